@@ -1,0 +1,1 @@
+//! Rewrites OpenCL C as CUDA or HIP C++.

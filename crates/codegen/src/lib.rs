@@ -1,0 +1,1 @@
+//! Writes anyq's array programs as device source.

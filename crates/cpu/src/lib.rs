@@ -1,0 +1,1 @@
+//! Runs anyq's array programs on the SIMD units of the CPU.

@@ -1,0 +1,233 @@
+//! The traits that a driver implements. Dropping an object releases what it holds, and an
+//! object keeps alive whatever it needs of its parents. Objects passed back to a driver are its
+//! own, so it may downcast them through [`Any`].
+
+use crate::{
+    Arg, Binary, Compiler, DeviceInfo, KernelLimits, NdRange, Partition, Result, Signature, Source,
+    ThreadPool, bail,
+};
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The kinds of unified shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UsmKind {
+    /// On the device. The host reaches it by copies.
+    Device,
+    /// Moves between the host and the device on demand.
+    Shared,
+    /// On the host, and readable in place by every device of the context.
+    Host,
+}
+
+impl UsmKind {
+    /// `"device"`, `"shared"` or `"host"`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Device => "device",
+            Self::Shared => "shared",
+            Self::Host => "host",
+        }
+    }
+}
+
+/// A question or a command about one device's access to another's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Peer {
+    /// Can it read and write there?
+    CanAccess,
+    /// Can it use atomics there?
+    CanAccessAtomically,
+    /// Turn access on.
+    Enable,
+    /// Turn access off.
+    Disable,
+}
+
+/// A root device or a part of one.
+pub trait Device: Any + Send + Sync {
+    /// The properties, read once when the device was found.
+    fn info(&self) -> &DeviceInfo;
+
+    /// The bytes of device memory that are free now, if the driver tells.
+    fn free_memory(&self) -> Option<u64> {
+        None
+    }
+
+    /// Splits the device. The caller has checked `how` against [`Device::info`].
+    fn partition(&self, _how: &Partition) -> Result<Vec<Arc<dyn Device>>> {
+        bail!(Unsupported, "{} cannot be partitioned", self.info().name)
+    }
+
+    /// The device that this one and its siblings form together: the same object for each of them.
+    fn composite(&self) -> Option<Arc<dyn Device>> {
+        None
+    }
+
+    /// Answers or carries out `request` for another device of the same platform. Commands are
+    /// given only where [`Peer::CanAccess`] holds.
+    fn peer(&self, _other: &dyn Device, _request: Peer) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// The kernel compiler, which the first call loads. If there is none, the error says what to
+    /// install; everything but kernels still works.
+    fn compiler(&self) -> Result<&Compiler>;
+
+    /// The threads of a device whose queues run host code and whose memory is the host's.
+    fn threads(&self) -> Option<&ThreadPool> {
+        None
+    }
+
+    /// Opens a context over `devices`: distinct devices of this one's platform, itself first.
+    fn open(&self, devices: &[Arc<dyn Device>]) -> Result<Box<dyn Context>>;
+
+    /// The driver's own name for the device: a handle or an ordinal.
+    fn native(&self) -> usize;
+}
+
+/// An address space. A `device` argument indexes the list given to [`Device::open`].
+pub trait Context: Any + Send + Sync {
+    /// Allocates `bytes` (not zero) of a kind that the device has, at a multiple of `align`, a
+    /// power of two no larger than [`DeviceInfo::usm_alignment`]. Exhaustion must be reported as
+    /// [`ErrorKind::OutOfMemory`](crate::ErrorKind::OutOfMemory), so that the caller can retry.
+    fn allocate(&self, device: usize, kind: UsmKind, bytes: usize, align: usize)
+    -> Result<*mut u8>;
+
+    /// Frees an allocation, given the arguments that made it.
+    ///
+    /// # Safety
+    /// `pointer` is live, and no queued work uses it.
+    unsafe fn free(
+        &self,
+        device: usize,
+        kind: UsmKind,
+        pointer: *mut u8,
+        bytes: usize,
+        align: usize,
+    );
+
+    /// Creates an in-order queue. With `profiling`, its markers have times.
+    fn queue(&self, device: usize, profiling: bool) -> Result<Box<dyn Queue>>;
+
+    /// Compiles source in a language that the device's [`Compiler`] lists. The result may be
+    /// stored, and loaded by a later process whose [`Compiler::identity`] is the same.
+    fn compile(&self, device: usize, source: &Source<'_>) -> Result<Binary>;
+
+    /// Makes the kernels of a binary launchable on `device`.
+    fn load(&self, device: usize, binary: &Binary) -> Result<Box<dyn Module>>;
+
+    /// Compiles and loads. For drivers that can do both at once for less than their sum.
+    fn build(&self, device: usize, source: &Source<'_>) -> Result<(Binary, Box<dyn Module>)> {
+        let binary = self.compile(device, source)?;
+        let module = self.load(device, &binary)?;
+        Ok((binary, module))
+    }
+}
+
+/// Loaded kernels.
+pub trait Module: Send + Sync {
+    /// The kernel with `signature`, one of those of the module's [`Binary`].
+    fn kernel(&self, signature: &Signature) -> Result<Arc<dyn Kernel>>;
+}
+
+/// A kernel on one device. Several threads may launch it at once.
+pub trait Kernel: Any + Send + Sync {
+    /// What the device allows this kernel.
+    fn limits(&self) -> &KernelLimits;
+}
+
+/// Host code that a queue runs in its turn. A panic in it fails the queue's next marker.
+pub type HostTask = Box<dyn FnOnce() -> Result<()> + Send>;
+
+/// Runs commands one after another, in the order given. Commands may return before they run, and
+/// need not start until a later [`mark`](Queue::mark). Sizes are never zero.
+///
+/// The caller keeps alive and unchanged all memory and kernels that a command names, and the queue
+/// itself, until a later marker is done. Values passed by reference are copied during the call.
+pub trait Queue: Any + Send {
+    /// Copies between any two of ordinary host memory and the context's USM.
+    ///
+    /// # Safety
+    /// Both ranges are valid and do not overlap.
+    unsafe fn copy(&mut self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+
+    /// Fills USM with a pattern of 1, 2, 4, 8 or 16 bytes.
+    ///
+    /// # Safety
+    /// The range is valid; `to` and `bytes` are multiples of the pattern's length.
+    unsafe fn fill(&mut self, to: *mut u8, pattern: &[u8], bytes: usize) -> Result<()>;
+
+    /// Launches a kernel of this queue's device. Without a local size, the driver chooses one
+    /// that divides the global size.
+    ///
+    /// # Safety
+    /// `args` match the signature, `range` is within the limits, and the kernel is sound on them.
+    unsafe fn launch(
+        &mut self,
+        kernel: &dyn Kernel,
+        range: &NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()>;
+
+    /// Hints that USM will be used on this device, or with `advice`, passes on the driver's own
+    /// code for some other use. A driver with nothing to move does nothing.
+    ///
+    /// # Safety
+    /// The range is valid USM of `kind`.
+    unsafe fn advise(
+        &mut self,
+        _pointer: *mut u8,
+        _bytes: usize,
+        _kind: UsmKind,
+        _advice: Option<i32>,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Queues host code, on a device that has [`Device::threads`].
+    fn run(&mut self, _task: HostTask) -> Result<()> {
+        bail!(Unsupported, "only native_cpu queues run host code")
+    }
+
+    /// Returns a marker that is done once all earlier commands are, and starts those commands.
+    /// This is frequent: pool what it needs.
+    fn mark(&mut self) -> Result<Arc<dyn Marker>>;
+
+    /// Holds later commands until `marker`, from another queue of this context, is done.
+    fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()>;
+
+    /// Whether the driver knows, for free, that every command has finished without an error.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
+    /// The driver's own handle, or 0 if it has none.
+    fn native(&self) -> usize;
+}
+
+/// A point in a queue.
+pub trait Marker: Any + Send + Sync {
+    /// Whether the point has been passed. An error means that it has, or never will be, and that
+    /// a command since the queue's previous marker failed. Either way its memory is not in use.
+    fn is_done(&self) -> Result<bool>;
+
+    /// Like [`is_done`](Marker::is_done), but waits up to `timeout` for the answer to be true.
+    fn wait(&self, timeout: Duration) -> Result<bool> {
+        // Drivers have no wait with a time limit. Short work is caught by yielding; after that,
+        // naps in proportion to the time spent bound the delay without holding a core.
+        let start = Instant::now();
+        while !self.is_done()? {
+            match start.elapsed() {
+                spent if spent >= timeout => return Ok(false),
+                spent if spent < Duration::from_millis(2) => std::thread::yield_now(),
+                spent => std::thread::sleep(spent / 64),
+            }
+        }
+        Ok(true)
+    }
+
+    /// When a done marker of a profiling queue was passed, in nanoseconds on the device's clock.
+    fn time(&self) -> Result<u64>;
+}

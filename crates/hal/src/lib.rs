@@ -1,0 +1,25 @@
+//! The drivers of anyq behind one interface.
+//!
+//! A back end is a folder that exports `discover` and implements the traits of this crate. A
+//! driver neither validates nor caches: `anyq-runtime` does each once, for all of them. Vendor
+//! libraries are loaded at run time, so nothing here links to one.
+//!
+//! This crate is an internal part of `anyq`. Depend on that crate instead.
+
+mod cuda;
+mod discovery;
+mod error;
+mod info;
+mod interface;
+mod kernel;
+pub mod library;
+mod native_cpu;
+mod opencl;
+mod threads;
+
+pub use discovery::*;
+pub use error::*;
+pub use info::*;
+pub use interface::*;
+pub use kernel::*;
+pub use threads::ThreadPool;

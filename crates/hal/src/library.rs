@@ -1,0 +1,89 @@
+//! Finds and loads vendor libraries, and binds their functions.
+
+use crate::Attempt;
+use libloading::Library;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+static ROOTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Adds a folder under which package managers install drivers: the prefix of a Python
+/// environment, or its `site-packages`. It counts for back ends that are not yet loaded.
+///
+/// A relative path is ignored, so that no library is loaded from the current folder.
+pub fn add_search_root(root: impl Into<PathBuf>) {
+    let root = root.into();
+    let mut roots = ROOTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if root.is_absolute() && !roots.contains(&root) {
+        roots.push(root);
+    }
+}
+
+/// The roots that were added, then the active virtual or conda environment with its packages.
+fn search_roots() -> Vec<PathBuf> {
+    let mut roots = ROOTS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os);
+    for prefix in active.map(PathBuf::from).filter(|prefix| prefix.is_absolute()) {
+        let packages = entries(&prefix.join("lib"), "python").into_iter();
+        roots.push(prefix);
+        roots.extend(packages.map(|python| python.join("site-packages")));
+    }
+    roots
+}
+
+/// The entries of `folder` whose names start with `prefix`, in order of name.
+pub(crate) fn entries(folder: &std::path::Path, prefix: &str) -> Vec<PathBuf> {
+    let all = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let named = all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let mut paths: Vec<_> = named.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The files in `folder`, below any search root, whose names start with `prefix`.
+pub(crate) fn installed(folder: &str, prefix: &str) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for path in search_roots().iter().flat_map(|root| entries(&root.join(folder), prefix)) {
+        if !found.contains(&path) {
+            found.push(path);
+        }
+    }
+    found
+}
+
+/// Loads a library by absolute path, or by name from the system's folders. It is never unloaded:
+/// drivers start threads and register exit handlers.
+pub(crate) fn open(name: &OsStr) -> Result<&'static Library, String> {
+    // SAFETY: loading runs the library's initialisers. It is a driver that the user installed.
+    let library = unsafe { Library::new(name) }.map_err(describe)?;
+    Ok(Box::leak(Box::new(library)))
+}
+
+/// The system loader's own words, where `libloading` has them.
+pub(crate) fn describe(error: libloading::Error) -> String {
+    std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+/// Binds the first of `candidates` that loads and suits `bind`, recording each try.
+pub(crate) fn open_first<T>(
+    candidates: impl IntoIterator<Item = PathBuf>,
+    attempts: &mut Vec<Attempt>,
+    mut bind: impl FnMut(&'static Library) -> Result<T, String>,
+) -> Option<T> {
+    candidates.into_iter().find_map(|path| {
+        let bound = open(path.as_os_str()).and_then(&mut bind);
+        let failure = bound.as_ref().err().cloned();
+        attempts.push(Attempt { library: path.display().to_string(), failure });
+        bound.ok()
+    })
+}
+
+/// The function `name` of `library`.
+///
+/// # Safety
+/// `F` is the function's type.
+pub(crate) unsafe fn symbol<F: Copy>(library: &'static Library, name: &str) -> Result<F, String> {
+    // SAFETY: the caller vouches for the type, and the library is never unloaded.
+    unsafe { library.get::<F>(name) }.map(|function| *function).map_err(describe)
+}

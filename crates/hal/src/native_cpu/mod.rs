@@ -1,0 +1,5 @@
+//! The `native_cpu` back end.
+
+pub(crate) fn discover() -> crate::Discovery {
+    crate::Discovery::none("anyq has no driver for it")
+}

@@ -1,0 +1,1 @@
+//! Data types, layouts, operations and programs of anyq's arrays.

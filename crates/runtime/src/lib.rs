@@ -1,0 +1,1 @@
+//! Platforms, devices, queues, memory and kernels of anyq.
