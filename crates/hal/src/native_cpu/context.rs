@@ -1,0 +1,63 @@
+//! Memory of the built-in CPU device. All three kinds of USM are ordinary memory.
+
+use super::queue::Queue;
+use crate::{Binary, Module, Result, Source, ThreadPool, UsmKind, bail, error};
+use std::alloc::Layout;
+use std::sync::Arc;
+
+/// The least alignment of a block: that of `double16`, and a multiple of any cache line.
+pub(super) const ALIGNMENT: usize = 128;
+const HUGE_PAGE: usize = 2 << 20;
+
+pub(super) struct Context {
+    /// The threads of each device.
+    pub pools: Vec<Arc<ThreadPool>>,
+    /// The bytes of physical memory, or 0 if that is not known.
+    pub memory: u64,
+}
+
+fn layout(bytes: usize, align: usize) -> Option<Layout> {
+    let least = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { ALIGNMENT };
+    Layout::from_size_align(bytes, align.max(least)).ok()
+}
+
+impl crate::Context for Context {
+    fn allocate(&self, _: usize, _: UsmKind, bytes: usize, align: usize) -> Result<*mut u8> {
+        // A system that overcommits would grant more than it has, and kill the process later.
+        if self.memory != 0 && bytes as u64 > self.memory {
+            bail!(OutOfMemory, "the machine has {} bytes of memory in all", self.memory);
+        }
+        let refused = || error!(OutOfMemory, "the system refused to allocate {bytes} bytes");
+        let layout = layout(bytes, align).ok_or_else(refused)?;
+        // SAFETY: the size is not zero.
+        let pointer = unsafe { std::alloc::alloc(layout) };
+        if pointer.is_null() {
+            return Err(refused());
+        }
+        #[cfg(target_os = "linux")]
+        if layout.align() >= HUGE_PAGE {
+            // SAFETY: the range is ours and starts on a page. The advice changes no contents.
+            unsafe { libc::madvise(pointer.cast(), bytes, libc::MADV_HUGEPAGE) };
+        }
+        Ok(pointer)
+    }
+
+    unsafe fn free(&self, _: usize, _: UsmKind, pointer: *mut u8, bytes: usize, align: usize) {
+        if let Some(layout) = layout(bytes, align) {
+            // SAFETY: the block is live and was allocated with this layout.
+            unsafe { std::alloc::dealloc(pointer, layout) };
+        }
+    }
+
+    fn queue(&self, device: usize, profiling: bool) -> Result<Box<dyn crate::Queue>> {
+        Ok(Box::new(Queue::new(Arc::clone(&self.pools[device]), profiling)))
+    }
+
+    fn compile(&self, _: usize, _: &Source<'_>) -> Result<Binary> {
+        bail!(Unsupported, "native_cpu has no kernel compiler")
+    }
+
+    fn load(&self, _: usize, _: &Binary) -> Result<Box<dyn Module>> {
+        bail!(Unsupported, "native_cpu has no kernel compiler")
+    }
+}
