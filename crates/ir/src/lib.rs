@@ -1,11 +1,21 @@
 //! Data types, layouts, operations and programs of anyq's arrays.
 
 mod dtype;
+mod launch;
+mod layout;
 mod ops;
+mod overlap;
+mod primitives;
+mod program;
 mod scalar;
 
 pub use dtype::{Casting, DType, Kind, TypeError};
 pub use half::f16;
+pub use launch::*;
+pub use layout::*;
 pub use num_complex::{Complex32, Complex64};
 pub use ops::{Op, Signature};
+pub use overlap::Footprint;
+pub use primitives::*;
+pub use program::*;
 pub use scalar::{Element, Operand, Scalar, Value, result_type, round_to_f16};
