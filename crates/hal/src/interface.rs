@@ -215,19 +215,24 @@ pub trait Marker: Any + Send + Sync {
 
     /// Like [`is_done`](Marker::is_done), but waits up to `timeout` for the answer to be true.
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        // Drivers have no wait with a time limit. Short work is caught by yielding; after that,
-        // naps in proportion to the time spent bound the delay without holding a core.
-        let start = Instant::now();
-        while !self.is_done()? {
-            match start.elapsed() {
-                spent if spent >= timeout => return Ok(false),
-                spent if spent < Duration::from_millis(2) => std::thread::yield_now(),
-                spent => std::thread::sleep(spent / 64),
-            }
-        }
-        Ok(true)
+        poll(timeout, || self.is_done())
     }
 
     /// When a done marker of a profiling queue was passed, in nanoseconds on the device's clock.
     fn time(&self) -> Result<u64>;
+}
+
+/// Asks `is_done` until it says yes or `timeout` has passed.
+pub(crate) fn poll(timeout: Duration, is_done: impl Fn() -> Result<bool>) -> Result<bool> {
+    // Drivers have no wait with a time limit. Short work is caught by yielding; after that,
+    // naps in proportion to the time spent bound the delay without holding a core.
+    let start = Instant::now();
+    while !is_done()? {
+        match start.elapsed() {
+            spent if spent >= timeout => return Ok(false),
+            spent if spent < Duration::from_millis(2) => std::thread::yield_now(),
+            spent => std::thread::sleep(spent / 64),
+        }
+    }
+    Ok(true)
 }

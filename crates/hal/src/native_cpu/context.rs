@@ -1,5 +1,6 @@
 //! Memory of the built-in CPU device. All three kinds of USM are ordinary memory.
 
+use super::kernels;
 use super::queue::Queue;
 use crate::{Binary, Module, Result, Source, ThreadPool, UsmKind, bail, error};
 use std::alloc::Layout;
@@ -53,11 +54,16 @@ impl crate::Context for Context {
         Ok(Box::new(Queue::new(Arc::clone(&self.pools[device]), profiling)))
     }
 
-    fn compile(&self, _: usize, _: &Source<'_>) -> Result<Binary> {
-        bail!(Unsupported, "native_cpu has no kernel compiler")
+    fn compile(&self, _: usize, source: &Source<'_>) -> Result<Binary> {
+        kernels::context()?.compile(0, source)
     }
 
-    fn load(&self, _: usize, _: &Binary) -> Result<Box<dyn Module>> {
-        bail!(Unsupported, "native_cpu has no kernel compiler")
+    fn load(&self, _: usize, binary: &Binary) -> Result<Box<dyn Module>> {
+        Ok(Box::new(kernels::Module(kernels::context()?.load(0, binary)?)))
+    }
+
+    fn build(&self, _: usize, source: &Source<'_>) -> Result<(Binary, Box<dyn Module>)> {
+        let (binary, module) = kernels::context()?.build(0, source)?;
+        Ok((binary, Box::new(kernels::Module(module))))
     }
 }

@@ -3,6 +3,7 @@
 mod context;
 mod host;
 mod info;
+mod kernels;
 mod queue;
 
 use crate::{
@@ -95,7 +96,7 @@ impl crate::Device for Device {
     }
 
     fn compiler(&self) -> Result<&Compiler> {
-        bail!(Unsupported, "native_cpu has no kernel compiler")
+        kernels::compiler()
     }
 
     fn threads(&self) -> Option<&ThreadPool> {

@@ -1,6 +1,7 @@
 //! The queue of the built-in CPU device: a thread that runs commands in order. A short command
 //! given to an idle queue runs at once instead, so many queues never start their thread.
 
+use super::kernels::Launcher;
 use crate::{Arg, Error, HostTask, Kernel, NdRange, Result, ThreadPool, bail, error};
 use smallvec::SmallVec;
 use std::any::Any;
@@ -33,26 +34,35 @@ pub(super) struct Queue {
     worker: Option<(u32, mpsc::Sender<Command>)>,
     /// What marking gives while the queue is idle and no time is wanted.
     passed: Arc<Marker>,
+    launcher: Launcher,
 }
 
 impl Queue {
     pub(super) fn new(pool: Arc<ThreadPool>, profiling: bool) -> Self {
-        Self { pool, profiling, backlog: Arc::default(), worker: None, passed: Marker::passed() }
+        Self {
+            pool,
+            profiling,
+            backlog: Arc::default(),
+            worker: None,
+            passed: Marker::passed(),
+            launcher: Launcher::default(),
+        }
     }
 
     fn send(&mut self, command: Command) -> Result<()> {
-        let process = std::process::id();
-        if self.worker.as_ref().is_none_or(|(owner, _)| *owner != process) {
-            self.start(process)?;
-        }
+        self.start()?;
         let weight = if matches!(command, Command::Run(_)) { TASK } else { MARKER };
         self.backlog.fetch_add(weight, Ordering::Relaxed);
         let sent = self.worker.as_ref().and_then(|(_, sender)| sender.send(command).ok());
         sent.ok_or_else(|| error!(Driver, "the queue's thread has stopped"))
     }
 
-    /// Starts the thread, for the first time or in a forked child.
-    fn start(&mut self, process: u32) -> Result<()> {
+    /// Starts the thread unless this process has it.
+    fn start(&mut self) -> Result<()> {
+        let process = std::process::id();
+        if self.worker.as_ref().is_some_and(|(owner, _)| *owner == process) {
+            return Ok(());
+        }
         let lost = self.backlog.load(Ordering::Acquire) >= TASK;
         let backlog = Arc::new(AtomicU64::new(if lost { TASK } else { 0 }));
         let (sender, commands) = mpsc::channel();
@@ -167,8 +177,18 @@ impl crate::Queue for Queue {
         })
     }
 
-    unsafe fn launch(&mut self, _: &dyn Kernel, _: &NdRange, _: &[Arg<'_>]) -> Result<()> {
-        bail!(Unsupported, "native_cpu has no kernel compiler")
+    unsafe fn launch(
+        &mut self,
+        kernel: &dyn Kernel,
+        range: &NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        // First, so that a kernel never runs with no thread to wait for it.
+        self.start()?;
+        let now = self.is_idle();
+        // SAFETY: the caller's promises hold until a later marker, which follows the task.
+        let task = unsafe { self.launcher.task(kernel, *range, args, now) }?;
+        self.run(task)
     }
 
     fn run(&mut self, task: HostTask) -> Result<()> {

@@ -1,5 +1,199 @@
-//! The `opencl` back end.
+//! The OpenCL back end. Memory is Intel's USM where a platform has it, and SVM elsewhere.
 
-pub(crate) fn discover() -> crate::Discovery {
-    crate::Discovery::none("anyq has no driver for it")
+mod api;
+mod context;
+mod icd;
+mod info;
+mod program;
+mod queue;
+
+use crate::{
+    Attempt, Compiler, DeviceInfo, Discovery, Partition, Platform, PlatformInfo, Result, bail,
+    error,
+};
+use api::{Api, Handle, Owned, text};
+pub(crate) use icd::forked;
+use info::Properties;
+use std::any::Any;
+use std::path::Path;
+use std::sync::Arc;
+
+const INSTALL: &str = "`pip install \"anyq[opencl-cpu]\"`";
+
+pub(crate) fn discover() -> Discovery {
+    let mut found = Discovery::default();
+    for library in icd::candidates() {
+        let failure = match platforms(&library) {
+            Ok(platforms) => {
+                found.platforms.extend(platforms);
+                None
+            }
+            Err(error) => Some(error.to_string()),
+        };
+        found.report.attempts.push(Attempt { library: library.display().to_string(), failure });
+    }
+    if found.platforms.is_empty() {
+        found.report.reason = Some(match found.report.attempts.first() {
+            Some(Attempt { library, failure: Some(why) }) => format!("{library}: {why}"),
+            _ => "no OpenCL driver is named by OCL_ICD_FILENAMES, by an .icd file in \
+                  OCL_ICD_VENDORS (/etc/OpenCL/vendors if unset), or by the Python environment"
+                .into(),
+        });
+        found.report.advice =
+            Some(format!("for the CPU, {INSTALL}; for a GPU, install its maker's OpenCL driver"));
+    }
+    found
+}
+
+/// A CPU device whose kernels run on ordinary memory. No more drivers are loaded than needed.
+pub(crate) fn cpu_device() -> Result<Arc<dyn crate::Device>> {
+    let mut libraries = icd::candidates();
+    let known = ["libintelocl", "libpocl"];
+    let rank =
+        |library: &Path| known.iter().position(|name| icd::family(library).starts_with(name));
+    libraries.sort_by_key(|library| rank(library).unwrap_or(known.len()));
+    let mut broken = String::new();
+    for library in libraries {
+        match platforms(&library) {
+            Ok(platforms) => {
+                let mut devices = platforms.into_iter().flat_map(|platform| platform.devices);
+                let suits = |device: &Arc<dyn crate::Device>| {
+                    device.info().host_reads_device_memory && device.compiler().is_ok()
+                };
+                if let Some(device) = devices.find(suits) {
+                    return Ok(device);
+                }
+            }
+            Err(error) if error.kind() == crate::ErrorKind::Fork => return Err(error),
+            Err(error) => broken += &format!("\n{}: {error}", library.display()),
+        }
+    }
+    bail!(Unsupported, "no OpenCL driver for the CPU was found; {INSTALL} adds one{broken}")
+}
+
+/// The platforms of one driver that have a usable device, or why there is none.
+fn platforms(library: &Path) -> Result<Vec<Platform>> {
+    let all = icd::load(library)?.into_iter().map(|(handle, api)| platform(handle, api));
+    let (usable, failed): (Vec<_>, Vec<_>) = all.partition(Result::is_ok);
+    if usable.is_empty() {
+        let reason = failed.into_iter().find_map(Result::err);
+        return Err(reason.unwrap_or_else(|| error!(NoDevice, "the driver found no device")));
+    }
+    usable.into_iter().collect()
+}
+
+fn platform(handle: Handle, api: &'static Api) -> Result<Platform> {
+    const NAME: u32 = 0x0902;
+    const VENDOR: u32 = 0x0903;
+    const ALL_TYPES: u64 = 0xFFFF_FFFF;
+    // SAFETY: the platform is valid.
+    let ask = |what| unsafe { api.clGetPlatformInfo(handle, what) }.map(text);
+    let info = PlatformInfo {
+        name: ask(NAME)?,
+        vendor: ask(VENDOR)?,
+        version: ask(api::PLATFORM_VERSION)?,
+    };
+    // SAFETY: the platform is valid, and `list` passes room for as many handles as it says.
+    let handles = api::list(|room, devices, count| unsafe {
+        api.clGetDeviceIDs(handle, ALL_TYPES, room, devices, count)
+    })?;
+    // SAFETY: the driver has just listed these root devices, which live for ever.
+    let all: Vec<_> =
+        handles.iter().map(|&device| unsafe { Properties::new(api, device) }).collect();
+    // Any of the devices may share a context, so they must all use the same functions.
+    let usm = all.iter().all(Properties::has_usm);
+    let driver = Arc::new(Driver { api, platform: handle, info: info.clone(), usm });
+    let usable = all.into_iter().filter(|device| usm || device.svm() != 0);
+    let devices: Vec<_> = usable.map(|device| Device::describe(&driver, device, None)).collect();
+    if devices.is_empty() {
+        bail!(NoDevice, "{} has no device with shared virtual memory (OpenCL 2.0)", info.name);
+    }
+    Ok(Platform { info, devices })
+}
+
+/// What the devices of a platform have in common.
+struct Driver {
+    api: &'static Api,
+    platform: Handle,
+    info: PlatformInfo,
+    /// Whether memory is Intel's USM rather than SVM.
+    usm: bool,
+}
+
+/// Cloning shares the device.
+#[derive(Clone)]
+struct Device {
+    driver: Arc<Driver>,
+    properties: Properties,
+    info: DeviceInfo,
+    compiler: Option<Compiler>,
+    /// For a sub-device, the references to it and to its ancestors.
+    lineage: Option<Arc<Lineage>>,
+}
+
+struct Lineage {
+    _own: Owned,
+    _parent: Option<Arc<Lineage>>,
+}
+
+impl Device {
+    fn describe(
+        driver: &Arc<Driver>,
+        properties: Properties,
+        lineage: Option<Arc<Lineage>>,
+    ) -> Arc<dyn crate::Device> {
+        let info = properties.describe(driver.usm);
+        let compiler = properties.compiler(&driver.info, &info);
+        Arc::new(Self { driver: Arc::clone(driver), properties, info, compiler, lineage })
+    }
+
+    fn handle(&self) -> Handle {
+        self.properties.device()
+    }
+}
+
+impl crate::Device for Device {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn free_memory(&self) -> Option<u64> {
+        self.properties.free_memory()
+    }
+
+    fn partition(&self, how: &Partition) -> Result<Vec<Arc<dyn crate::Device>>> {
+        let (api, how) = (self.driver.api, info::partition_request(how));
+        // SAFETY: the request ends with 0, and `list` passes room for as many handles as it says.
+        let handles = api::list(|room, devices, count| unsafe {
+            api.clCreateSubDevices(self.handle(), how.as_ptr(), room, devices, count)
+        })?;
+        let part = |handle| {
+            // SAFETY: we hold the reference to the new device, and keep it with the properties.
+            let (own, properties) =
+                unsafe { (api.own(handle, Api::clReleaseDevice), Properties::new(api, handle)) };
+            let lineage = Lineage { _own: own, _parent: self.lineage.clone() };
+            Self::describe(&self.driver, properties, Some(Arc::new(lineage)))
+        };
+        Ok(handles.into_iter().map(part).collect())
+    }
+
+    fn compiler(&self) -> Result<&Compiler> {
+        let none =
+            || error!(Unsupported, "the OpenCL driver of {} has no compiler", self.info.name);
+        self.compiler.as_ref().ok_or_else(none)
+    }
+
+    fn open(&self, devices: &[Arc<dyn crate::Device>]) -> Result<Box<dyn crate::Context>> {
+        let devices = devices.iter().map(|device| ours::<Self>(&**device).cloned());
+        Ok(Box::new(context::Context::new(devices.collect::<Result<_>>()?)?))
+    }
+
+    fn native(&self) -> usize {
+        self.handle().0 as usize
+    }
+}
+
+/// An object that this back end handed out.
+fn ours<T: Any>(object: &dyn Any) -> Result<&T> {
+    object.downcast_ref().ok_or_else(|| error!(Placement, "the object belongs to another back end"))
 }

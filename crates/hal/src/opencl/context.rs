@@ -1,0 +1,120 @@
+//! OpenCL contexts and their memory.
+
+use super::Device;
+use super::api::{Api, Handle, Owned};
+use super::info::{ALIGNMENT, SVM_ATOMICS, SVM_FINE_GRAIN_BUFFER};
+use super::program::Program;
+use super::queue::Queue;
+use crate::{Binary, Module, Result, Source, UsmKind, bail, error};
+use std::ptr::null;
+use std::sync::Arc;
+
+/// Cloning shares the context.
+#[derive(Clone)]
+pub(super) struct Context {
+    pub api: &'static Api,
+    /// Whether memory is Intel's USM rather than SVM.
+    pub usm: bool,
+    /// The SVM capabilities that all the devices have.
+    svm: u64,
+    owned: Arc<Owned>,
+    pub devices: Arc<[Device]>,
+}
+
+impl Context {
+    /// `devices` are of one platform, and not empty.
+    pub fn new(devices: Arc<[Device]>) -> Result<Self> {
+        const PLATFORM: isize = 0x1084;
+        let driver = &devices[0].driver;
+        let (api, usm) = (driver.api, driver.usm);
+        let properties = [PLATFORM, driver.platform.0 as isize, 0];
+        let handles: Vec<_> = devices.iter().map(Device::handle).collect();
+        // SAFETY: the devices are valid, the properties end with 0, and the new reference is ours.
+        let owned = unsafe {
+            let (count, handles) = (handles.len() as u32, handles.as_ptr());
+            let made = api.clCreateContext(properties.as_ptr(), count, handles, null(), null())?;
+            Arc::new(api.own(made, Api::clReleaseContext))
+        };
+        let svm = devices.iter().fold(!0, |common, device| common & device.properties.svm());
+        Ok(Self { api, usm, svm, owned, devices })
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.owned.handle
+    }
+
+    fn allocate_svm(&self, device: &Device, kind: UsmKind, bytes: usize) -> Result<Handle> {
+        const READ_WRITE: u64 = 1;
+        const FINE_GRAIN: u64 = 1 << 10;
+        const ATOMICS: u64 = 1 << 11;
+        let mut flags = READ_WRITE;
+        if kind != UsmKind::Device || device.info.host_reads_device_memory {
+            if self.svm & SVM_FINE_GRAIN_BUFFER != 0 {
+                flags |= FINE_GRAIN | if self.svm & SVM_ATOMICS != 0 { ATOMICS } else { 0 };
+            } else if kind != UsmKind::Device {
+                bail!(Unsupported, "a device of this context has no {} memory", kind.name());
+            }
+        }
+        // SAFETY: the context is valid.
+        unsafe { self.api.clSVMAlloc(self.handle(), flags, bytes, ALIGNMENT as u32) }
+    }
+
+    fn allocate_usm(&self, device: &Device, kind: UsmKind, bytes: usize) -> Result<Handle> {
+        let (api, context, device) = (self.api, self.handle(), device.handle());
+        let align = ALIGNMENT as u32;
+        // SAFETY: the context is valid, and the device is in it.
+        unsafe {
+            match kind {
+                UsmKind::Device => api.clDeviceMemAllocINTEL(context, device, null(), bytes, align),
+                UsmKind::Shared => api.clSharedMemAllocINTEL(context, device, null(), bytes, align),
+                UsmKind::Host => api.clHostMemAllocINTEL(context, null(), bytes, align),
+            }
+        }
+    }
+}
+
+impl crate::Context for Context {
+    fn allocate(&self, device: usize, kind: UsmKind, bytes: usize, _: usize) -> Result<*mut u8> {
+        const OUT_OF_RESOURCES: i64 = -5;
+        let device = &self.devices[device];
+        let allocate = if self.usm { Self::allocate_usm } else { Self::allocate_svm };
+        let limit = device.info.max_mem_alloc_size;
+        match allocate(self, device, kind, bytes) {
+            Ok(pointer) if !pointer.0.is_null() => Ok(pointer.0.cast()),
+            _ if bytes as u64 > limit => {
+                bail!(OutOfMemory, "the driver allows {limit} bytes in one allocation")
+            }
+            Err(error) if error.native_code() != Some(OUT_OF_RESOURCES) => Err(error),
+            _ => Err(error!(OutOfMemory, "the driver has no room for {bytes} bytes")),
+        }
+    }
+
+    unsafe fn free(&self, _: usize, _: UsmKind, pointer: *mut u8, _: usize, _: usize) {
+        if !self.api.is_inherited() {
+            let free = if self.usm { Api::clMemFreeINTEL } else { Api::clSVMFree };
+            // SAFETY: the memory is of this context, and no longer in use.
+            let _ = unsafe { free(self.api, self.handle(), pointer) };
+        }
+    }
+
+    fn queue(&self, device: usize, profiling: bool) -> Result<Box<dyn crate::Queue>> {
+        Ok(Box::new(Queue::new(self, device, profiling)?))
+    }
+
+    fn compile(&self, device: usize, source: &Source<'_>) -> Result<Binary> {
+        Ok(self.build(device, source)?.0)
+    }
+
+    fn load(&self, device: usize, binary: &Binary) -> Result<Box<dyn Module>> {
+        Ok(Box::new(Program::load(self, device, &binary.image)?))
+    }
+
+    fn build(&self, device: usize, source: &Source<'_>) -> Result<(Binary, Box<dyn Module>)> {
+        let program = Program::compile(self, device, source)?;
+        let kernels = match source.kernels {
+            Some(known) => known.to_vec(),
+            None => program.signatures()?,
+        };
+        Ok((Binary { image: program.image()?, kernels }, Box::new(program)))
+    }
+}

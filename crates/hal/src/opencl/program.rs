@@ -1,0 +1,364 @@
+//! OpenCL programs and kernels.
+
+use super::api::{self, Api, Handle, Owned, text};
+use super::context::Context;
+use crate::{
+    Arg, DataType, KernelLimits, Language, NdRange, NumberClass, Param, ParamKind, Result,
+    Signature, Source, bail, error,
+};
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Questions about programs and kernels, named as in the headers without `CL_`.
+mod cl {
+    pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
+    pub const PROGRAM_BINARIES: u32 = 0x1166;
+    pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
+    pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
+    pub const KERNEL_NUM_ARGS: u32 = 0x1191;
+    pub const KERNEL_ARG_ADDRESS_QUALIFIER: u32 = 0x1196;
+    pub const KERNEL_ARG_TYPE_NAME: u32 = 0x1198;
+    pub const KERNEL_ARG_NAME: u32 = 0x119A;
+    pub const KERNEL_ARG_ADDRESS_LOCAL: u32 = 0x119C;
+    pub const KERNEL_ARG_ADDRESS_PRIVATE: u32 = 0x119E;
+    pub const KERNEL_WORK_GROUP_SIZE: u32 = 0x11B0;
+    pub const KERNEL_COMPILE_WORK_GROUP_SIZE: u32 = 0x11B1;
+    pub const KERNEL_LOCAL_MEM_SIZE: u32 = 0x11B2;
+    pub const KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: u32 = 0x11B3;
+    pub const KERNEL_PRIVATE_MEM_SIZE: u32 = 0x11B4;
+    pub const KERNEL_MAX_NUM_SUB_GROUPS: u32 = 0x11B9;
+    pub const KERNEL_COMPILE_NUM_SUB_GROUPS: u32 = 0x11BA;
+    pub const KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: u32 = 0x2033;
+    pub const KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: u32 = 0x410A;
+    pub const KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL: u32 = 0x4200;
+    pub const KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: u32 = 0x4202;
+}
+
+/// A program that is built for one device of its context.
+pub(super) struct Program {
+    owned: Owned,
+    device: Handle,
+    context: Context,
+}
+
+impl Program {
+    pub fn compile(context: &Context, device: usize, source: &Source<'_>) -> Result<Self> {
+        let (api, mut options) = (context.api, join(source.options));
+        // A length of 0 would mean "up to a NUL".
+        let code = if source.code.is_empty() { b"\n" } else { source.code };
+        // SAFETY: the context is valid, the code has that length, and the new reference is ours.
+        let program = unsafe {
+            let handle = if source.language == Language::SpirV {
+                api.clCreateProgramWithIL(context.handle(), code.as_ptr(), code.len())
+                    .map_err(|error| error!(Build, "the driver refused the module: {error}"))?
+            } else {
+                options += " -cl-kernel-arg-info";
+                api.clCreateProgramWithSource(context.handle(), 1, &code.as_ptr(), &code.len())?
+            };
+            Self::own(context, device, handle)
+        };
+        for (id, value) in source.constants {
+            let handle = program.owned.handle;
+            // SAFETY: the program is valid, and the value has that length.
+            unsafe {
+                api.clSetProgramSpecializationConstant(handle, *id, value.len(), value.as_ptr())
+            }
+            .map_err(|error| error!(Build, "specialization constant {id}: {error}"))?;
+        }
+        program.build(options)
+    }
+
+    pub fn load(context: &Context, device: usize, image: &[u8]) -> Result<Self> {
+        let (handle, target) = (context.handle(), context.devices[device].handle());
+        let (length, image) = (image.len(), image.as_ptr());
+        // SAFETY: the device is in the context, the image has that length, and the new reference
+        // is ours.
+        let program = unsafe {
+            let api = context.api;
+            let made =
+                api.clCreateProgramWithBinary(handle, 1, &target, &length, &image, &mut 0)?;
+            Self::own(context, device, made)
+        };
+        program.build(String::new())
+    }
+
+    /// # Safety
+    /// The caller holds a reference to `handle`, a program of `context`.
+    unsafe fn own(context: &Context, device: usize, handle: Handle) -> Self {
+        // SAFETY: as the caller promises.
+        let owned = unsafe { context.api.own(handle, Api::clReleaseProgram) };
+        Self { owned, device: context.devices[device].handle(), context: context.clone() }
+    }
+
+    fn build(self, options: String) -> Result<Self> {
+        let Owned { api, handle, .. } = self.owned;
+        let options = c_string(options)?;
+        // SAFETY: the program and its device are valid.
+        unsafe {
+            api.clBuildProgram(handle, 1, &self.device, options.as_ptr(), null(), null()).map_err(
+                |error| {
+                    let log = api.clGetProgramBuildInfo(handle, self.device, cl::PROGRAM_BUILD_LOG);
+                    error.with_build_log(text(log.unwrap_or_default()))
+                },
+            )?;
+        }
+        Ok(self)
+    }
+
+    /// `T` is an integer type.
+    fn ask<T: Copy + Default>(&self, what: u32) -> Result<Vec<T>> {
+        let Owned { api, handle, .. } = self.owned;
+        // SAFETY: the program is valid, `answer` has that much room, and any bytes make an integer.
+        api::answer(|room, answer, size| unsafe {
+            api.clGetProgramInfo(handle, what, room, answer, size)
+        })
+    }
+
+    /// The binary that [`Program::load`] takes.
+    pub fn image(&self) -> Result<Vec<u8>> {
+        // There is an entry for each device of the context, empty for those not built for.
+        let sizes: Vec<usize> = self.ask(cl::PROGRAM_BINARY_SIZES)?;
+        let mut images: Vec<_> = sizes.into_iter().map(|size| vec![0_u8; size]).collect();
+        let target =
+            |image: &mut Vec<u8>| if image.is_empty() { null_mut() } else { image.as_mut_ptr() };
+        let mut targets: Vec<_> = images.iter_mut().map(target).collect();
+        let (room, targets) = (size_of_val(&targets[..]), targets.as_mut_ptr().cast());
+        let Owned { api, handle, .. } = self.owned;
+        // SAFETY: each target is null or has the room that the driver asked for.
+        unsafe { api.clGetProgramInfo(handle, cl::PROGRAM_BINARIES, room, targets, null_mut()) }?;
+        Ok(images.into_iter().find(|image| !image.is_empty()).unwrap_or_default())
+    }
+
+    /// The kernels of a program compiled from source. A loaded binary need not know them.
+    pub fn signatures(&self) -> Result<Vec<Signature>> {
+        let names = text(self.ask(cl::PROGRAM_KERNEL_NAMES)?);
+        names.split(';').filter(|name| !name.is_empty()).map(|name| self.signature(name)).collect()
+    }
+
+    fn create_kernel(&self, name: &str) -> Result<Owned> {
+        let (api, name) = (self.owned.api, c_string(name.into())?);
+        // SAFETY: the program is valid, and the new reference is ours.
+        unsafe {
+            Ok(api.own(api.clCreateKernel(self.owned.handle, name.as_ptr())?, Api::clReleaseKernel))
+        }
+    }
+
+    fn signature(&self, name: &str) -> Result<Signature> {
+        let kernel = self.create_kernel(name)?;
+        let Owned { api, handle, .. } = kernel;
+        // SAFETY: the kernel is valid, and these are the types of the answers.
+        let (count, local): (u32, [usize; 3]) = unsafe {
+            let what = cl::KERNEL_COMPILE_WORK_GROUP_SIZE;
+            let local = api.clGetKernelWorkGroupInfo(handle, self.device, what)?;
+            (api.clGetKernelInfo(handle, cl::KERNEL_NUM_ARGS)?, local)
+        };
+        let params = (0..count).map(|index| param(&kernel, index)).collect::<Result<_>>();
+        Ok(Signature {
+            name: name.into(),
+            symbol: name.into(),
+            params: params.map_err(|error| error.during(format_args!("kernel {name}")))?,
+            required_local: (local[0] != 0).then_some(local),
+            takes_dimensions: false,
+        })
+    }
+
+    fn limits(&self, kernel: &Owned) -> Result<KernelLimits> {
+        let (&Owned { api, handle, .. }, device) = (kernel, self.device);
+        // SAFETY: the kernel and its device are valid, and the answers have these types.
+        unsafe {
+            let size = |what| api.clGetKernelWorkGroupInfo::<usize>(handle, device, what);
+            let bytes = |what| api.clGetKernelWorkGroupInfo::<u64>(handle, device, what);
+            let sub_groups = |what, given: &[usize]| {
+                let pointer = given.first().map_or(null(), std::ptr::from_ref);
+                let answer =
+                    api.clGetKernelSubGroupInfo(handle, device, what, size_of_val(given), pointer);
+                answer.ok().map(|answer: usize| answer as u32)
+            };
+            let largest = size(cl::KERNEL_WORK_GROUP_SIZE)?;
+            Ok(KernelLimits {
+                work_group_size: largest,
+                preferred_work_group_size_multiple: size(
+                    cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+                )?,
+                private_mem_size: bytes(cl::KERNEL_PRIVATE_MEM_SIZE)?,
+                local_mem_size: bytes(cl::KERNEL_LOCAL_MEM_SIZE)?,
+                max_sub_group_size: sub_groups(
+                    cl::KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                    &[largest],
+                ),
+                max_num_sub_groups: sub_groups(cl::KERNEL_MAX_NUM_SUB_GROUPS, &[]),
+                compile_num_sub_groups: sub_groups(cl::KERNEL_COMPILE_NUM_SUB_GROUPS, &[]),
+                compile_sub_group_size: sub_groups(cl::KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, &[]),
+            })
+        }
+    }
+}
+
+impl crate::Module for Program {
+    fn kernel(&self, signature: &Signature) -> Result<Arc<dyn crate::Kernel>> {
+        let owned = self.create_kernel(&signature.symbol)?;
+        if self.context.usm {
+            // As in SYCL, a kernel may follow pointers that it finds in memory or in a structure.
+            let kinds = cl::KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+                ..=cl::KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
+            for kind in kinds {
+                // SAFETY: the kernel is valid and not yet shared, and the value is a `cl_bool`.
+                unsafe { owned.api.clSetKernelExecInfo(owned.handle, kind, 4, &1) }?;
+            }
+        }
+        Ok(Arc::new(Kernel {
+            limits: self.limits(&owned)?,
+            owned: Mutex::new(owned),
+            signature: signature.clone(),
+            context: self.context.clone(),
+        }))
+    }
+}
+
+pub(super) struct Kernel {
+    /// Arguments are state of the kernel, so it is locked from setting them until it is queued.
+    owned: Mutex<Owned>,
+    signature: Signature,
+    limits: KernelLimits,
+    context: Context,
+}
+
+impl Kernel {
+    /// Queues a launch and returns its event.
+    ///
+    /// # Safety
+    /// As for [`crate::Queue::launch`], and `queue` is valid.
+    pub unsafe fn launch(
+        &self,
+        queue: Handle,
+        range: &NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<Handle> {
+        let owned = self.owned.lock().unwrap_or_else(PoisonError::into_inner);
+        let (Owned { api, handle, .. }, name) = (&*owned, &self.signature.name);
+        let usm = self.context.usm;
+        for (index, arg) in (0..).zip(args) {
+            // SAFETY: the kernel is valid and locked, and a value has that length.
+            let set = unsafe {
+                match *arg {
+                    Arg::Pointer(to, _) if usm => {
+                        api.clSetKernelArgMemPointerINTEL(*handle, index, to)
+                    }
+                    Arg::Pointer(to, _) => api.clSetKernelArgSVMPointer(*handle, index, to),
+                    Arg::Value(bytes) => {
+                        api.clSetKernelArg(*handle, index, bytes.len(), bytes.as_ptr())
+                    }
+                    Arg::Local(bytes) => api.clSetKernelArg(*handle, index, bytes.max(1), null()),
+                }
+            };
+            set.map_err(|error| {
+                let param = self.signature.params.get(index as usize);
+                let param = param.map_or("", |param| &param.name);
+                error.during(format_args!("argument {index} (`{param}`) of kernel {name}"))
+            })?;
+        }
+        let local = range.local.or(self.signature.required_local);
+        let local = local.as_ref().map_or(null(), |local| local.as_ptr());
+        let global = range.global.as_ptr();
+        // SAFETY: the sizes have three dimensions; the caller vouches for the rest.
+        unsafe {
+            api.clEnqueueNDRangeKernel(
+                queue,
+                *handle,
+                range.dimensions,
+                null(),
+                global,
+                local,
+                None,
+            )
+        }
+        .map_err(|error| error.during(format_args!("launching {name}")))
+    }
+}
+
+impl crate::Kernel for Kernel {
+    fn limits(&self) -> &KernelLimits {
+        &self.limits
+    }
+}
+
+fn c_string(text: String) -> Result<CString> {
+    CString::new(text).map_err(|_| error!(Value, "a name or an option contains a NUL character"))
+}
+
+/// One string of options, which the driver splits again at spaces outside double quotes.
+pub(crate) fn join(options: &[String]) -> String {
+    let quote = |word: &String| match word.strip_prefix("-I") {
+        _ if !word.contains(char::is_whitespace) => word.clone(),
+        Some(folder) => format!("-I \"{folder}\""),
+        None => match word.split_once('=') {
+            Some((name, value)) if name.starts_with("-D") => format!("{name}=\"{value}\""),
+            _ => format!("\"{word}\""),
+        },
+    };
+    options.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+fn param(kernel: &Owned, index: u32) -> Result<Param> {
+    let &Owned { api, handle, .. } = kernel;
+    // SAFETY: the kernel is valid and has that many parameters.
+    let (space, name, written) = unsafe {
+        let ask = |what| api.clGetKernelArgInfo(handle, index, what).map(text);
+        let space =
+            api.clGetKernelArgInfo::<u32>(handle, index, cl::KERNEL_ARG_ADDRESS_QUALIFIER)?;
+        (space, ask(cl::KERNEL_ARG_NAME)?, ask(cl::KERNEL_ARG_TYPE_NAME)?)
+    };
+    let pointee = written.strip_suffix('*');
+    let kind = match (&space[..], pointee) {
+        ([cl::KERNEL_ARG_ADDRESS_LOCAL], _) => ParamKind::Local,
+        ([cl::KERNEL_ARG_ADDRESS_PRIVATE], _) if !is_object(&written) => ParamKind::Value,
+        _ if !is_object(&written) => ParamKind::Pointer,
+        _ => bail!(Unsupported, "`{name}` is of type {written}: anyq has no images or samplers"),
+    };
+    Ok(Param::new(name, kind, data_type(pointee.unwrap_or(&written).trim())))
+}
+
+/// Whether a parameter of this type takes a handle, which the driver would follow unchecked.
+fn is_object(name: &str) -> bool {
+    let image = ["image1d", "image2d", "image3d"].iter().any(|class| name.starts_with(class));
+    image && name.ends_with("_t") || ["sampler_t", "queue_t"].contains(&name)
+}
+
+/// What the name of a type tells. A `typedef` tells nothing.
+fn data_type(name: &str) -> DataType {
+    use NumberClass::*;
+    let name = name.replace("unsigned ", "u").replace("signed ", "");
+    let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let lanes = match &name[scalar.len()..] {
+        "" => Some(1),
+        digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes)),
+    };
+    let families: [(_, &[_]); 3] = [
+        (Signed, &["char", "short", "int", "long"]),
+        (Unsigned, &["uchar", "ushort", "uint", "ulong"]),
+        (Float, &["-", "half", "float", "double"]),
+    ];
+    let number = families.into_iter().find_map(|(class, names)| {
+        let bytes = 1 << names.iter().position(|known| *known == scalar)?;
+        Some(DataType::Number { class, bytes, lanes: lanes? })
+    });
+    number.unwrap_or(DataType::Opaque { bytes: None })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn type_names_give_class_size_and_lanes() {
+        let number = |class, bytes, lanes| DataType::Number { class, bytes, lanes };
+        assert_eq!(data_type("unsigned int"), number(NumberClass::Unsigned, 4, 1));
+        assert_eq!(data_type("signed char"), number(NumberClass::Signed, 1, 1));
+        assert_eq!(data_type("half3"), number(NumberClass::Float, 2, 3));
+        assert_eq!(data_type("ulong16"), number(NumberClass::Unsigned, 8, 16));
+        for other in ["void", "struct point", "float32", "int64"] {
+            assert_eq!(data_type(other), DataType::Opaque { bytes: None }, "{other}");
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! OpenCL queues and markers.
+//!
+//! Each command has an event, because only that tells whether the command ran: neither `clFinish`
+//! nor a later event need report its failure. The last event then serves as a marker for free.
+
+use super::api::{self, Api, Handle, Owned};
+use super::context::Context;
+use super::ours;
+use super::program::Kernel;
+use crate::{Arg, NdRange, Result, error};
+use smallvec::SmallVec;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+const PROFILING_ENABLE: u64 = 1 << 1;
+const EVENT_COMMAND_EXECUTION_STATUS: u32 = 0x11D3;
+const PROFILING_COMMAND_END: u32 = 0x1283;
+
+type Events = SmallVec<[Owned; 2]>;
+
+pub(super) struct Queue {
+    /// The events of the commands since the last marker.
+    events: Events,
+    owned: Owned,
+    profiling: bool,
+    context: Context,
+}
+
+impl Queue {
+    pub fn new(context: &Context, device: usize, profiling: bool) -> Result<Self> {
+        let (api, device) = (context.api, context.devices[device].handle());
+        let properties = if profiling { PROFILING_ENABLE } else { 0 };
+        // SAFETY: the device is in the context, and the new reference is ours.
+        let owned = unsafe {
+            let made = api.clCreateCommandQueue(context.handle(), device, properties)?;
+            api.own(made, Api::clReleaseCommandQueue)
+        };
+        Ok(Self { events: Events::new(), owned, profiling, context: context.clone() })
+    }
+
+    /// Keeps the event that `command` returns.
+    ///
+    /// # Safety
+    /// That event is a new reference.
+    unsafe fn enqueue(
+        &mut self,
+        command: impl FnOnce(&Api, Handle) -> Result<Handle>,
+    ) -> Result<()> {
+        let Owned { api, handle, .. } = self.owned;
+        let event = command(api, handle)?;
+        // SAFETY: as the caller promises.
+        self.events.push(unsafe { api.own(event, Api::clReleaseEvent) });
+        Ok(())
+    }
+}
+
+impl crate::Queue for Queue {
+    unsafe fn copy(&mut self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        let usm = self.context.usm;
+        let copy = if usm { Api::clEnqueueMemcpyINTEL } else { Api::clEnqueueSVMMemcpy };
+        // SAFETY: the caller keeps both ranges valid until the copy is done.
+        unsafe { self.enqueue(|api, queue| copy(api, queue, 0, to, from, bytes, None)) }
+    }
+
+    unsafe fn fill(&mut self, to: *mut u8, pattern: &[u8], bytes: usize) -> Result<()> {
+        let usm = self.context.usm;
+        let fill = if usm { Api::clEnqueueMemFillINTEL } else { Api::clEnqueueSVMMemFill };
+        let (pattern, length) = (pattern.as_ptr(), pattern.len());
+        // SAFETY: the caller keeps the range valid, and the driver copies the pattern at once.
+        unsafe { self.enqueue(|api, queue| fill(api, queue, to, pattern, length, bytes, None)) }
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &dyn crate::Kernel,
+        range: &NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        let kernel = ours::<Kernel>(kernel)?;
+        // SAFETY: the queue is valid, and the caller vouches for the launch.
+        unsafe { self.enqueue(|_, queue| kernel.launch(queue, range, args)) }
+    }
+
+    fn mark(&mut self) -> Result<Arc<dyn crate::Marker>> {
+        // SAFETY: the queue is valid.
+        unsafe {
+            // The last command may have ended long ago, so its time is not the marker's.
+            if self.profiling || self.events.is_empty() {
+                self.enqueue(|api, queue| api.clEnqueueMarkerWithWaitList(queue, None))?;
+            }
+            self.owned.api.clFlush(self.owned.handle)?;
+        }
+        let (events, _context) = (std::mem::take(&mut self.events), self.context.clone());
+        Ok(Arc::new(Marker { events, outcome: OnceLock::new(), _context }))
+    }
+
+    fn wait_for(&mut self, marker: &Arc<dyn crate::Marker>) -> Result<()> {
+        // A failure there is for the other queue to report, and could make this one unusable.
+        if !matches!(marker.is_done(), Ok(false)) {
+            return Ok(());
+        }
+        let event = ours::<Marker>(&**marker)?.last().handle;
+        // SAFETY: the queue is valid, and the event is of its context and has been flushed.
+        unsafe { self.enqueue(|api, queue| api.clEnqueueBarrierWithWaitList(queue, Some(&event))) }
+    }
+
+    fn native(&self) -> usize {
+        self.owned.handle.0 as usize
+    }
+}
+
+struct Marker {
+    /// The events since the previous marker: at least one.
+    events: Events,
+    outcome: OnceLock<Result<()>>,
+    _context: Context,
+}
+
+impl Marker {
+    fn last(&self) -> &Owned {
+        &self.events[self.events.len() - 1]
+    }
+}
+
+/// Whether a command has finished, or how it failed.
+fn finished(event: &Owned) -> Result<bool> {
+    // SAFETY: the event is valid, and the answer is a `cl_int`.
+    match unsafe { event.api.clGetEventInfo::<i32>(event.handle, EVENT_COMMAND_EXECUTION_STATUS) }?
+    {
+        code @ ..0 => {
+            let error = error!(Execution, "a command failed: {}", api::explain(code).1);
+            Err(error.with_native("the command's event", code.into()))
+        }
+        status => Ok(status == 0),
+    }
+}
+
+impl crate::Marker for Marker {
+    fn is_done(&self) -> Result<bool> {
+        if self.outcome.get().is_none() && matches!(finished(self.last()), Ok(false)) {
+            return Ok(false);
+        }
+        let first_failure = || self.events.iter().try_for_each(|event| finished(event).map(drop));
+        self.outcome.get_or_init(first_failure).clone().map(|()| true)
+    }
+
+    fn wait(&self, timeout: Duration) -> Result<bool> {
+        if timeout == Duration::MAX {
+            let event = self.last();
+            // SAFETY: the event is valid. Its status tells more than this call's.
+            let _ = unsafe { event.api.clWaitForEvents(1, &event.handle) };
+        }
+        crate::poll(timeout, || self.is_done())
+    }
+
+    fn time(&self) -> Result<u64> {
+        let event = self.last();
+        // SAFETY: the event is valid, and the answer is a `cl_ulong`.
+        unsafe { event.api.clGetEventProfilingInfo(event.handle, PROFILING_COMMAND_END) }
+    }
+}
