@@ -64,10 +64,11 @@ impl Backend {
     #[doc(hidden)]
     pub fn discover(self) -> Discovery {
         match self {
-            Self::Cuda => crate::cuda::discover(),
+            Self::Cuda => crate::cuda::discover(crate::cuda::Vendor::Nvidia),
+            Self::Hip => crate::cuda::discover(crate::cuda::Vendor::Amd),
             Self::OpenCl => crate::opencl::discover(),
             Self::NativeCpu => crate::native_cpu::discover(),
-            Self::LevelZero | Self::Hip => Discovery::none("anyq has no driver for it"),
+            Self::LevelZero => Discovery::none("anyq has no driver for it"),
         }
     }
 }

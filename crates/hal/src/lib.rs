@@ -17,6 +17,7 @@ mod native_cpu;
 mod opencl;
 mod threads;
 
+pub use cuda::{compile_for, vendor_libraries, with_stream};
 pub use discovery::*;
 pub use error::*;
 pub use info::*;

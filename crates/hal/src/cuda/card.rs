@@ -1,0 +1,209 @@
+//! A card, and how a thread makes it current.
+
+use super::api::{Api, Cuda, Handle, Own};
+use super::constants::*;
+use super::context::Cards;
+use super::event::{Clock, EventPool};
+use super::properties::Properties;
+use super::rtc::Rtc;
+use super::staging::Staging;
+use crate::{Compiler, Context, Device, DeviceInfo, Peer, Result};
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+/// One GPU and what all its contexts share. It lasts as long as the process and so does its
+/// primary context, which means that nothing has to be torn down at exit.
+pub(super) struct Card {
+    pub api: &'static Api,
+    pub device: i32,
+    pub info: DeviceInfo,
+    /// The major release of the driver.
+    pub release: i32,
+    /// The most work-groups along each dimension.
+    pub max_groups: [usize; 3],
+    /// The work-group memory that a kernel has without asking for more.
+    pub plain_shared: usize,
+    /// Whether managed pages move on demand, so that hints about them mean something.
+    pub migrates: bool,
+    /// The bytes of managed memory that are allocated.
+    pub managed: AtomicU64,
+    pub events: EventPool,
+    pub clock: Clock,
+    pub staging: Staging,
+    architecture: String,
+    primary: OnceLock<Handle>,
+    rtc: OnceLock<Result<Rtc>>,
+}
+
+impl Card {
+    pub(super) fn new(api: &'static Api, ordinal: i32) -> Result<Self> {
+        // SAFETY: each call writes one integer.
+        let (device, version) = unsafe {
+            (api.ask(|device| api.device(device, ordinal))?, api.ask(|out| api.version(out))?)
+        };
+        let version = api.vendor.split_version(version);
+        let properties = Properties { api, device };
+        let architecture = properties.architecture()?;
+        Ok(Self {
+            api,
+            device,
+            info: properties.info(&architecture, version)?,
+            release: version.0,
+            max_groups: properties.triple([GRID_X, GRID_Y, GRID_Z])?,
+            plain_shared: properties.get(SHARED)?,
+            migrates: properties.has(CONCURRENT_MANAGED),
+            managed: AtomicU64::new(0),
+            events: EventPool::default(),
+            clock: Clock::default(),
+            staging: Staging::default(),
+            architecture,
+            primary: OnceLock::new(),
+            rtc: OnceLock::new(),
+        })
+    }
+
+    /// The context that CuPy, PyTorch and every other user of the CUDA runtime also work in.
+    #[inline]
+    fn primary(&self, cuda: &Cuda) -> Result<Handle> {
+        if let Some(&context) = self.primary.get() {
+            return Ok(context);
+        }
+        // SAFETY: the call writes one handle.
+        let context = self.api.ask(|context| unsafe { cuda.retain_primary(context, self.device) });
+        let context =
+            context.map_err(|error| error.during(format!("opening {}", self.info.name)))?;
+        Ok(*self.primary.get_or_init(|| context))
+    }
+
+    /// Makes the card current on this thread until the guard is dropped.
+    #[inline]
+    pub(super) fn enter(&self) -> Result<Current> {
+        let api = self.api;
+        // SAFETY: the calls take a live context or device, or write one.
+        let previous = unsafe {
+            match &api.own {
+                Own::Cuda(cuda) => {
+                    let ours = self.primary(cuda)?;
+                    match api.ask(|context| cuda.current(context))? {
+                        context if context == ours => None,
+                        // To the CUDA runtime no context means this one, so it may as well stay.
+                        0 if self.device == 0 => {
+                            api.check(cuda.set_current(ours)).map(|()| None)?
+                        }
+                        _ => api.check(cuda.push(ours)).map(|()| Some(0))?,
+                    }
+                }
+                Own::Hip(hip) => match api.ask(|device| hip.current(device))? {
+                    device if device == self.device => None,
+                    device => api.check(hip.set_current(self.device)).map(|()| Some(device))?,
+                },
+            }
+        };
+        Ok(Current { api, previous, thread: PhantomData })
+    }
+
+    /// Releases something with the card current. If that cannot be, the thing is gone already.
+    pub(super) fn release(&self, release: impl FnOnce(&Api) -> super::status::Status) {
+        if let Ok(_current) = self.enter() {
+            release(self.api).ignore();
+        }
+    }
+
+    pub(super) fn free_memory(&self) -> Result<u64> {
+        let _current = self.enter()?;
+        // SAFETY: the call writes two sizes.
+        Ok(self.api.ask(|free| unsafe { self.api.memory_info(free, &mut 0) })? as u64)
+    }
+
+    pub(super) fn rtc(&self) -> Result<&Rtc> {
+        let load = || Rtc::load(self.api.vendor, self.release, &self.architecture);
+        self.rtc.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    fn peer(&self, other: &Self, request: Peer) -> Result<bool> {
+        let (api, device, peer) = (self.api, self.device, other.device);
+        // SAFETY: the calls take live devices and contexts, and write at most one integer.
+        unsafe {
+            let enable = match request {
+                Peer::CanAccess => return Ok(api.ask(|can| api.reaches(can, device, peer))? != 0),
+                Peer::CanAccessAtomically => {
+                    let atomics = |can| api.link(can, api.value(PEER_ATOMICS), device, peer);
+                    return Ok(self.peer(other, Peer::CanAccess)? && api.ask(atomics)? != 0);
+                }
+                Peer::Enable => true,
+                Peer::Disable => false,
+            };
+            let _current = self.enter()?;
+            let status = match &api.own {
+                Own::Cuda(cuda) if enable => cuda.enable_peer(other.primary(cuda)?, 0),
+                Own::Cuda(cuda) => cuda.disable_peer(other.primary(cuda)?),
+                Own::Hip(hip) if enable => hip.enable_peer(peer, 0),
+                Own::Hip(hip) => hip.disable_peer(peer),
+            };
+            // Another library that shares the context may have been there first.
+            if !matches!(status.code, PEER_IS_ON | PEER_IS_OFF) {
+                api.check(status)?;
+            }
+            Ok(true)
+        }
+    }
+}
+
+/// While this lives a card is current on the thread. Afterwards, what was current before is.
+pub(super) struct Current {
+    api: &'static Api,
+    /// `None` if nothing needs undoing. For HIP, the device to go back to.
+    previous: Option<i32>,
+    thread: PhantomData<*const ()>,
+}
+
+impl Drop for Current {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(previous) = self.previous else { return };
+        // SAFETY: this undoes, on the same thread, what `Card::enter` did.
+        unsafe {
+            match &self.api.own {
+                Own::Cuda(cuda) => cuda.pop(&mut 0).ignore(),
+                Own::Hip(hip) => hip.set_current(previous).ignore(),
+            }
+        }
+    }
+}
+
+/// Downcasts an object that this driver made.
+pub(super) fn ours<T: Any>(object: &dyn Any) -> Result<&T> {
+    object.downcast_ref().ok_or_else(|| crate::error!(Driver, "an object of another back end"))
+}
+
+/// A card as the interface sees it.
+pub(super) struct Gpu(pub &'static Card);
+
+impl Device for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    fn free_memory(&self) -> Option<u64> {
+        self.0.free_memory().ok()
+    }
+
+    fn peer(&self, other: &dyn Device, request: Peer) -> Result<bool> {
+        self.0.peer(ours::<Self>(other)?.0, request)
+    }
+
+    fn compiler(&self) -> Result<&Compiler> {
+        Ok(&self.0.rtc()?.compiler)
+    }
+
+    fn open(&self, devices: &[Arc<dyn Device>]) -> Result<Box<dyn Context>> {
+        let cards = devices.iter().map(|device| Ok(ours::<Self>(&**device)?.0));
+        Ok(Box::new(Cards(cards.collect::<Result<_>>()?)))
+    }
+
+    fn native(&self) -> usize {
+        self.0.device as usize
+    }
+}

@@ -1,0 +1,145 @@
+//! Queues.
+
+use super::api::Handle;
+use super::card::{Card, ours};
+use super::constants::{INVALID_VALUE, NON_BLOCKING};
+use super::event::Mark;
+use super::kernel::Function;
+use super::staging;
+use crate::{Arg, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind};
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A stream that does not wait for the default one, where other libraries work.
+pub(super) struct Stream {
+    card: &'static Card,
+    handle: Handle,
+    profiling: bool,
+}
+
+impl Stream {
+    pub(super) fn new(card: &'static Card, profiling: bool) -> Result<Self> {
+        let _current = card.enter()?;
+        // SAFETY: the call writes one handle.
+        let handle = card.api.ask(|out| unsafe { card.api.create_stream(out, NON_BLOCKING) })?;
+        Ok(Self { card, handle, profiling })
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: the stream is live, and work on it still runs to its end.
+        self.card.release(|api| unsafe { api.destroy_stream(self.handle) });
+    }
+}
+
+impl Queue for Stream {
+    unsafe fn copy(&mut self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        let _current = self.card.enter()?;
+        // SAFETY: the contracts are the same.
+        unsafe { staging::copy(self.card, self.handle, to, from, bytes) }
+    }
+
+    unsafe fn fill(&mut self, to: *mut u8, mut pattern: &[u8], bytes: usize) -> Result<()> {
+        let (api, stream, _current) = (self.card.api, self.handle, self.card.enter()?);
+        while pattern.len() > 4 && pattern.ends_with(&pattern[..pattern.len() / 2]) {
+            pattern = &pattern[..pattern.len() / 2];
+        }
+        // SAFETY: every write is within the range, and aligned as the pattern is.
+        unsafe {
+            api.check(match *pattern {
+                [a] => api.set8(to, a, bytes, stream),
+                [a, b] => api.set16(to, u16::from_ne_bytes([a, b]), bytes / 2, stream),
+                [a, b, c, d] => api.set32(to, u32::from_ne_bytes([a, b, c, d]), bytes / 4, stream),
+                _ => {
+                    // The driver sets nothing wider than a word: write one pattern, and double it.
+                    for (index, &word) in pattern.as_chunks().0.iter().enumerate() {
+                        api.check(api.set32(
+                            to.add(4 * index),
+                            u32::from_ne_bytes(word),
+                            1,
+                            stream,
+                        ))?;
+                    }
+                    let mut done = pattern.len();
+                    while done < bytes {
+                        api.copy(to.add(done), to, done.min(bytes - done), stream)?;
+                        done *= 2;
+                    }
+                    return Ok(());
+                }
+            })
+        }
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &dyn Kernel,
+        range: &NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        // SAFETY: the contracts are the same.
+        unsafe { ours::<Function>(kernel)?.launch(self.handle, range, args) }
+    }
+
+    unsafe fn advise(
+        &mut self,
+        pointer: *mut u8,
+        bytes: usize,
+        kind: UsmKind,
+        advice: Option<i32>,
+    ) -> Result<()> {
+        // In SYCL an advice of 0 asks for nothing.
+        if kind != UsmKind::Shared || !self.card.migrates || advice == Some(0) {
+            return Ok(());
+        }
+        let (api, device, _current) = (self.card.api, self.card.device, self.card.enter()?);
+        // SAFETY: the range is managed memory, and the stream is live.
+        let status = unsafe {
+            match advice {
+                None => api.prefetch(pointer, bytes, device, self.handle),
+                Some(advice) => api.advise(pointer, bytes, advice, device),
+            }
+        };
+        match advice {
+            Some(advice) if status.code == INVALID_VALUE => {
+                let message = format!("{} has no advice {advice}: try 1 to 6", api.vendor.api());
+                Err(status.error(ErrorKind::Value, message))
+            }
+            _ => api.check(status),
+        }
+    }
+
+    fn mark(&mut self) -> Result<Arc<dyn Marker>> {
+        Ok(Arc::new(Mark::new(self.card, self.handle, self.profiling.then(Instant::now))?))
+    }
+
+    fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()> {
+        let (api, _current) = (self.card.api, self.card.enter()?);
+        let event = ours::<Mark>(&**marker)?.event.handle;
+        // SAFETY: both handles are live. The event may be another card's.
+        api.check(unsafe { api.hold_stream(self.handle, event, 0) })
+    }
+
+    fn native(&self) -> usize {
+        self.handle
+    }
+}
+
+/// Calls `work` with the stream of a CUDA or HIP queue, while its device is current, as a vendor's
+/// library needs. `None` for any other queue.
+#[doc(hidden)]
+pub fn with_stream<R>(queue: &mut dyn Queue, work: impl FnOnce(usize) -> R) -> Option<Result<R>> {
+    let stream = (queue as &dyn Any).downcast_ref::<Stream>()?;
+    Some(stream.card.enter().map(|_current| work(stream.handle)))
+}
+
+/// The names and paths, best first, under which a build of the library `name` (`cublas` or
+/// `hipblas`) that suits the queue's driver may be. Empty unless the queue is CUDA's or HIP's.
+#[doc(hidden)]
+pub fn vendor_libraries(queue: &dyn Queue, name: &str) -> Vec<PathBuf> {
+    let card = (queue as &dyn Any).downcast_ref::<Stream>().map(|stream| stream.card);
+    card.map_or_else(Vec::new, |card| card.api.vendor.libraries(name, card.release))
+}

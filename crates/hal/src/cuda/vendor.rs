@@ -1,0 +1,123 @@
+//! What differs between the two vendors besides symbols and constants: names, versions, and where
+//! their libraries are.
+
+use crate::{Language, library};
+use libloading::Library;
+use std::ffi::c_void;
+use std::path::PathBuf;
+
+/// The discriminant is the vendor's column in each table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vendor {
+    Nvidia,
+    Amd,
+}
+
+/// The newest major releases of CUDA and of ROCm whose libraries are looked for.
+const NEWEST: [i32; 2] = [13, 7];
+/// The oldest that will do.
+const OLDEST: [i32; 2] = [12, 6];
+
+impl Vendor {
+    fn pick<T>(self, nvidia: T, amd: T) -> T {
+        if self == Self::Nvidia { nvidia } else { amd }
+    }
+
+    pub(super) fn api(self) -> &'static str {
+        self.pick("CUDA", "HIP")
+    }
+
+    pub(super) fn company(self) -> &'static str {
+        self.pick("NVIDIA Corporation", "Advanced Micro Devices, Inc.")
+    }
+
+    pub(super) fn brand(self) -> &'static str {
+        self.pick("NVIDIA", "AMD")
+    }
+
+    pub(super) fn pci_id(self) -> u32 {
+        self.pick(0x10de, 0x1002)
+    }
+
+    pub(super) fn language(self) -> Language {
+        self.pick(Language::Cuda, Language::Hip)
+    }
+
+    pub(super) fn compiler(self) -> &'static str {
+        self.pick("NVRTC", "hipRTC")
+    }
+
+    /// The setting that makes a launch report its own fault.
+    pub(super) fn blocking_launches(self) -> &'static str {
+        self.pick("CUDA_LAUNCH_BLOCKING=1", "HIP_LAUNCH_BLOCKING=1")
+    }
+
+    /// The variable that hides cards.
+    pub(super) fn visible_devices(self) -> &'static str {
+        self.pick("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
+    }
+
+    pub(super) fn how_to_install(self) -> &'static str {
+        self.pick(
+            "for an NVIDIA GPU, install NVIDIA's driver, 525 or later; in a container, pass the \
+             card in (docker run --gpus all)",
+            "for an AMD GPU, install ROCm 6 or 7, set ROCM_PATH if it is not in /opt/rocm, and \
+             join the group that owns /dev/kfd",
+        )
+    }
+
+    pub(super) fn newest(self) -> i32 {
+        NEWEST[self as usize]
+    }
+
+    pub(super) fn oldest(self) -> i32 {
+        OLDEST[self as usize]
+    }
+
+    /// The major and the minor number in the version that the driver reports.
+    pub(super) fn split_version(self, version: i32) -> (i32, i32) {
+        let (major, minor) = self.pick((1000, 10), (10_000_000, 100_000));
+        (version / major, version % major / minor)
+    }
+
+    /// Where the driver may be, best first.
+    pub(super) fn drivers(self) -> Vec<PathBuf> {
+        match self {
+            // The toolkit's `libcuda.so` is a stub for linkers.
+            Self::Nvidia => vec!["libcuda.so.1".into()],
+            Self::Amd => self.libraries("amdhip64", self.newest()),
+        }
+    }
+
+    /// Where a library of the toolkit may be, best first, for a driver of release `major`. Such a
+    /// driver runs what earlier releases make, but not later ones.
+    pub(super) fn libraries(self, name: &str, major: i32) -> Vec<PathBuf> {
+        let variables = self.pick(&["CUDA_HOME", "CUDA_PATH"], &["ROCM_PATH", "HIP_PATH"]);
+        let chosen = variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
+        let chosen: Vec<_> = chosen.filter(|home| home.is_absolute()).collect();
+        let usual = PathBuf::from(self.pick("/usr/local/cuda", "/opt/rocm"));
+        let mut found = Vec::new();
+        for release in (self.oldest()..=major).rev() {
+            // hipBLAS 2 belongs to ROCm 6.
+            let file = format!("lib{name}.so.{}", release - if name == "hipblas" { 4 } else { 0 });
+            let under = |home: &PathBuf| ["lib64", "lib"].map(|lib| home.join(lib).join(&file));
+            let wheels = [format!("cu{release}"), format!("cuda_{name}"), name.into()];
+            let folders = wheels.map(|wheel| format!("nvidia/{wheel}/lib"));
+            for folder in folders.iter().map(String::as_str).chain(["lib"]) {
+                found.extend(library::installed(folder, &file).into_iter().take(1));
+            }
+            found.extend(chosen.iter().flat_map(under).filter(|path| path.exists()));
+            found.push(file.as_str().into());
+            found.extend(under(&usual).into_iter().filter(|path| path.exists()));
+        }
+        found
+    }
+}
+
+/// The functions of `library`, by name.
+pub(super) fn symbols(
+    library: &'static Library,
+) -> impl Fn(&'static str) -> Result<*const c_void, String> {
+    // SAFETY: any symbol has an address.
+    move |name| unsafe { library::symbol(library, name) }
+}
