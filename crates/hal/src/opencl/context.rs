@@ -113,7 +113,9 @@ impl crate::Context for Context {
         let program = Program::compile(self, device, source)?;
         let kernels = match source.kernels {
             Some(known) => known.to_vec(),
-            None => program.signatures()?,
+            None => super::signature::read(&program, source, |probe| {
+                Program::compile(self, device, probe)
+            })?,
         };
         Ok((Binary { image: program.image()?, kernels }, Box::new(program)))
     }

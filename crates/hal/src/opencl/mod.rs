@@ -6,6 +6,7 @@ mod icd;
 mod info;
 mod program;
 mod queue;
+mod signature;
 
 use crate::{
     Attempt, Compiler, DeviceInfo, Discovery, Partition, Platform, PlatformInfo, Result, bail,
@@ -17,6 +18,10 @@ use info::Properties;
 use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
+
+/// The stack of a thread that waits for a CPU driver. The driver may run kernels on it, with
+/// their private and local memory.
+pub(crate) const STACK_SIZE: usize = 16 << 20;
 
 const INSTALL: &str = "`pip install \"anyq[opencl-cpu]\"`";
 

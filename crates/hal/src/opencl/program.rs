@@ -2,10 +2,7 @@
 
 use super::api::{self, Api, Handle, Owned, text};
 use super::context::Context;
-use crate::{
-    Arg, DataType, KernelLimits, Language, NdRange, NumberClass, Param, ParamKind, Result,
-    Signature, Source, bail, error,
-};
+use crate::{Arg, KernelLimits, Language, NdRange, Result, Signature, Source, error};
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,16 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 mod cl {
     pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
     pub const PROGRAM_BINARIES: u32 = 0x1166;
-    pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
     pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
-    pub const KERNEL_NUM_ARGS: u32 = 0x1191;
-    pub const KERNEL_ARG_ADDRESS_QUALIFIER: u32 = 0x1196;
-    pub const KERNEL_ARG_TYPE_NAME: u32 = 0x1198;
-    pub const KERNEL_ARG_NAME: u32 = 0x119A;
-    pub const KERNEL_ARG_ADDRESS_LOCAL: u32 = 0x119C;
-    pub const KERNEL_ARG_ADDRESS_PRIVATE: u32 = 0x119E;
     pub const KERNEL_WORK_GROUP_SIZE: u32 = 0x11B0;
-    pub const KERNEL_COMPILE_WORK_GROUP_SIZE: u32 = 0x11B1;
     pub const KERNEL_LOCAL_MEM_SIZE: u32 = 0x11B2;
     pub const KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: u32 = 0x11B3;
     pub const KERNEL_PRIVATE_MEM_SIZE: u32 = 0x11B4;
@@ -38,15 +27,14 @@ mod cl {
 /// A program that is built for one device of its context.
 pub(super) struct Program {
     owned: Owned,
-    device: Handle,
+    pub device: Handle,
     context: Context,
 }
 
 impl Program {
     pub fn compile(context: &Context, device: usize, source: &Source<'_>) -> Result<Self> {
         let (api, mut options) = (context.api, join(source.options));
-        // A length of 0 would mean "up to a NUL".
-        let code = if source.code.is_empty() { b"\n" } else { source.code };
+        let code = source.code;
         // SAFETY: the context is valid, the code has that length, and the new reference is ours.
         let program = unsafe {
             let handle = if source.language == Language::SpirV {
@@ -54,6 +42,8 @@ impl Program {
                     .map_err(|error| error!(Build, "the driver refused the module: {error}"))?
             } else {
                 options += " -cl-kernel-arg-info";
+                // Drivers would name a temporary file or a number in the build log.
+                let code = [b"#line 1 \"kernel.cl\"\n", code].concat();
                 api.clCreateProgramWithSource(context.handle(), 1, &code.as_ptr(), &code.len())?
             };
             Self::own(context, device, handle)
@@ -107,7 +97,7 @@ impl Program {
     }
 
     /// `T` is an integer type.
-    fn ask<T: Copy + Default>(&self, what: u32) -> Result<Vec<T>> {
+    pub fn ask<T: Copy + Default>(&self, what: u32) -> Result<Vec<T>> {
         let Owned { api, handle, .. } = self.owned;
         // SAFETY: the program is valid, `answer` has that much room, and any bytes make an integer.
         api::answer(|room, answer, size| unsafe {
@@ -130,37 +120,12 @@ impl Program {
         Ok(images.into_iter().find(|image| !image.is_empty()).unwrap_or_default())
     }
 
-    /// The kernels of a program compiled from source. A loaded binary need not know them.
-    pub fn signatures(&self) -> Result<Vec<Signature>> {
-        let names = text(self.ask(cl::PROGRAM_KERNEL_NAMES)?);
-        names.split(';').filter(|name| !name.is_empty()).map(|name| self.signature(name)).collect()
-    }
-
-    fn create_kernel(&self, name: &str) -> Result<Owned> {
+    pub fn create_kernel(&self, name: &str) -> Result<Owned> {
         let (api, name) = (self.owned.api, c_string(name.into())?);
         // SAFETY: the program is valid, and the new reference is ours.
         unsafe {
             Ok(api.own(api.clCreateKernel(self.owned.handle, name.as_ptr())?, Api::clReleaseKernel))
         }
-    }
-
-    fn signature(&self, name: &str) -> Result<Signature> {
-        let kernel = self.create_kernel(name)?;
-        let Owned { api, handle, .. } = kernel;
-        // SAFETY: the kernel is valid, and these are the types of the answers.
-        let (count, local): (u32, [usize; 3]) = unsafe {
-            let what = cl::KERNEL_COMPILE_WORK_GROUP_SIZE;
-            let local = api.clGetKernelWorkGroupInfo(handle, self.device, what)?;
-            (api.clGetKernelInfo(handle, cl::KERNEL_NUM_ARGS)?, local)
-        };
-        let params = (0..count).map(|index| param(&kernel, index)).collect::<Result<_>>();
-        Ok(Signature {
-            name: name.into(),
-            symbol: name.into(),
-            params: params.map_err(|error| error.during(format_args!("kernel {name}")))?,
-            required_local: (local[0] != 0).then_some(local),
-            takes_dimensions: false,
-        })
     }
 
     fn limits(&self, kernel: &Owned) -> Result<KernelLimits> {
@@ -288,7 +253,7 @@ fn c_string(text: String) -> Result<CString> {
 }
 
 /// One string of options, which the driver splits again at spaces outside double quotes.
-pub(crate) fn join(options: &[String]) -> String {
+fn join(options: &[String]) -> String {
     let quote = |word: &String| match word.strip_prefix("-I") {
         _ if !word.contains(char::is_whitespace) => word.clone(),
         Some(folder) => format!("-I \"{folder}\""),
@@ -298,67 +263,4 @@ pub(crate) fn join(options: &[String]) -> String {
         },
     };
     options.iter().map(quote).collect::<Vec<_>>().join(" ")
-}
-
-fn param(kernel: &Owned, index: u32) -> Result<Param> {
-    let &Owned { api, handle, .. } = kernel;
-    // SAFETY: the kernel is valid and has that many parameters.
-    let (space, name, written) = unsafe {
-        let ask = |what| api.clGetKernelArgInfo(handle, index, what).map(text);
-        let space =
-            api.clGetKernelArgInfo::<u32>(handle, index, cl::KERNEL_ARG_ADDRESS_QUALIFIER)?;
-        (space, ask(cl::KERNEL_ARG_NAME)?, ask(cl::KERNEL_ARG_TYPE_NAME)?)
-    };
-    let pointee = written.strip_suffix('*');
-    let kind = match (&space[..], pointee) {
-        ([cl::KERNEL_ARG_ADDRESS_LOCAL], _) => ParamKind::Local,
-        ([cl::KERNEL_ARG_ADDRESS_PRIVATE], _) if !is_object(&written) => ParamKind::Value,
-        _ if !is_object(&written) => ParamKind::Pointer,
-        _ => bail!(Unsupported, "`{name}` is of type {written}: anyq has no images or samplers"),
-    };
-    Ok(Param::new(name, kind, data_type(pointee.unwrap_or(&written).trim())))
-}
-
-/// Whether a parameter of this type takes a handle, which the driver would follow unchecked.
-fn is_object(name: &str) -> bool {
-    let image = ["image1d", "image2d", "image3d"].iter().any(|class| name.starts_with(class));
-    image && name.ends_with("_t") || ["sampler_t", "queue_t"].contains(&name)
-}
-
-/// What the name of a type tells. A `typedef` tells nothing.
-fn data_type(name: &str) -> DataType {
-    use NumberClass::*;
-    let name = name.replace("unsigned ", "u").replace("signed ", "");
-    let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let lanes = match &name[scalar.len()..] {
-        "" => Some(1),
-        digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes)),
-    };
-    let families: [(_, &[_]); 3] = [
-        (Signed, &["char", "short", "int", "long"]),
-        (Unsigned, &["uchar", "ushort", "uint", "ulong"]),
-        (Float, &["-", "half", "float", "double"]),
-    ];
-    let number = families.into_iter().find_map(|(class, names)| {
-        let bytes = 1 << names.iter().position(|known| *known == scalar)?;
-        Some(DataType::Number { class, bytes, lanes: lanes? })
-    });
-    number.unwrap_or(DataType::Opaque { bytes: None })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn type_names_give_class_size_and_lanes() {
-        let number = |class, bytes, lanes| DataType::Number { class, bytes, lanes };
-        assert_eq!(data_type("unsigned int"), number(NumberClass::Unsigned, 4, 1));
-        assert_eq!(data_type("signed char"), number(NumberClass::Signed, 1, 1));
-        assert_eq!(data_type("half3"), number(NumberClass::Float, 2, 3));
-        assert_eq!(data_type("ulong16"), number(NumberClass::Unsigned, 8, 16));
-        for other in ["void", "struct point", "float32", "int64"] {
-            assert_eq!(data_type(other), DataType::Opaque { bytes: None }, "{other}");
-        }
-    }
 }

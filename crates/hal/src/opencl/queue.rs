@@ -9,12 +9,15 @@ use super::ours;
 use super::program::Kernel;
 use crate::{Arg, NdRange, Result, error};
 use smallvec::SmallVec;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 const PROFILING_ENABLE: u64 = 1 << 1;
 const EVENT_COMMAND_EXECUTION_STATUS: u32 = 0x11D3;
 const PROFILING_COMMAND_END: u32 = 0x1283;
+
+/// How long a wait polls before it is worth starting a thread.
+const BRIEF: Duration = Duration::from_micros(200);
 
 type Events = SmallVec<[Owned; 2]>;
 
@@ -23,19 +26,22 @@ pub(super) struct Queue {
     events: Events,
     owned: Owned,
     profiling: bool,
+    is_whole_cpu: bool,
     context: Context,
 }
 
 impl Queue {
     pub fn new(context: &Context, device: usize, profiling: bool) -> Result<Self> {
-        let (api, device) = (context.api, context.devices[device].handle());
+        let device = &context.devices[device];
+        let is_whole_cpu = device.info.host_reads_device_memory && device.lineage.is_none();
+        let (api, device) = (context.api, device.handle());
         let properties = if profiling { PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is in the context, and the new reference is ours.
         let owned = unsafe {
             let made = api.clCreateCommandQueue(context.handle(), device, properties)?;
             api.own(made, Api::clReleaseCommandQueue)
         };
-        Ok(Self { events: Events::new(), owned, profiling, context: context.clone() })
+        Ok(Self { events: Events::new(), owned, profiling, is_whole_cpu, context: context.clone() })
     }
 
     /// Keeps the event that `command` returns.
@@ -90,8 +96,13 @@ impl crate::Queue for Queue {
             }
             self.owned.api.clFlush(self.owned.handle)?;
         }
-        let (events, _context) = (std::mem::take(&mut self.events), self.context.clone());
-        Ok(Arc::new(Marker { events, outcome: OnceLock::new(), _context }))
+        Ok(Arc::new_cyclic(|this| Marker {
+            events: std::mem::take(&mut self.events),
+            outcome: OnceLock::new(),
+            lent: self.is_whole_cpu.then(|| (this.clone(), Mutex::new(false))),
+            wake: Condvar::new(),
+            _context: self.context.clone(),
+        }))
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn crate::Marker>) -> Result<()> {
@@ -113,12 +124,42 @@ struct Marker {
     /// The events since the previous marker: at least one.
     events: Events,
     outcome: OnceLock<Result<()>>,
+    /// On a CPU: the marker itself, and whether a thread has been lent to the driver for it.
+    lent: Option<(Weak<Self>, Mutex<bool>)>,
+    wake: Condvar,
     _context: Context,
 }
 
 impl Marker {
     fn last(&self) -> &Owned {
         &self.events[self.events.len() - 1]
+    }
+
+    /// Waits in the driver, which cannot be interrupted.
+    fn block(&self) -> Result<bool> {
+        let event = self.last();
+        // SAFETY: the event is valid. Its status tells more than this call's.
+        let _ = unsafe { event.api.clWaitForEvents(1, &event.handle) };
+        crate::poll(Duration::MAX, || crate::Marker::is_done(self))
+    }
+
+    /// Has a new thread wait in the driver, and sleeps until that returns. Intel's CPU driver
+    /// leaves one core to whoever waits there, so polling would leave that core idle.
+    fn lend_thread(&self, timeout: Duration) -> Option<()> {
+        let (this, started) = self.lent.as_ref()?;
+        let mut started = started.lock().unwrap_or_else(PoisonError::into_inner);
+        if !*started {
+            let this = this.upgrade()?;
+            let lend = move || {
+                let _ = this.block();
+                drop(this.lent.as_ref().map(|(_, started)| started.lock()));
+                this.wake.notify_all();
+            };
+            std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn(lend).ok()?;
+            *started = true;
+        }
+        drop(self.wake.wait_timeout_while(started, timeout, |_| self.outcome.get().is_none()));
+        Some(())
     }
 }
 
@@ -145,12 +186,15 @@ impl crate::Marker for Marker {
     }
 
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        if timeout == Duration::MAX {
-            let event = self.last();
-            // SAFETY: the event is valid. Its status tells more than this call's.
-            let _ = unsafe { event.api.clWaitForEvents(1, &event.handle) };
+        if timeout == Duration::MAX && self.lent.is_some() {
+            return self.block();
         }
-        crate::poll(timeout, || self.is_done())
+        if crate::poll(timeout.min(BRIEF), || self.is_done())? {
+            return Ok(true);
+        }
+        let rest = timeout.saturating_sub(BRIEF);
+        let slept = !rest.is_zero() && self.lend_thread(rest).is_some();
+        crate::poll(if slept { Duration::ZERO } else { rest }, || self.is_done())
     }
 
     fn time(&self) -> Result<u64> {

@@ -1,0 +1,176 @@
+//! Asks the compiler how the kernels of an OpenCL C program are called.
+
+use super::api::{Owned, text};
+use super::program::Program;
+use crate::{DataType, NumberClass, Param, ParamKind, Result, Signature, Source, bail};
+use std::collections::BTreeSet;
+
+/// Questions about programs and kernels, named as in the headers without `CL_`.
+mod cl {
+    pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
+    pub const KERNEL_NUM_ARGS: u32 = 0x1191;
+    pub const KERNEL_ARG_ADDRESS_QUALIFIER: u32 = 0x1196;
+    pub const KERNEL_ARG_TYPE_NAME: u32 = 0x1198;
+    pub const KERNEL_ARG_NAME: u32 = 0x119A;
+    pub const KERNEL_ARG_ADDRESS_LOCAL: u32 = 0x119C;
+    pub const KERNEL_ARG_ADDRESS_PRIVATE: u32 = 0x119E;
+    pub const KERNEL_COMPILE_WORK_GROUP_SIZE: u32 = 0x11B1;
+}
+
+const UNKNOWN: DataType = DataType::Opaque { bytes: None };
+
+/// The scalar types of each class, of 1, 2, 4 and 8 bytes.
+const SCALARS: [(NumberClass, [&str; 4]); 3] = [
+    (NumberClass::Signed, ["char", "short", "int", "long"]),
+    (NumberClass::Unsigned, ["uchar", "ushort", "uint", "ulong"]),
+    (NumberClass::Float, ["-", "half", "float", "double"]),
+];
+
+/// The kernels of `program`, which `compile` has just made of `source`. A loaded binary need not
+/// know them.
+pub(super) fn read(
+    program: &Program,
+    source: &Source<'_>,
+    compile: impl FnOnce(&Source<'_>) -> Result<Program>,
+) -> Result<Vec<Signature>> {
+    const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
+    let names = match program.ask(cl::PROGRAM_KERNEL_NAMES) {
+        // Intel's answer for a program without kernels.
+        Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => String::new(),
+        names => text(names?),
+    };
+    let names = names.split(';').filter(|name| !name.is_empty());
+    let described = names.map(|name| signature(program, name)).collect::<Result<Vec<_>>>()?;
+    let (mut kernels, types): (Vec<_>, Vec<_>) = described.into_iter().unzip();
+    let params = kernels.iter_mut().flat_map(|kernel| &mut kernel.params);
+    let unknown: Vec<_> = (params.zip(types.concat()))
+        .filter(|(param, _)| param.kind == ParamKind::Value && param.data == UNKNOWN)
+        .collect();
+    if unknown.is_empty() {
+        return Ok(kernels);
+    }
+    let distinct: BTreeSet<_> = unknown.iter().map(|(_, name)| name.clone()).collect();
+    let probes: String = distinct.iter().map(|name| probe(name)).collect();
+    let code = [source.code, b"\n\n", probes.as_bytes()].concat();
+    let options = [source.options, &["-w".into()]].concat();
+    // Where the compiler will not answer, the types stay unknown.
+    if let Ok(probed) = compile(&Source { code: &code, options: &options, ..*source }) {
+        for (param, name) in unknown {
+            param.data = probed_type(&probed, &name).unwrap_or(UNKNOWN);
+        }
+    }
+    Ok(kernels)
+}
+
+fn probe_name(type_name: &str) -> String {
+    format!("anyq_type_of_{}", type_name.replace(' ', "_"))
+}
+
+/// A kernel that tells what a `typedef` or a structure is. OpenCL gives only the name, and not
+/// every driver checks the size of an argument. The answer is in the one constant of a kernel
+/// that can be read without running it: its required work-group size is (bytes, class, 1).
+fn probe(type_name: &str) -> String {
+    let is = |scalars: [&str; 4]| {
+        let real = scalars.into_iter().filter(|scalar| *scalar != "-");
+        let tests =
+            real.map(|scalar| format!("__builtin_types_compatible_p({type_name}, {scalar})"));
+        tests.collect::<Vec<_>>().join(" || ")
+    };
+    let [signed, unsigned, _] = SCALARS.map(|(_, scalars)| is(scalars));
+    // `half` and `double` cannot be named on every device; 8 is the compiler's class for floats.
+    let float = format!("__builtin_classify_type(*({type_name} *)0) == 8");
+    format!(
+        "__attribute__((reqd_work_group_size(sizeof({type_name}), \
+         {signed} ? 1 : {unsigned} ? 2 : {float} ? 3 : 4, 1))) __kernel void {}(void) {{}}\n",
+        probe_name(type_name)
+    )
+}
+
+fn probed_type(probed: &Program, type_name: &str) -> Option<DataType> {
+    let [bytes, class, _] = signature(probed, &probe_name(type_name)).ok()?.0.required_local?;
+    Some(match SCALARS.get(class.checked_sub(1)?) {
+        Some(&(class, _)) => DataType::Number { class, bytes: bytes as u8, lanes: 1 },
+        None => DataType::Opaque { bytes: Some(bytes) },
+    })
+}
+
+/// A signature, and the name of the type of each parameter.
+fn signature(program: &Program, name: &str) -> Result<(Signature, Vec<String>)> {
+    let kernel = program.create_kernel(name)?;
+    let Owned { api, handle, .. } = kernel;
+    // SAFETY: the kernel is valid, and these are the types of the answers.
+    let (count, local): (u32, [usize; 3]) = unsafe {
+        let what = cl::KERNEL_COMPILE_WORK_GROUP_SIZE;
+        let local = api.clGetKernelWorkGroupInfo(handle, program.device, what)?;
+        (api.clGetKernelInfo(handle, cl::KERNEL_NUM_ARGS)?, local)
+    };
+    let params = (0..count).map(|index| param(&kernel, index)).collect::<Result<_>>();
+    let (params, types) = params.map_err(|error| error.during(format_args!("kernel {name}")))?;
+    Ok((
+        Signature {
+            name: name.into(),
+            symbol: name.into(),
+            params,
+            required_local: (local[0] != 0).then_some(local),
+            takes_dimensions: false,
+        },
+        types,
+    ))
+}
+
+fn param(kernel: &Owned, index: u32) -> Result<(Param, String)> {
+    let &Owned { api, handle, .. } = kernel;
+    // SAFETY: the kernel is valid and has that many parameters.
+    let (space, name, written) = unsafe {
+        let ask = |what| api.clGetKernelArgInfo(handle, index, what).map(text);
+        let space =
+            api.clGetKernelArgInfo::<u32>(handle, index, cl::KERNEL_ARG_ADDRESS_QUALIFIER)?;
+        (space, ask(cl::KERNEL_ARG_NAME)?, ask(cl::KERNEL_ARG_TYPE_NAME)?)
+    };
+    let pointee = written.strip_suffix('*');
+    let kind = match (&space[..], pointee) {
+        ([cl::KERNEL_ARG_ADDRESS_LOCAL], _) => ParamKind::Local,
+        ([cl::KERNEL_ARG_ADDRESS_PRIVATE], _) if !is_object(&written) => ParamKind::Value,
+        _ if !is_object(&written) => ParamKind::Pointer,
+        _ => bail!(Unsupported, "`{name}` is of type {written}: anyq has no images or samplers"),
+    };
+    Ok((Param::new(name, kind, data_type(pointee.unwrap_or(&written).trim())), written))
+}
+
+/// Whether a parameter of this type takes a handle, which the driver would follow unchecked.
+fn is_object(name: &str) -> bool {
+    let image = ["image1d", "image2d", "image3d"].iter().any(|class| name.starts_with(class));
+    image && name.ends_with("_t") || ["sampler_t", "queue_t"].contains(&name)
+}
+
+/// What the name of a type tells. A `typedef` tells nothing.
+fn data_type(name: &str) -> DataType {
+    let name = name.replace("unsigned ", "u").replace("signed ", "");
+    let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let lanes = match &name[scalar.len()..] {
+        "" => Some(1),
+        digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes)),
+    };
+    let number = SCALARS.into_iter().find_map(|(class, names)| {
+        let bytes = 1 << names.iter().position(|known| *known == scalar)?;
+        Some(DataType::Number { class, bytes, lanes: lanes? })
+    });
+    number.unwrap_or(UNKNOWN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn type_names_give_class_size_and_lanes() {
+        let number = |class, bytes, lanes| DataType::Number { class, bytes, lanes };
+        assert_eq!(data_type("unsigned int"), number(NumberClass::Unsigned, 4, 1));
+        assert_eq!(data_type("signed char"), number(NumberClass::Signed, 1, 1));
+        assert_eq!(data_type("half3"), number(NumberClass::Float, 2, 3));
+        assert_eq!(data_type("ulong16"), number(NumberClass::Unsigned, 8, 16));
+        for other in ["void", "struct point", "float32", "int64"] {
+            assert_eq!(data_type(other), UNKNOWN, "{other}");
+        }
+    }
+}
