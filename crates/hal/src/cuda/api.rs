@@ -197,7 +197,7 @@ impl Api {
         self.check(unsafe {
             match &self.own {
                 Own::Cuda(cuda) => cuda.copy(to, from, bytes, stream),
-                Own::Hip(hip) => hip.copy(to, from, bytes, ANY_DIRECTION, stream),
+                Own::Hip(hip) => hip.copy(to, from, bytes, HIP_ANY_DIRECTION, stream),
             }
         })
     }

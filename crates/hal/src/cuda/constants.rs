@@ -48,7 +48,6 @@ constants! {
         MAPPED = 2: CU_MEMHOSTALLOC_DEVICEMAP, hipHostMallocMapped;
         MEMORY_TYPE = 2: CU_POINTER_ATTRIBUTE_MEMORY_TYPE, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE;
         DEVICE_MEMORY = 2: CU_MEMORYTYPE_DEVICE, hipMemoryTypeDevice;
-        ANY_DIRECTION = 4: cudaMemcpyDefault, hipMemcpyDefault;
         PROHIBITED = 2: CU_COMPUTEMODE_PROHIBITED, hipComputeModeProhibited;
 
         KERNEL_THREADS = 0: CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
@@ -86,6 +85,8 @@ constants! {
     }
 }
 
+/// `hipMemcpyDefault`.
+pub(super) const HIP_ANY_DIRECTION: i32 = 4;
 /// The size of `hipDeviceProp_tR0600`, which HIP 6 and 7 share.
 pub(super) const HIP_PROPERTIES_SIZE: usize = 1472;
 /// Where `gcnArchName` is in it.

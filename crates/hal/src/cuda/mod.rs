@@ -16,6 +16,8 @@ mod rtc;
 mod signatures;
 mod staging;
 mod status;
+#[cfg(test)]
+mod tests;
 mod vendor;
 
 pub use queue::{vendor_libraries, with_stream};

@@ -199,6 +199,8 @@ struct Program<'a> {
 
 impl<'a> Program<'a> {
     fn new(rtc: &'a Rtc, source: &str) -> Result<Self> {
+        // hipRTC refuses an empty source.
+        let source = if source.is_empty() { "\n" } else { source };
         let (source, name, mut handle) = (c_string(source)?, c"source".as_ptr(), 0);
         // SAFETY: the call copies both strings and writes one handle.
         rtc.check(unsafe {
