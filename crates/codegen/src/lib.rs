@@ -1,1 +1,110 @@
-//! Writes anyq's array programs as device source.
+//! Turns anyq's array programs and algorithms into device source and launches.
+//!
+//! A [`Generator`] decides which kernels a piece of work needs and how they are launched, and
+//! writes each the first time. It does no I/O: an [`Executor`] compiles, allocates and launches.
+//! The source is one C that a [`Target`]'s macros make OpenCL C, CUDA or HIP. Every kernel takes
+//! pointers and then one structure of 64-bit words, so sizes and scalars never cause a compile.
+//!
+//! This crate is an internal part of `anyq`. Depend on that crate instead.
+
+mod fused;
+mod indexing;
+mod matmul;
+mod scan;
+mod sort;
+mod target;
+mod writer;
+
+pub use target::Target;
+
+use anyq_hal::{Arg, NdRange, Result};
+use anyq_ir::{DType, Op, Program, Reducer};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use writer::Writer;
+
+/// A kernel's position among all that an [`Executor`] has built for one [`Generator`].
+pub type KernelId = usize;
+
+/// Carries out a [`Generator`]'s decisions on a device, in order.
+pub trait Executor {
+    /// Compiles `source`, and returns the id of the first of `kernels`. The others follow it.
+    fn build(&mut self, target: &Target, source: &str, kernels: &[&str]) -> Result<KernelId>;
+
+    /// The address of device memory, aligned to 16 bytes, that lasts until the work is done.
+    fn scratch(&mut self, bytes: usize) -> Result<usize>;
+
+    /// Clears scratch memory.
+    fn zero(&mut self, address: usize, bytes: usize) -> Result<()>;
+
+    /// Launches a kernel.
+    fn launch(&mut self, kernel: KernelId, range: &NdRange, args: &[Arg<'_>]) -> Result<()>;
+}
+
+/// A module that is written from a template in `kernels/`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Algorithm {
+    Scan(Reducer, DType),
+    Sort(DType),
+    Search(DType),
+    Compact,
+    Scatter(DType, Option<Op>),
+    Matmul(DType),
+    Upload,
+}
+
+/// Plans work for one device, and remembers the kernels that it has had built.
+pub struct Generator {
+    target: Target,
+    programs: FxHashMap<Program, fused::Compiled>,
+    algorithms: FxHashMap<Algorithm, KernelId>,
+}
+
+impl Generator {
+    /// A generator that has built nothing yet.
+    pub fn new(target: Target) -> Self {
+        Self { target, programs: FxHashMap::default(), algorithms: FxHashMap::default() }
+    }
+
+    /// The `kernels` of an algorithm, whose source `write` gives the first time.
+    fn kernels<const N: usize>(
+        &mut self,
+        device: &mut dyn Executor,
+        algorithm: Algorithm,
+        kernels: [&str; N],
+        write: impl FnOnce(&mut Writer<'_>),
+    ) -> Result<[KernelId; N]> {
+        let first = match self.algorithms.get(&algorithm) {
+            Some(&first) => first,
+            None => {
+                let mut writer = Writer::new(&self.target);
+                write(&mut writer);
+                let first = device.build(&self.target, &writer.finish(), &kernels)?;
+                self.algorithms.insert(algorithm, first);
+                first
+            }
+        };
+        Ok(std::array::from_fn(|position| first + position))
+    }
+}
+
+/// Launches a kernel on addresses, of which 0 is null, and on the fields of its `Words`.
+fn launch(
+    device: &mut dyn Executor,
+    kernel: KernelId,
+    range: NdRange,
+    pointers: &[usize],
+    words: &[usize],
+) -> Result<()> {
+    let mut args = SmallVec::<[Arg<'_>; 16]>::new();
+    args.extend(pointers.iter().map(|&address| Arg::Pointer(address as *mut u8, 0)));
+    args.push(Arg::Value(bytemuck::cast_slice(words)));
+    device.launch(kernel, &range, &args)
+}
+
+const _: () = assert!(usize::BITS == 64, "addresses and sizes are passed as 64-bit words");
+
+/// The greatest power of two that is at most `number`, or 1.
+fn floor_power(number: usize) -> usize {
+    1 << number.max(1).ilog2()
+}

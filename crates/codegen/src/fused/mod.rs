@@ -1,0 +1,282 @@
+//! Runs a [`Program`] as one kernel, and a long reduction's partial results through more.
+
+mod schedule;
+mod source;
+
+use crate::{Algorithm, Executor, Generator, KernelId, Target, writer};
+use anyq_hal::{NdRange, Result};
+use anyq_ir::{Binding, DType, Expr, Launch, Program, Reduction, Slot, Walk};
+use schedule::{Schedule, Sizes};
+use smallvec::{SmallVec, smallvec};
+
+/// How a program uses a slot.
+#[derive(Clone, Copy, PartialEq)]
+enum Operand {
+    /// Loads or stores at the slot's position.
+    Element(DType),
+    /// Loads at an offset from its position.
+    Table,
+    /// The position itself.
+    Index,
+    /// The results of the reduction.
+    Results,
+}
+
+/// What a kernel assumes of a slot's stride along its fast dimension.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Unit,
+    Zero,
+    Any,
+}
+
+/// All that a kernel depends on besides its program and target.
+#[derive(PartialEq)]
+struct Variant {
+    schedule: Schedule,
+    rank: usize,
+    kept: usize,
+    /// Whether indices and offsets take 64 bits.
+    wide: bool,
+    steps: SmallVec<[Step; 16]>,
+}
+
+/// Where a field of a kernel's `Words` comes from.
+#[derive(Clone, Copy)]
+enum Word {
+    Size(fn(&Sizes) -> usize),
+    Extent(usize),
+    /// With `Shift`, what `@quotient` takes to divide by an extent.
+    Magic(usize),
+    Shift(usize),
+    Stride(usize, usize),
+    Origin(usize),
+    /// The low or the high word of a scalar.
+    Scalar(usize, usize),
+}
+
+impl Word {
+    fn value(self, launch: &Launch, sizes: &Sizes, wide: bool) -> usize {
+        match self {
+            Self::Size(field) => field(sizes),
+            Self::Extent(axis) => launch.shape[axis],
+            Self::Magic(axis) => {
+                let divisor = launch.shape[axis];
+                let excess = (divisor.next_power_of_two() - divisor) as u128;
+                ((excess << if wide { 64 } else { 32 }) / divisor as u128) as usize + 1
+            }
+            Self::Shift(axis) => launch.shape[axis].next_power_of_two().ilog2() as usize,
+            Self::Stride(slot, axis) => launch.bindings[slot].strides[axis] as usize,
+            Self::Origin(slot) => launch.bindings[slot].address,
+            Self::Scalar(index, part) => writer::bits(&launch.scalars[index])[part] as usize,
+        }
+    }
+}
+
+/// One kernel of a program.
+struct Kernel {
+    id: KernelId,
+    /// The points that an item has in flight.
+    unroll: usize,
+    words: Vec<Word>,
+    /// Whether the words are too many for an argument, and are passed in memory.
+    indirect: bool,
+}
+
+/// What is known of a program, and the kernels that it has needed so far.
+pub(crate) struct Compiled {
+    operands: Vec<Operand>,
+    kernels: Vec<(Variant, Kernel)>,
+}
+
+impl Compiled {
+    fn new(program: &Program, slots: usize) -> Self {
+        let uses = |slot: usize| program.slot_dtype(slot as Slot);
+        let mut operands: Vec<_> =
+            (0..slots).map(|slot| uses(slot).map_or(Operand::Index, Operand::Element)).collect();
+        for instruction in &program.instructions {
+            if let Expr::Gather(slot, _) = instruction.expr {
+                operands[usize::from(slot)] = Operand::Table;
+            }
+        }
+        if let Some(reduction) = program.reduction {
+            operands[usize::from(reduction.slot)] = Operand::Results;
+        }
+        Self { operands, kernels: Vec::new() }
+    }
+
+    /// The position of a kernel that can run `launch`, which is built if there is none.
+    fn find(
+        &mut self,
+        device: &mut dyn Executor,
+        target: &Target,
+        program: &Program,
+        variant: Variant,
+    ) -> Result<usize> {
+        if let Some(found) = self.kernels.iter().position(|(known, _)| *known == variant) {
+            return Ok(found);
+        }
+        let kernel = source::build(device, target, program, &self.operands, &variant)?;
+        self.kernels.push((variant, kernel));
+        Ok(self.kernels.len() - 1)
+    }
+}
+
+/// A program that reduces slot 0 into slot 1: what the partial results of `program` go through.
+fn finisher(program: &Program, reduction: Reduction, schedule: Schedule) -> Program {
+    let mut finisher = Program::default();
+    let value = finisher.push(Expr::Load(0), program.dtype(reduction.value));
+    let walk = if schedule == Schedule::Lanes { Walk::Rows } else { reduction.walk };
+    finisher.reduction = Some(Reduction { value, slot: 1, walk, ..reduction });
+    finisher
+}
+
+/// The launch of a [`finisher`] on `splits` values for each of `results`, side by side in the
+/// direction of its walk.
+fn partials(finisher: &Program, [results, splits]: [usize; 2], addresses: [usize; 2]) -> Launch {
+    let size = finisher.dtype(0).size();
+    let by_rows = finisher.reduction.is_some_and(|reduction| reduction.walk == Walk::Rows);
+    let strides = if by_rows { [splits * size, size] } else { [size, results * size] };
+    let values = Binding { address: addresses[0], strides: strides.map(|s| s as isize)[..].into() };
+    let output = Binding { address: addresses[1], strides: smallvec![0; 2] };
+    Launch {
+        shape: smallvec![results, splits],
+        reduced: 1,
+        bindings: smallvec![values, output],
+        scalars: SmallVec::new(),
+    }
+}
+
+/// What a reduction over partial results inherits from the pass that made them.
+#[derive(Clone, Copy)]
+struct Resumed {
+    schedule: Schedule,
+    /// For an index, the address of the index that goes with each partial value.
+    indices: usize,
+}
+
+impl Generator {
+    /// Runs `program` at every point of `launch`, which is collapsed.
+    pub fn run(
+        &mut self,
+        device: &mut dyn Executor,
+        program: &Program,
+        launch: &Launch,
+    ) -> Result<()> {
+        self.pass(device, program, launch, None)
+    }
+
+    fn pass(
+        &mut self,
+        device: &mut dyn Executor,
+        program: &Program,
+        launch: &Launch,
+        resumed: Option<Resumed>,
+    ) -> Result<()> {
+        let target = &self.target;
+        let Some(compiled) = self.programs.get_mut(program) else {
+            self.programs.insert(program.clone(), Compiled::new(program, launch.bindings.len()));
+            return self.pass(device, program, launch, resumed);
+        };
+        let inherited = resumed.map(|resumed| resumed.schedule);
+        let variant = Variant::new(target, program, &compiled.operands, launch, inherited);
+        let known = compiled.kernels.len();
+        let found = compiled.find(device, target, program, variant)?;
+        let (variant, kernel) = &compiled.kernels[found];
+        let schedule = variant.schedule;
+        let (mut sizes, range) =
+            Sizes::new(target, program, &compiled.operands, launch, schedule, kernel.unroll);
+
+        let mut pointers = SmallVec::<[usize; 16]>::new();
+        for (operand, binding) in compiled.operands.iter().zip(&launch.bindings) {
+            if matches!(operand, Operand::Element(_) | Operand::Table) {
+                pointers.push(binding.address);
+            }
+        }
+        let mut next = None;
+        if let Some(reduction) = program.reduction {
+            let output = launch.bindings[usize::from(reduction.slot)].address;
+            let is_index = reduction.reducer.is_index();
+            let (mut values, mut indices) = if is_index { (0, output) } else { (output, 0) };
+            if sizes.splits > 1 {
+                let finisher = finisher(program, reduction, schedule);
+                let size = finisher.dtype(0).size();
+                values = device.scratch(sizes.results * sizes.splits * size)?;
+                if is_index {
+                    indices = device.scratch(sizes.results * sizes.splits * 8)?;
+                }
+                let rest = partials(&finisher, [sizes.results, sizes.splits], [values, output]);
+                [sizes.result_step, sizes.split_step] = element_steps(&rest, size);
+                next = Some((finisher, rest, Resumed { schedule, indices }));
+            }
+            pointers.push(values);
+            if is_index {
+                pointers.extend([indices, resumed.map_or(0, |resumed| resumed.indices)]);
+                if resumed.is_some() {
+                    [sizes.earlier_result_step, sizes.earlier_split_step] =
+                        element_steps(launch, program.dtype(0).size());
+                }
+            }
+        }
+
+        let values = kernel.words.iter().map(|word| word.value(launch, &sizes, variant.wide));
+        let mut words: SmallVec<[usize; 32]> = values.collect();
+        let id = kernel.id;
+        if kernel.indirect {
+            pointers.push(self.upload(device, &words)?);
+            words.truncate(1);
+        }
+        crate::launch(device, id, range, &pointers, &words)?;
+
+        match (next, program.reduction) {
+            (Some((finisher, rest, resumed)), _) => self.pass(device, &finisher, &rest, Some(resumed)),
+            (None, Some(reduction)) if found == known => {
+                self.prepare(device, &finisher(program, reduction, schedule), schedule)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Builds a finisher before it is needed, so that a loop whose sizes grow compiles nothing.
+    fn prepare(
+        &mut self,
+        device: &mut dyn Executor,
+        finisher: &Program,
+        schedule: Schedule,
+    ) -> Result<()> {
+        let launch = partials(finisher, [2, 2], [0, 0]);
+        let compiled = self.programs.entry(finisher.clone());
+        let compiled = compiled.or_insert_with(|| Compiled::new(finisher, 2));
+        let walk = finisher.reduction.map(|reduction| reduction.walk);
+        if schedule == Schedule::Items && walk == Some(Walk::Rows) {
+            // Rows that are short enough for one item are never split.
+            return Ok(());
+        }
+        let variant =
+            Variant::new(&self.target, finisher, &compiled.operands, &launch, Some(schedule));
+        compiled.find(device, &self.target, finisher, variant).map(drop)
+    }
+
+    /// Puts words in device memory, a kernel's arguments at a time, so that the host need not
+    /// keep them.
+    fn upload(&mut self, device: &mut dyn Executor, words: &[usize]) -> Result<usize> {
+        const BLOCK: usize = 64;
+        let [kernel] = self.kernels(device, Algorithm::Upload, ["upload"], |writer| {
+            writer.define("BLOCK", BLOCK);
+            writer.append(include_str!("../kernels/upload.h"), DType::U64);
+        })?;
+        let address = device.scratch(8 * words.len().next_multiple_of(BLOCK))?;
+        for (number, words) in words.chunks(BLOCK).enumerate() {
+            let mut block = [0; BLOCK];
+            block[..words.len()].copy_from_slice(words);
+            let to = address + 8 * BLOCK * number;
+            crate::launch(device, kernel, NdRange::groups(1, 1), &[to], &block)?;
+        }
+        Ok(address)
+    }
+}
+
+/// The strides of a finisher's values, in elements of `size` bytes.
+fn element_steps(launch: &Launch, size: usize) -> [usize; 2] {
+    [0, 1].map(|axis| launch.bindings[0].strides[axis] as usize / size)
+}
