@@ -61,13 +61,19 @@ impl Generator {
             }
             Collision::Last | Collision::Combine(_) => {
                 let output = device.scratch(8 * rows)?;
-                let sort =
-                    Sort { dtype: DType::U64, shape: [1, rows], input: offsets, output, indices: true };
+                let sort = Sort {
+                    dtype: DType::U64,
+                    shape: [1, rows],
+                    input: offsets,
+                    output,
+                    indices: true,
+                };
                 self.sort_bytes(device, &sort, (span - 1).max(1).ilog(256) as usize + 1)?;
                 (by_runs, output)
             }
         };
-        let range = if width == 1 { self.target.plane(rows, 1) } else { self.target.plane(width, rows) };
+        let range =
+            if width == 1 { self.target.plane(rows, 1) } else { self.target.plane(width, rows) };
         launch(device, kernel, range, &[values, offsets, target, extra], &words)
     }
 }

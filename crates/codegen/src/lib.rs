@@ -17,7 +17,7 @@ mod writer;
 
 pub use target::Target;
 
-use anyq_hal::{Arg, NdRange, Result};
+use anyq_hal::{Arg, Gemm, NdRange, Result};
 use anyq_ir::{DType, Op, Program, Reducer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -39,6 +39,12 @@ pub trait Executor {
 
     /// Launches a kernel.
     fn launch(&mut self, kernel: KernelId, range: &NdRange, args: &[Arg<'_>]) -> Result<()>;
+
+    /// Whether the device has a vendor's matrix products.
+    fn has_blas(&mut self) -> Result<bool>;
+
+    /// Multiplies matrices with them.
+    fn gemm(&mut self, gemm: &Gemm) -> Result<()>;
 }
 
 /// A module that is written from a template in `kernels/`.

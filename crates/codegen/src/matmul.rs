@@ -1,17 +1,21 @@
-//! Matrix products, for devices and types that have no vendor library.
+//! Matrix products: by the vendor's library, by blocks, or as a reduction.
 
 use crate::writer::Writer;
 use crate::{Algorithm, Executor, Generator, launch, target};
-use anyq_hal::{NdRange, Result};
-use anyq_ir::{Binding, Expr, Launch, Matmul, Matrices, Op, Program, Reducer, Reduction, Store, Walk};
-use anyq_ir::DType;
+use anyq_hal::{BlasType, Factor, Gemm, NdRange, Result};
+use anyq_ir::{
+    Binding, DType, Expr, Launch, Matmul, Matrices, Op, Program, Reducer, Reduction, Store, Walk,
+};
 use smallvec::smallvec;
 
 impl Generator {
-    /// Multiplies by blocks, or as a reduction where most of a block would be empty.
+    /// Multiplies matrices. Where most of a block would be empty, a reduction is faster.
     pub fn matmul(&mut self, device: &mut dyn Executor, matmul: &Matmul) -> Result<()> {
         let Matmul { dtype, batch, m, n, k, left, right, output } = *matmul;
         let (cpu, group) = (self.target.cpu, self.target.group());
+        if m.min(n) > 1 && self.vendor_products(device, matmul)? {
+            return Ok(());
+        }
         let few_and_long = batch * m * n <= 1 << 12 && k >= 1 << 12 && !cpu;
         if m.min(n) < if cpu { 3 } else { 12 } || few_and_long {
             return self.sum_products(device, matmul);
@@ -41,6 +45,31 @@ impl Generator {
         launch(device, kernel, range, &[left.address, panels, output], &words)
     }
 
+    /// Uses the vendor's library, unless there is none for this type and size.
+    fn vendor_products(&mut self, device: &mut dyn Executor, matmul: &Matmul) -> Result<bool> {
+        let Matmul { dtype, batch, m, n, k, left, right, output } = *matmul;
+        let element = match dtype {
+            DType::F32 => BlasType::Single,
+            DType::F64 => BlasType::Double,
+            DType::C64 => BlasType::Complex,
+            DType::C128 => BlasType::DoubleComplex,
+            _ => return Ok(false),
+        };
+        let too_large = [batch, m, n, k].into_iter().any(|size| i32::try_from(size).is_err());
+        if too_large || !output.is_multiple_of(dtype.size()) || !device.has_blas()? {
+            return Ok(false);
+        }
+        let mut readable = |stack: Matrices, shape: [usize; 3]| match factor(dtype, shape, stack) {
+            Some(factor) => Ok(factor),
+            None => self
+                .pack(device, dtype, shape, stack)
+                .map(|packed| factor(dtype, shape, packed).expect("a BLAS reads packed matrices")),
+        };
+        let (left, right) = (readable(left, [batch, m, k])?, readable(right, [batch, k, n])?);
+        let [batch, m, n, k] = [batch, m, n, k].map(|size| size as i32);
+        device.gemm(&Gemm { element, batch, m, n, k, left, right, output }).map(|()| true)
+    }
+
     fn sum_products(&mut self, device: &mut dyn Executor, matmul: &Matmul) -> Result<()> {
         let Matmul { dtype, batch, m, n, k, left, right, output } = *matmul;
         let ([lb, lm, lk], [rb, rk, rn]) = (left.strides, right.strides);
@@ -65,7 +94,7 @@ impl Generator {
     }
 
     /// Copies a stack of matrices of `shape` to scratch memory, in C order.
-    pub fn pack(
+    fn pack(
         &mut self,
         device: &mut dyn Executor,
         dtype: DType,
@@ -81,13 +110,30 @@ impl Generator {
         let mut program = Program::default();
         let value = program.push(Expr::Load(0), dtype);
         program.stores.push(Store { slot: 1, value });
-        let bind = |side: Matrices| Binding { address: side.address, strides: side.strides[..].into() };
+        let bind =
+            |side: Matrices| Binding { address: side.address, strides: side.strides[..].into() };
         let bindings = smallvec![bind(from), bind(to)];
         let mut launch = Launch { shape: shape[..].into(), bindings, ..Launch::default() };
         launch.collapse();
         self.run(device, &program, &launch)?;
         Ok(to)
     }
+}
+
+/// A stack as a BLAS takes it, if its strides allow.
+fn factor(dtype: DType, [batch, rows, columns]: [usize; 3], stack: Matrices) -> Option<Factor> {
+    let (size, address) = (dtype.size(), stack.address);
+    let elements = |bytes: isize| {
+        usize::try_from(bytes).ok().filter(|bytes| bytes % size == 0).map(|bytes| bytes / size)
+    };
+    let [between, down, across] = stack.strides.map(elements);
+    let step = if batch == 1 { 0 } else { between? as i64 };
+    let ways = [(false, rows, down, columns, across), (true, columns, across, rows, down)];
+    ways.into_iter().find_map(|(by_columns, lines, pitch, length, along)| {
+        let pitch = if lines == 1 { length } else { pitch? };
+        let fits = (length == 1 || along == Some(1)) && pitch >= length && address % size == 0;
+        fits.then_some(Factor { address, by_columns, pitch: pitch.try_into().ok()?, step })
+    })
 }
 
 /// The strides of a C-ordered stack of matrices.

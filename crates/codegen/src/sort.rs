@@ -47,7 +47,8 @@ impl Generator {
 
         let tiles = length.div_ceil(tile);
         let lines = rows * tiles;
-        let range = if cpu { self.target.serial(lines, tile) } else { NdRange::groups(lines, group) };
+        let range =
+            if cpu { self.target.serial(lines, tile) } else { NdRange::groups(lines, group) };
         let ends = device.scratch(8 * 256 * lines)?;
         // Passes take turns between two places, so that the last lands in the output.
         let mut spare = |needed: bool, size: usize| match needed {

@@ -158,7 +158,8 @@ impl<'a> Writer<'a> {
     pub fn helper(&mut self, name: &str, dtype: DType) -> String {
         let files = std::iter::once(self.target.dialect.text).chain(LIBRARY);
         let found = files.flat_map(|file| file.split(SECTION).skip(1)).find_map(|section| {
-            let (classes, body) = section.strip_prefix(name)?.strip_prefix(": ")?.split_once('\n')?;
+            let (classes, body) =
+                section.strip_prefix(name)?.strip_prefix(": ")?.split_once('\n')?;
             classes.split(' ').any(|class| in_class(dtype, class)).then_some((classes, body))
         });
         let (classes, body) = found.unwrap_or_else(|| panic!("no helper {name} for {dtype}"));
@@ -189,8 +190,9 @@ impl<'a> Writer<'a> {
         let expression = op.c_expression(inputs).expect("a program's types are those of a row");
         let narrow = if output == DType::F16 { "@narrow" } else { "" };
         let (result, parameters) = (storage(output), parameters.join(", "));
-        let function =
-            format!("FN {result} {name}({parameters}) {{ {operands}return {narrow}({expression}); }}");
+        let function = format!(
+            "FN {result} {name}({parameters}) {{ {operands}return {narrow}({expression}); }}"
+        );
         self.append(&function, computed(inputs[usize::from(op == Op::Where)]));
         name
     }

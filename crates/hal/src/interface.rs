@@ -3,8 +3,8 @@
 //! own, so it may downcast them through [`Any`].
 
 use crate::{
-    Arg, Binary, Compiler, DeviceInfo, KernelLimits, NdRange, Partition, Result, Signature, Source,
-    ThreadPool, bail,
+    Arg, Binary, Blas, Compiler, DeviceInfo, KernelLimits, NdRange, Partition, Result, Signature,
+    Source, ThreadPool, bail,
 };
 use std::any::Any;
 use std::sync::Arc;
@@ -189,6 +189,12 @@ pub trait Queue: Any + Send {
     /// Queues host code, on a device that has [`Device::threads`].
     fn run(&mut self, _task: HostTask) -> Result<()> {
         bail!(Unsupported, "only native_cpu queues run host code")
+    }
+
+    /// The vendor's matrix products on this queue, if their library is installed. The first call
+    /// loads it.
+    fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {
+        Ok(None)
     }
 
     /// Returns a marker that is done once all earlier commands are, and starts those commands.

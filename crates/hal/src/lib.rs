@@ -6,6 +6,7 @@
 //!
 //! This crate is an internal part of `anyq`. Depend on that crate instead.
 
+mod blas;
 mod cuda;
 mod discovery;
 mod error;
@@ -17,6 +18,7 @@ mod native_cpu;
 mod opencl;
 mod threads;
 
+pub use blas::*;
 pub use cuda::{compile_for, vendor_libraries, with_stream};
 pub use discovery::*;
 pub use error::*;

@@ -229,7 +229,9 @@ impl Generator {
         crate::launch(device, id, range, &pointers, &words)?;
 
         match (next, program.reduction) {
-            (Some((finisher, rest, resumed)), _) => self.pass(device, &finisher, &rest, Some(resumed)),
+            (Some((finisher, rest, resumed)), _) => {
+                self.pass(device, &finisher, &rest, Some(resumed))
+            }
             (None, Some(reduction)) if found == known => {
                 self.prepare(device, &finisher(program, reduction, schedule), schedule)
             }

@@ -200,7 +200,9 @@ impl Sizes {
             // A few lanes make even short rows read whole sectors of memory.
             Walk::Rows => floor_power((count / 16).max((count / 4).min(8))),
             Walk::Columns if results >= ITEMS / 4 => 1,
-            Walk::Columns => floor_power(count / 4).min(group / results.next_power_of_two().min(64)),
+            Walk::Columns => {
+                floor_power(count / 4).min(group / results.next_power_of_two().min(64))
+            }
         };
         self.lanes = lanes.clamp(1, group);
         self.across = group / self.lanes;

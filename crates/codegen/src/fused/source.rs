@@ -189,7 +189,9 @@ impl Source<'_> {
     fn loads(&mut self, packs: bool) {
         for (register, instruction) in self.program.instructions.iter().enumerate() {
             let value = match instruction.expr {
-                Expr::Load(slot) if packs && self.variant.steps[usize::from(slot)] == Step::Unit => {
+                Expr::Load(slot)
+                    if packs && self.variant.steps[usize::from(slot)] == Step::Unit =>
+                {
                     continue;
                 }
                 Expr::Load(slot) => self.element(slot.into(), instruction.dtype),
@@ -224,7 +226,9 @@ impl Source<'_> {
                     let zero = format!("{}(0, 0)", self.writer.helper("from_bits", dtype));
                     format!("live ? *AT({stored}, x{register}[u] + r{offset}){truth} : {zero}")
                 }
-                Expr::Cast(from) => self.writer.cast(&format!("r{from}"), program.dtype(from), dtype),
+                Expr::Cast(from) => {
+                    self.writer.cast(&format!("r{from}"), program.dtype(from), dtype)
+                }
                 Expr::Apply(op, _) => {
                     let inputs = instruction.expr.inputs().iter();
                     let (types, names): (Vec<_>, Vec<_>) =
@@ -378,7 +382,10 @@ impl Source<'_> {
         self.begin_reduction(reduction);
         if schedule == Schedule::Lanes {
             // All lanes take the same steps, so the compiler sees whole vectors.
-            emit!(self, "for (I at = start; at < end; at += G) if (at + (I)get_local_id(0) < end) {{");
+            emit!(
+                self,
+                "for (I at = start; at < end; at += G) if (at + (I)get_local_id(0) < end) {{"
+            );
             self.points("at + (I)get_local_id(0)", None, kept..rank);
         } else {
             emit!(self, "if (wanted) for (I at = start + lane; at < end; at += lanes * N) {{");
@@ -460,7 +467,8 @@ impl Source<'_> {
         }
         let (names, words): (Vec<_>, Vec<_>) = self.words.into_iter().unzip();
         let name = if self.program.reduction.is_some() { "fused_reduce" } else { "fused_map" };
-        let kernel = if self.variant.schedule == Schedule::Items { "KERNEL_ANY" } else { "KERNEL(G)" };
+        let kernel =
+            if self.variant.schedule == Schedule::Items { "KERNEL_ANY" } else { "KERNEL(G)" };
         let index_type = if self.variant.wide { DType::I64 } else { DType::I32 };
         self.writer.define("N", self.unroll);
         let (names, parameters, body) = (names.join(", "), parameters.join(", "), self.body);

@@ -4,6 +4,7 @@
 //! definitions, and its kernels are compiled with the real hipRTC.
 
 mod api;
+mod blas;
 mod card;
 mod constants;
 mod context;

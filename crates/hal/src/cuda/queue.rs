@@ -1,12 +1,13 @@
 //! Queues.
 
 use super::api::Handle;
+use super::blas::Session;
 use super::card::{Card, ours};
 use super::constants::{INVALID_VALUE, NON_BLOCKING};
 use super::event::Mark;
 use super::kernel::Function;
 use super::staging;
-use crate::{Arg, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind};
+use crate::{Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind};
 use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,6 +18,8 @@ pub(super) struct Stream {
     card: &'static Card,
     handle: Handle,
     profiling: bool,
+    /// `None` until it is asked for.
+    blas: Option<Option<Session>>,
 }
 
 impl Stream {
@@ -24,12 +27,13 @@ impl Stream {
         let _current = card.enter()?;
         // SAFETY: the call writes one handle.
         let handle = card.api.ask(|out| unsafe { card.api.create_stream(out, NON_BLOCKING) })?;
-        Ok(Self { card, handle, profiling })
+        Ok(Self { card, handle, profiling, blas: None })
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        self.blas = None;
         // SAFETY: the stream is live, and work on it still runs to its end.
         self.card.release(|api| unsafe { api.destroy_stream(self.handle) });
     }
@@ -121,6 +125,13 @@ impl Queue for Stream {
         let event = ours::<Mark>(&**marker)?.event.handle;
         // SAFETY: both handles are live. The event may be another card's.
         api.check(unsafe { api.hold_stream(self.handle, event, 0) })
+    }
+
+    fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {
+        if self.blas.is_none() {
+            self.blas = Some(Session::open(self.card, self.handle)?);
+        }
+        Ok(self.blas.iter_mut().flatten().next().map(|session| session as _))
     }
 
     fn native(&self) -> usize {

@@ -1,0 +1,127 @@
+//! The engine for devices that compile kernels: it carries out what `anyq-codegen` decides.
+
+use super::Engine;
+use anyq_codegen::{Executor, Generator, KernelId, Target};
+use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_runtime::hal::{Arg, Gemm, NdRange, Source};
+use anyq_runtime::{Kernel, Queue, Result, Stream, Usm, UsmKind, blocking, error};
+
+/// Prints each kernel's source to standard error before it is built.
+const PRINT: &str = "ANYQ_PRINT_KERNELS";
+/// Makes a CPU run the kernels that a GPU would, so that tests reach them without one.
+const AS_GPU: &str = "ANYQ_TEST_GPU_KERNELS";
+
+fn is_set(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| !matches!(value.trim(), "" | "0"))
+}
+
+pub(crate) struct GeneratedEngine {
+    /// `None` until the first kernel, since it takes the compiler to know the language.
+    generator: Option<Generator>,
+    kernels: Vec<Kernel>,
+    /// Whether the queue has a vendor's matrix products, once that has been asked.
+    has_blas: Option<bool>,
+}
+
+impl GeneratedEngine {
+    pub(crate) fn new(_queue: &Queue) -> Self {
+        Self { generator: None, kernels: Vec::new(), has_blas: None }
+    }
+
+    /// # Safety
+    /// `work` names only memory that is valid until what it launches is done.
+    unsafe fn submit(
+        &mut self,
+        stream: Stream<'_>,
+        work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
+    ) -> Result<()> {
+        let generator = match &mut self.generator {
+            Some(generator) => generator,
+            None => {
+                let device = stream.queue().device();
+                let mut target = Target::new(device.compiler()?.languages[0], device.info())?;
+                target.cpu &= !is_set(AS_GPU);
+                self.generator.insert(Generator::new(target))
+            }
+        };
+        let (kernels, has_blas) = (&mut self.kernels, &mut self.has_blas);
+        work(generator, &mut Work { stream, kernels, has_blas, scratch: Vec::new() })
+    }
+}
+
+/// One call of the engine.
+struct Work<'a> {
+    stream: Stream<'a>,
+    kernels: &'a mut Vec<Kernel>,
+    has_blas: &'a mut Option<bool>,
+    scratch: Vec<Usm>,
+}
+
+impl Executor for Work<'_> {
+    fn build(&mut self, target: &Target, source: &str, names: &[&str]) -> Result<KernelId> {
+        if is_set(PRINT) {
+            eprintln!("// {} in {}\n{source}", names.join(", "), target.language());
+        }
+        let (language, code, options) = (target.language(), source.as_bytes(), target.options());
+        let source = Source { language, code, options, constants: &[], kernels: None };
+        let program = anyq_runtime::Program::build(self.stream.queue(), &source)
+            .map_err(|error| error.during(format!("building an array kernel ({PRINT}=1 shows it)")))?;
+        let kernels = names.iter().map(|name| program.kernel(name)).collect::<Result<Vec<_>>>()?;
+        self.kernels.extend(kernels);
+        Ok(self.kernels.len() - names.len())
+    }
+
+    fn scratch(&mut self, bytes: usize) -> Result<usize> {
+        let memory = self.stream.allocate(bytes, UsmKind::Device)?;
+        let address = memory.as_ptr() as usize;
+        self.scratch.push(memory);
+        Ok(address)
+    }
+
+    fn zero(&mut self, address: usize, bytes: usize) -> Result<()> {
+        // SAFETY: the range is scratch memory, and a whole number of 32-bit words.
+        self.stream.submit(&self.scratch, |queue| unsafe { queue.fill(address as _, &[0; 4], bytes) })
+    }
+
+    fn launch(&mut self, kernel: KernelId, range: &NdRange, args: &[Arg<'_>]) -> Result<()> {
+        // SAFETY: the generator wrote the kernel for these arguments, which lead to scratch memory
+        // or to what the caller of `submit` vouches for.
+        unsafe { self.stream.launch(&self.kernels[kernel], range, args, &self.scratch) }
+    }
+
+    fn has_blas(&mut self) -> Result<bool> {
+        let load = || blocking(|| self.stream.submit([], |queue| Ok(queue.blas()?.is_some())));
+        let known = self.has_blas.map_or_else(load, Ok)?;
+        Ok(*self.has_blas.insert(known))
+    }
+
+    fn gemm(&mut self, gemm: &Gemm) -> Result<()> {
+        self.stream.submit(&self.scratch, |queue| {
+            let blas = queue.blas()?.ok_or_else(|| error!(Unsupported, "no BLAS is installed"))?;
+            // SAFETY: as for a launch.
+            unsafe { blas.gemm(gemm) }
+        })
+    }
+}
+
+/// Each method hands its description to the generator's method of the same name.
+macro_rules! forward {
+    ($($method:ident($($argument:ident: $type:ty),+);)+) => {$(
+        unsafe fn $method(&mut self, stream: &mut Stream, $($argument: $type),+) -> Result<()> {
+            // SAFETY: the contracts are the same.
+            unsafe { self.submit(*stream, |generator, work| generator.$method(work, $($argument),+)) }
+        }
+    )+};
+}
+
+impl Engine for GeneratedEngine {
+    forward! {
+        run(program: &Program, launch: &Launch);
+        scan(scan: &Scan);
+        sort(sort: &Sort);
+        search(search: &Search);
+        compact(compact: &Compact);
+        scatter(scatter: &Scatter);
+        matmul(matmul: &Matmul);
+    }
+}
