@@ -24,7 +24,7 @@ pub enum Backend {
 impl Backend {
     /// Every back end, in the order in which devices are listed.
     pub const ALL: &[Self] =
-        &[Self::Cuda, Self::LevelZero, Self::Hip, Self::OpenCl, Self::NativeCpu];
+        &[Self::Cuda, Self::LevelZero, Self::Hip, Self::NativeCpu, Self::OpenCl];
 
     /// The name in filter strings.
     pub const fn name(self) -> &'static str {

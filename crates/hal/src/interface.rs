@@ -226,6 +226,11 @@ pub trait Marker: Any + Send + Sync {
 
     /// When a done marker of a profiling queue was passed, in nanoseconds on the device's clock.
     fn time(&self) -> Result<u64>;
+
+    /// When such a marker was queued, on the same clock. A driver that does not tell gives `time`.
+    fn queued_at(&self) -> Result<u64> {
+        self.time()
+    }
 }
 
 /// Asks `is_done` until it says yes or `timeout` has passed.

@@ -1,0 +1,109 @@
+//! Contexts: devices that share an address space.
+
+use crate::fork::{Native, Origin};
+use crate::pool::Pool;
+use crate::{Device, MemoryUsage, Platform, Result, UsmKind, bail, blocking, hal, listed};
+use std::sync::Arc;
+
+/// Devices of one platform that share memory and kernels.
+#[derive(Clone)]
+pub struct Context(Arc<Inner>);
+
+struct Inner {
+    devices: Vec<Device>,
+    /// For each device, a pool for each kind of memory.
+    pools: Native<Vec<[Pool; 3]>>,
+    hal: Native<Arc<dyn hal::Context>>,
+}
+
+crate::identity!(Context);
+
+impl Context {
+    /// A new context. A device that is named twice counts once.
+    pub fn new(devices: &[Device]) -> Result<Self> {
+        let Some(first) = devices.first() else { bail!(Value, "a context needs a device") };
+        if let Some(other) = devices.iter().find(|device| device.platform() != first.platform()) {
+            bail!(
+                Value,
+                "{first} and {other} are of different platforms and cannot share a context"
+            );
+        }
+        let origin = first.platform().origin();
+        origin.check()?;
+        let firsts = devices.iter().enumerate().filter(|(at, d)| !devices[..*at].contains(d));
+        let devices: Vec<_> = firsts.map(|(_, device)| device.clone()).collect();
+        let natives: Vec<_> = devices.iter().map(|device| device.hal().clone()).collect();
+        let hal: Arc<dyn hal::Context> = blocking(|| first.hal().open(&natives))?.into();
+        let pools = devices.iter().enumerate().map(|(index, device)| {
+            [UsmKind::Device, UsmKind::Shared, UsmKind::Host]
+                .map(|kind| Pool::new(hal.clone(), index, device.clone(), kind))
+        });
+        let pools = origin.guard(pools.collect());
+        Ok(Self(Arc::new(Inner { devices, pools, hal: origin.guard(hal) })))
+    }
+
+    /// The default context of the device's platform, or a new one for a device outside it.
+    pub fn for_device(device: &Device) -> Result<Self> {
+        match device.platform().devices().contains(device) {
+            true => device.platform().default_context().cloned(),
+            false => Self::new(std::slice::from_ref(device)),
+        }
+    }
+
+    /// The devices, in the order given.
+    pub fn devices(&self) -> &[Device] {
+        &self.0.devices
+    }
+
+    /// Their platform.
+    pub fn platform(&self) -> Platform {
+        self.0.devices[0].platform()
+    }
+
+    /// How much memory the context holds, of all kinds together.
+    pub fn memory_usage(&self) -> MemoryUsage {
+        self.pools().map(Pool::usage).fold(MemoryUsage::default(), |sum, usage| MemoryUsage {
+            in_use: sum.in_use + usage.in_use,
+            cached: sum.cached + usage.cached,
+        })
+    }
+
+    /// Gives cached memory back to the driver, waiting for the queued work that still uses it.
+    pub fn trim(&self) -> Result<()> {
+        self.origin().check()?;
+        self.pools().try_for_each(Pool::trim)
+    }
+
+    /// The driver's context.
+    #[doc(hidden)]
+    pub fn hal(&self) -> &dyn hal::Context {
+        &**self.0.hal
+    }
+
+    pub(crate) fn index_of(&self, device: &Device) -> Result<usize> {
+        match self.0.devices.iter().position(|member| member == device) {
+            Some(index) => Ok(index),
+            None => bail!(Value, "{device} is not in the context of {}", listed(self.devices())),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn pool(&self, device: usize, kind: UsmKind) -> &Pool {
+        &self.0.pools[device][kind as usize]
+    }
+
+    fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.0.pools.iter().flatten()
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self) -> Origin {
+        self.0.hal.origin()
+    }
+}
+
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Context({})", listed(self.devices()))
+    }
+}

@@ -1,0 +1,76 @@
+//! The current queue: each thread's stack of active queues, over one default for the process.
+
+use crate::{Device, DeviceType, Lock, Queue, Result, bail};
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+static DEFAULT: Lock<Option<Queue>> = Lock::new(None);
+
+thread_local! {
+    static STACK: RefCell<Vec<Queue>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Keeps a queue current on this thread. Dropping it undoes that, and every later activation.
+#[must_use = "the queue is current only while the guard lives"]
+pub struct QueueGuard {
+    depth: usize,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl Drop for QueueGuard {
+    fn drop(&mut self) {
+        while Queue::active_count() > self.depth {
+            _ = Queue::pop();
+        }
+    }
+}
+
+impl Queue {
+    /// Where new memory and arrays go: this thread's active queue, else the default one.
+    pub fn current() -> Result<Self> {
+        let active = STACK.try_with(|stack| stack.borrow().last().cloned());
+        if let Some(queue) = active.ok().flatten().or_else(|| DEFAULT.lock().clone()) {
+            return Ok(queue);
+        }
+        let best = Device::best()?.default_queue()?.clone();
+        Ok(DEFAULT.lock().get_or_insert(best).clone())
+    }
+
+    /// The default queue of the device with `number` among the visible ones of its type.
+    pub fn numbered(device_type: DeviceType, number: usize) -> Result<Self> {
+        Device::select(&format!("{device_type}:{number}"))?.default_queue().cloned()
+    }
+
+    /// Makes this the default queue of the whole process. Active queues stay active.
+    pub fn set_as_default(&self) {
+        let old = DEFAULT.lock().replace(self.clone());
+        drop(old);
+    }
+
+    /// Makes this the thread's current queue while the guard lives.
+    pub fn activate(&self) -> QueueGuard {
+        let depth = Self::active_count();
+        self.push();
+        QueueGuard { depth, this_thread: PhantomData }
+    }
+
+    /// How many queues this thread has activated.
+    pub fn active_count() -> usize {
+        STACK.try_with(|stack| stack.borrow().len()).unwrap_or(0)
+    }
+
+    /// [`activate`](Self::activate) for languages without guards.
+    #[doc(hidden)]
+    pub fn push(&self) {
+        _ = STACK.try_with(|stack| stack.borrow_mut().push(self.clone()));
+    }
+
+    /// Undoes the last [`push`](Self::push).
+    #[doc(hidden)]
+    pub fn pop() -> Result<Self> {
+        match STACK.try_with(|stack| stack.borrow_mut().pop()) {
+            Ok(Some(queue)) => Ok(queue),
+            _ => bail!(Value, "there is no queue to pop: this thread has activated none"),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Living in a host language: waits that let go of its global lock and notice its interrupts, and
+//! a mutex under which none of its destructors run.
+
+use crate::{Owner, Result, bail};
+use std::cell::{Cell, RefCell};
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// What the host language provides. Any thread may call these, with or without its lock.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Calls the function once, on this thread, without the global lock.
+    pub blocking: fn(&mut dyn FnMut()),
+    /// Whether the user has asked to stop. The wait that asked fails with `Interrupted`.
+    pub interrupted: fn() -> bool,
+}
+
+static HOOKS: OnceLock<Hooks> = OnceLock::new();
+
+/// Installs the hooks for the process. The first call wins.
+pub fn set_hooks(hooks: Hooks) {
+    HOOKS.get_or_init(|| hooks);
+}
+
+/// Runs `work`, which may take long, while the host language's other threads go on.
+pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
+    let Some(hooks) = HOOKS.get() else { return work() };
+    let (mut work, mut result) = (Some(work), None);
+    (hooks.blocking)(&mut || result = work.take().map(|work| work()));
+    result.expect("the blocking hook calls its argument once")
+}
+
+/// Fails if the user has asked to stop.
+pub fn check_interrupt() -> Result<()> {
+    if HOOKS.get().is_some_and(|hooks| (hooks.interrupted)()) {
+        bail!(Interrupted, "the wait was interrupted; the queued work goes on");
+    }
+    Ok(())
+}
+
+thread_local! {
+    /// The number of `Lock`s that this thread holds, and whether `POSTPONED` has anything.
+    static HELD: Cell<(u32, bool)> = const { Cell::new((0, false)) };
+    static POSTPONED: RefCell<Vec<Owner>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Drops something whose destructor may call back into anyq, once this thread holds no [`Lock`].
+pub fn release(owner: Owner) {
+    let (held, _) = HELD.get();
+    if held > 0 && POSTPONED.try_with(|list| list.borrow_mut().push(owner)).is_ok() {
+        HELD.set((held, true));
+    }
+}
+
+/// A mutex that may be held across [`blocking`], because waiting for it is blocking too.
+#[derive(Default)]
+pub struct Lock<T>(Mutex<T>);
+
+impl<T> Lock<T> {
+    /// An unlocked mutex.
+    pub const fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    /// Waits for the mutex. A panic under it does not poison it.
+    #[inline]
+    pub fn lock(&self) -> Guard<'_, T> {
+        let contended = |_| blocking(|| self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let guard = self.0.try_lock().unwrap_or_else(contended);
+        HELD.with(|held| held.update(|(count, postponed)| (count + 1, postponed)));
+        Guard { guard, _held: Held }
+    }
+
+    /// The value, to which nobody else has access.
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Access to the value of a [`Lock`].
+pub struct Guard<'a, T> {
+    guard: MutexGuard<'a, T>,
+    // After `guard`, so that the mutex is open when postponed destructors run.
+    _held: Held,
+}
+
+struct Held;
+
+impl Drop for Held {
+    #[inline]
+    fn drop(&mut self) {
+        let due = HELD.with(|held| {
+            let (count, postponed) = held.get();
+            held.set((count - 1, postponed && count > 1));
+            postponed && count == 1
+        });
+        if due {
+            drop(POSTPONED.try_with(RefCell::take));
+        }
+    }
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.guard
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.guard
+    }
+}
+
+/// The value of `cell`, made by `make` if there is none yet. A failure is not remembered.
+pub(crate) fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        // Racing threads each make one, since `make` may block; all but the first are dropped.
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Arc;
+
+    #[test]
+    fn destructors_wait_for_the_outermost_lock() {
+        let (outer, inner, owner) = (Lock::new(()), Lock::new(()), Arc::new(()));
+        let outer_guard = outer.lock();
+        let inner_guard = inner.lock();
+        release(owner.clone());
+        drop(inner_guard);
+        assert_eq!(Arc::strong_count(&owner), 2);
+        drop(outer_guard);
+        assert_eq!(Arc::strong_count(&owner), 1);
+    }
+}

@@ -1,0 +1,283 @@
+//! Building kernels from source or SPIR-V.
+
+use crate::cache::Entry;
+use crate::fork::Native;
+use crate::hal::{Binary, Module, Signature, Source};
+use crate::{
+    Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
+    listed, spirv,
+};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The largest source text or SPIR-V module.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+static COMPILED: AtomicU64 = AtomicU64::new(0);
+static FROM_CACHE: AtomicU64 = AtomicU64::new(0);
+
+/// How the programs of this process were built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BuildCounts {
+    /// By a compiler.
+    pub compiled: u64,
+    /// From the cache on disk.
+    pub from_cache: u64,
+}
+
+/// Kernels that were built together, for the device and the context of one queue.
+#[derive(Clone)]
+pub struct Program(Arc<Built>);
+
+struct Built {
+    module: Native<Box<dyn Module>>,
+    kernels: Vec<Signature>,
+    context: Context,
+    device: Device,
+}
+
+crate::identity!(Program);
+
+impl Program {
+    /// Builds source text with compiler options such as `"-D N=4"`, quoted as in a shell. It is
+    /// OpenCL C, unless it has PTX's `.version` and `.target` or CUDA's `__global__`.
+    pub fn from_source(queue: &Queue, source: &str, options: &str) -> Result<Self> {
+        let language = match recognise(source) {
+            Language::Cuda if queue.device().languages()?.contains(&Language::Hip) => Language::Hip,
+            language => language,
+        };
+        Self::from_text(queue, language, source, options)
+    }
+
+    /// Builds source text in the given language.
+    pub fn from_text(
+        queue: &Queue,
+        language: Language,
+        source: &str,
+        options: &str,
+    ) -> Result<Self> {
+        check_size(source.len())?;
+        if language == Language::SpirV {
+            bail!(Value, "SPIR-V is not text: use from_spirv");
+        }
+        // Editors add a byte-order mark, and C strings end in NUL. Some compilers refuse both.
+        let source = source.trim_start_matches('\u{feff}').trim_end_matches('\0');
+        let source = source.replace("\r\n", "\n").replace('\r', "\n");
+        if let Some(at) = source.find('\0') {
+            let line = source[..at].matches('\n').count() + 1;
+            bail!(Build, "line {line} of the source has a NUL character; save it as UTF-8");
+        }
+        let options = split(options)?;
+        let native = &queue.device().compiler()?.languages;
+        match native.first() {
+            Some(&target @ (Language::Cuda | Language::Hip)) if language == Language::OpenClC => {
+                let out = blocking(|| anyq_clc::translate(&source, &options, target))?;
+                Self::build(queue, &text(target, &out.source, &out.options, Some(&out.kernels)))
+            }
+            _ => Self::build(queue, &text(language, &source, &options, None)),
+        }
+    }
+
+    /// Builds a SPIR-V module, setting the specialization constants with the given ids to the
+    /// given bytes.
+    pub fn from_spirv(
+        queue: &Queue,
+        module: &[u8],
+        options: &str,
+        constants: &[(u32, Vec<u8>)],
+    ) -> Result<Self> {
+        check_size(module.len())?;
+        let (kernels, options) = (spirv::read(module, constants)?, &split(options)?);
+        let language = Language::SpirV;
+        Self::build(
+            queue,
+            &Source { language, code: module, options, constants, kernels: Some(&kernels) },
+        )
+    }
+
+    /// Builds source that the device's compiler takes as it is, through the cache on disk.
+    #[doc(hidden)]
+    pub fn build(queue: &Queue, source: &Source<'_>) -> Result<Self> {
+        let (context, device, index) = (queue.context(), queue.device(), queue.device_index());
+        let compiler = device.compiler()?;
+        if !compiler.languages.contains(&source.language) {
+            let (language, offered) = (source.language, listed(device.languages()?));
+            bail!(Build, "{device} does not take {language}; it takes {offered}");
+        }
+        let (binary, module) = blocking(|| -> Result<(Binary, Box<dyn Module>)> {
+            let entry = Entry::new(&compiler.identity, source);
+            if let Some(binary) = entry.as_ref().and_then(Entry::load)
+                && let Ok(module) = context.hal().load(index, &binary)
+            {
+                FROM_CACHE.fetch_add(1, Relaxed);
+                return Ok((binary, module));
+            }
+            let built = context.hal().build(index, source)?;
+            COMPILED.fetch_add(1, Relaxed);
+            entry.inspect(|entry| entry.store(&built.0));
+            Ok(built)
+        })?;
+        let (module, kernels) = (context.origin().guard(module), binary.kernels);
+        Ok(Self(Arc::new(Built {
+            module,
+            kernels,
+            context: context.clone(),
+            device: device.clone(),
+        })))
+    }
+
+    /// How many programs this process has compiled, and how many it found on disk.
+    pub fn build_counts() -> BuildCounts {
+        BuildCounts { compiled: COMPILED.load(Relaxed), from_cache: FROM_CACHE.load(Relaxed) }
+    }
+
+    /// The names of the kernels.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.0.kernels.iter().map(|signature| signature.name.as_str())
+    }
+
+    /// The kernel called `name`.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let origin = self.0.context.origin();
+        origin.check()?;
+        let Some(index) = self.kernel_names().position(|known| known == name) else {
+            bail!(
+                Value,
+                "the program has no kernel {name:?}; it has [{}]",
+                listed(self.kernel_names())
+            );
+        };
+        let hal = origin.guard(self.0.module.kernel(&self.0.kernels[index])?);
+        Ok(Kernel(Arc::new(Loaded { hal, program: self.clone(), index })))
+    }
+
+    /// The context that the program was built in.
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+}
+
+fn text<'a>(
+    language: Language,
+    source: &'a str,
+    options: &'a [String],
+    kernels: Option<&'a [Signature]>,
+) -> Source<'a> {
+    Source { language, code: source.as_bytes(), options, constants: &[], kernels }
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_SOURCE_BYTES {
+        bail!(Build, "the source has {bytes} bytes, and the limit is {MAX_SOURCE_BYTES}");
+    }
+    Ok(())
+}
+
+fn split(options: &str) -> Result<Vec<String>> {
+    let words = shlex::split(&options.replace('\r', " ")).filter(|_| !options.contains('\0'));
+    words.ok_or_else(|| {
+        error!(Build, "the options {options:?} have an open quote or a NUL character")
+    })
+}
+
+/// Tells the languages apart by words outside comments.
+fn recognise(source: &str) -> Language {
+    let (mut rest, mut words) = (source, Vec::new());
+    while !rest.is_empty() && source.len() <= MAX_SOURCE_BYTES {
+        let opening =
+            rest.match_indices('/').find_map(|(at, _)| match rest.as_bytes().get(at + 1) {
+                Some(b'/') => Some((at, "\n")),
+                Some(b'*') => Some((at, "*/")),
+                _ => None,
+            });
+        let (code, after) = match opening {
+            Some((at, end)) => (&rest[..at], rest[at + 2..].split_once(end).map_or("", |(_, r)| r)),
+            None => (rest, ""),
+        };
+        let all = code.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'));
+        words.extend(
+            all.filter(|w| matches!(*w, ".version" | ".target" | "__global__" | "__kernel")),
+        );
+        rest = after;
+    }
+    match words.first() {
+        Some(&".version") if words.contains(&".target") => Language::Ptx,
+        _ if words.contains(&"__global__") && !words.contains(&"__kernel") => Language::Cuda,
+        _ => Language::OpenClC,
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Program([{}] on {})", listed(self.kernel_names()), self.0.device)
+    }
+}
+
+/// A function that [`Queue::launch`] runs on a device.
+#[derive(Clone)]
+pub struct Kernel(Arc<Loaded>);
+
+struct Loaded {
+    hal: Native<Arc<dyn hal::Kernel>>,
+    program: Program,
+    index: usize,
+}
+
+impl Kernel {
+    /// The name in the source.
+    pub fn name(&self) -> &str {
+        &self.signature().name
+    }
+
+    /// The parameters, in order.
+    pub fn params(&self) -> &[Param] {
+        &self.signature().params
+    }
+
+    /// What the device allows and recommends for this kernel.
+    pub fn limits(&self) -> &KernelLimits {
+        self.0.hal.limits()
+    }
+
+    /// The device that the kernel was built for.
+    pub fn device(&self) -> &Device {
+        &self.0.program.0.device
+    }
+
+    /// The context that it was built in.
+    pub fn context(&self) -> &Context {
+        self.0.program.context()
+    }
+
+    pub(crate) fn signature(&self) -> &Signature {
+        &self.0.program.0.kernels[self.0.index]
+    }
+
+    pub(crate) fn hal(&self) -> &Arc<dyn hal::Kernel> {
+        &self.0.hal
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Kernel({} on {})", self.name(), self.device())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_do_not_decide_the_language() {
+        for (source, language) in [
+            ("// was __global__\nkernel void f() { a / b; } /* __global__ */", Language::OpenClC),
+            ("/* __kernel */ extern \"C\" __global__ void f() {}", Language::Cuda),
+            ("// made by nvcc\n.version 8.0\n.target sm_80\n", Language::Ptx),
+            ("kernel void f() { s.version = s.target; } /* open", Language::OpenClC),
+        ] {
+            assert_eq!(recognise(source), language, "{source}");
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Queues: where work for a device is submitted.
+
+use crate::timeline::{Submission, Timeline};
+use crate::{
+    Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
+};
+use std::any::Any;
+use std::sync::{Arc, OnceLock, Weak};
+
+/// Runs work on one device, in the order of submission. Overlap comes from several queues.
+///
+/// Clones are the same queue. Work goes on, and keeps its memory, after the last is dropped.
+#[derive(Clone)]
+pub struct Queue(Arc<Inner>);
+
+struct Inner {
+    context: Context,
+    device: Device,
+    device_index: usize,
+    options: QueueOptions,
+    timeline: Arc<Timeline>,
+    deferred: OnceLock<Box<dyn Deferred>>,
+}
+
+crate::identity!(Queue);
+
+/// The properties of a queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct QueueOptions {
+    /// Whether order was asked for. It is kept either way, which SYCL allows.
+    pub in_order: bool,
+    /// Whether events have a [`Profile`](crate::Profile).
+    pub profiling: bool,
+}
+
+impl QueueOptions {
+    /// Sets [`in_order`](Self#structfield.in_order).
+    #[must_use]
+    pub fn in_order(self, in_order: bool) -> Self {
+        Self { in_order, ..self }
+    }
+
+    /// Sets [`profiling`](Self#structfield.profiling).
+    #[must_use]
+    pub fn profiling(self, profiling: bool) -> Self {
+        Self { profiling, ..self }
+    }
+}
+
+/// Work that a higher layer has accepted for a queue and not yet submitted.
+pub trait Deferred: Any + Send + Sync {
+    /// Submits it through [`Queue::stream`]. Called before every public submission and wait.
+    fn flush(&self, queue: &Queue) -> Result<()>;
+}
+
+/// A handle that does not keep its queue alive.
+#[derive(Clone, Default)]
+pub struct WeakQueue(Weak<Inner>);
+
+impl WeakQueue {
+    /// The queue, unless it is gone.
+    pub fn upgrade(&self) -> Option<Queue> {
+        self.0.upgrade().map(Queue)
+    }
+}
+
+impl Queue {
+    /// A new queue in the device's default context.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::with_options(&Context::for_device(device)?, device, QueueOptions::default())
+    }
+
+    /// A new queue for a device of `context`.
+    pub fn with_options(context: &Context, device: &Device, options: QueueOptions) -> Result<Self> {
+        let device_index = context.index_of(device)?;
+        context.origin().check()?;
+        if options.profiling && !device.has(Aspect::QueueProfiling) {
+            bail!(Unsupported, "{device} cannot profile its queues");
+        }
+        close_orphans(None);
+        let native = crate::blocking(|| context.hal().queue(device_index, options.profiling))?;
+        Ok(Self(Arc::new(Inner {
+            context: context.clone(),
+            device: device.clone(),
+            device_index,
+            options,
+            timeline: Arc::new(Timeline::new(native, context.origin())),
+            deferred: OnceLock::new(),
+        })))
+    }
+
+    /// The device that runs the work.
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The context whose memory and kernels the queue can use.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// The properties that the queue was made with.
+    pub fn options(&self) -> QueueOptions {
+        self.0.options
+    }
+
+    /// The driver's own handle, such as a `CUstream`, or 0 if it has none.
+    pub fn native_handle(&self) -> usize {
+        self.0.timeline.native()
+    }
+
+    /// Allocates memory whose contents are unspecified, aligned for any type of OpenCL C.
+    pub fn allocate(&self, bytes: usize, kind: UsmKind) -> Result<Usm> {
+        self.allocate_aligned(bytes, kind, 1)
+    }
+
+    /// Allocates at a multiple of `align`, a power of two.
+    pub fn allocate_aligned(&self, bytes: usize, kind: UsmKind, align: usize) -> Result<Usm> {
+        if !align.is_power_of_two() {
+            bail!(Value, "an alignment is a power of two, unlike {align}");
+        }
+        Usm::allocate(self, bytes, kind, align, None)
+    }
+
+    /// Waits for all work, and reports the first failure that has not been reported yet.
+    pub fn wait(&self) -> Result<()> {
+        self.flush()?;
+        self.stream().wait()
+    }
+
+    /// An event that is complete once `after` and all earlier work of this queue are.
+    pub fn barrier(&self, after: &[Event]) -> Result<Event> {
+        self.command(after, [], |_| Ok(()))
+    }
+
+    /// Keeps `owner` alive until `after` and all earlier work of this queue are complete. It is
+    /// dropped by a later submission or wait.
+    pub fn keep_alive(&self, owner: Owner, after: &[Event]) -> Result<Event> {
+        self.command(after, [], |submission| {
+            submission.keep(owner);
+            Ok(())
+        })
+    }
+
+    /// Calls `handler` with each failure of queued work, on the thread that notices it. The next
+    /// wait reports the failure too.
+    pub fn set_error_handler(&self, handler: impl Fn(&Error) + Send + Sync + 'static) {
+        self.0.timeline.set_handler(Arc::new(handler));
+    }
+
+    /// Queues a closure, on a `native_cpu` queue. A panic in it is reported by the next wait. It
+    /// must not wait for its own queue.
+    pub fn host_task(
+        &self,
+        after: &[Event],
+        task: impl FnOnce() + Send + 'static,
+    ) -> Result<Event> {
+        self.run_on_host(after, None, move |_| task())
+    }
+
+    /// Queues a call of `body` for each index below `count`, spread over the threads of a
+    /// `native_cpu` device.
+    pub fn parallel_for(
+        &self,
+        count: usize,
+        after: &[Event],
+        body: impl Fn(usize) + Send + Sync + 'static,
+    ) -> Result<Event> {
+        self.run_on_host(after, None, move |threads| for_each_index(threads, count, body))
+    }
+
+    pub(crate) fn run_on_host(
+        &self,
+        after: &[Event],
+        memory: Option<&Usm>,
+        task: impl FnOnce(&crate::hal::ThreadPool) + Send + 'static,
+    ) -> Result<Event> {
+        let device = self.device().hal().clone();
+        if device.threads().is_none() {
+            bail!(Unsupported, "{} does not run Rust closures; native_cpu does", self.device());
+        }
+        let task = Box::new(move || {
+            device.threads().map(task);
+            Ok(())
+        });
+        self.command(after, memory, |submission| submission.queue().run(task))
+    }
+
+    /// One public submission: after the deferred work and `after`, and followed by a marker.
+    pub(crate) fn command<'m>(
+        &self,
+        after: &[Event],
+        memory: impl IntoIterator<Item = &'m Usm>,
+        commands: impl FnOnce(&mut Submission) -> Result<()>,
+    ) -> Result<Event> {
+        self.flush()?;
+        after.iter().try_for_each(|event| event.order_before(self))?;
+        let mut submission = self.stream().begin(memory)?;
+        let start = self.0.options.profiling.then(|| submission.mark_within()).transpose()?;
+        commands(&mut submission)?;
+        let end = submission.mark()?;
+        Ok(Event::new(self.clone(), submission.number, start, end))
+    }
+
+    /// Submits the array operations that have been deferred, without waiting for them.
+    #[inline]
+    pub fn flush(&self) -> Result<()> {
+        self.0.deferred.get().map_or(Ok(()), |deferred| deferred.flush(self))
+    }
+
+    /// The queue's one piece of deferred work, made by `make` at first use.
+    ///
+    /// # Panics
+    /// If an earlier call had another `T`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn deferred<T: Deferred>(&self, make: impl FnOnce() -> T) -> &T {
+        let deferred: &dyn Any = &**self.0.deferred.get_or_init(|| Box::new(make()));
+        deferred.downcast_ref().expect("a queue has one type of deferred work")
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn stream(&self) -> Stream<'_> {
+        Stream(self)
+    }
+
+    #[doc(hidden)]
+    pub fn downgrade(&self) -> WeakQueue {
+        WeakQueue(Arc::downgrade(&self.0))
+    }
+
+    /// The place of the device in the context, as the driver's methods take it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn device_index(&self) -> usize {
+        self.0.device_index
+    }
+
+    #[inline]
+    pub(crate) fn timeline(&self) -> &Arc<Timeline> {
+        &self.0.timeline
+    }
+}
+
+/// Spreads indices over the threads in runs, several for each so that uneven work balances.
+pub(crate) fn for_each_index(
+    threads: &crate::hal::ThreadPool,
+    count: usize,
+    body: impl Fn(usize) + Sync,
+) {
+    let run = count.div_ceil(threads.threads() * 8).max(1);
+    threads.for_each(count.div_ceil(run), &|at| (at * run..count).take(run).for_each(&body));
+}
+
+/// Closes the timelines of dropped queues whose work is done, and remembers the others with their
+/// contexts. So dropping a queue never blocks, and nothing is freed under running work.
+fn close_orphans(new: Option<(Arc<Timeline>, Context)>) {
+    static ORPHANS: Lock<Vec<(Arc<Timeline>, Context)>> = Lock::new(Vec::new());
+    let mut orphans = std::mem::take(&mut *ORPHANS.lock());
+    orphans.extend(new);
+    orphans.retain(|(timeline, _)| !timeline.try_close());
+    ORPHANS.lock().append(&mut orphans);
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        drop(self.deferred.take());
+        close_orphans(Some((self.timeline.clone(), self.context.clone())));
+    }
+}
+
+impl std::fmt::Debug for Queue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Queue({})", self.device())
+    }
+}

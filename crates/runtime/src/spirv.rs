@@ -1,0 +1,232 @@
+//! Checks the structure of a SPIR-V module and reads the signatures of its kernels. Some drivers
+//! end the process on a module that is cut short, so none reaches them.
+
+use crate::hal::Signature;
+use crate::{DataType, NumberClass, Param, ParamKind, Result, bail, error, listed};
+use rustc_hash::FxHashMap;
+
+const MAGIC: u32 = 0x0723_0203;
+
+// Opcodes.
+const NAME: u32 = 5;
+const MEMORY_MODEL: u32 = 14;
+const ENTRY_POINT: u32 = 15;
+const EXECUTION_MODE: u32 = 16;
+const TYPE_BOOL: u32 = 20;
+const TYPE_INT: u32 = 21;
+const TYPE_FLOAT: u32 = 22;
+const TYPE_VECTOR: u32 = 23;
+const TYPE_POINTER: u32 = 32;
+const SPEC_CONSTANT_TRUE: u32 = 48;
+const SPEC_CONSTANT: u32 = 50;
+const FUNCTION: u32 = 54;
+const FUNCTION_PARAMETER: u32 = 55;
+const FUNCTION_END: u32 = 56;
+const FUNCTION_CALL: u32 = 57;
+const DECORATE: u32 = 71;
+
+// Operands.
+const MODEL_KERNEL: u32 = 6;
+const MODE_LOCAL_SIZE: u32 = 17;
+const DECORATION_SPEC_ID: u32 = 1;
+const STORAGE_WORKGROUP: u32 = 4;
+const STORAGE_FUNCTION: u32 = 7;
+
+/// What the instructions declare, by id.
+#[derive(Default)]
+struct Module {
+    has_memory_model: bool,
+    entry_points: Vec<(u32, String)>,
+    local_sizes: FxHashMap<u32, [usize; 3]>,
+    names: FxHashMap<u32, String>,
+    /// Types and constants that are numbers.
+    numbers: FxHashMap<u32, DataType>,
+    /// The storage class and the pointee of each pointer type.
+    pointers: FxHashMap<u32, (u32, u32)>,
+    /// The type and the id of each parameter of each function.
+    functions: FxHashMap<u32, Vec<(u32, u32)>>,
+    open_function: Option<u32>,
+    called: Vec<u32>,
+    /// Each specialization id, with the constant that it sets.
+    spec_ids: Vec<(u32, u32)>,
+}
+
+/// The kernels of a module that is whole, and in which each of `constants` exists at its size.
+pub(crate) fn read(bytes: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<Signature>> {
+    let module =
+        parse(bytes).map_err(|cause| error!(Build, "not a valid SPIR-V module: {cause}"))?;
+    for (id, value) in constants {
+        let Some((_, constant)) = module.spec_ids.iter().find(|(known, _)| known == id) else {
+            let known = listed(module.spec_ids.iter().map(|(id, _)| id));
+            bail!(Build, "the module has no specialization constant {id}; it has [{known}]");
+        };
+        if let Some(size) = module.data(*constant).size().filter(|&size| size != value.len()) {
+            bail!(Build, "specialization constant {id} has {size} bytes, not {}", value.len());
+        }
+    }
+    Ok(module.entry_points.iter().map(|(id, name)| module.signature(*id, name)).collect())
+}
+
+fn parse(bytes: &[u8]) -> Result<Module, &'static str> {
+    let (words, odd) = bytes.as_chunks();
+    let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    if words.first() != Some(&MAGIC) {
+        return Err("it does not start with the little-endian magic number");
+    }
+    let mut rest = words.get(5..).filter(|_| odd.is_empty()).ok_or("it is cut short")?;
+    let mut module = Module::default();
+    while let Some(&first) = rest.first() {
+        let operands = rest.get(1..(first >> 16) as usize).ok_or("an instruction is cut short")?;
+        module.take(first & 0xffff, operands)?;
+        rest = &rest[1 + operands.len()..];
+    }
+    let mut needed = module.entry_points.iter().map(|(id, _)| id).chain(&module.called);
+    if module.open_function.is_some() || !needed.all(|id| module.functions.contains_key(id)) {
+        return Err("it is cut short: a function is missing or does not end");
+    }
+    if !module.has_memory_model || module.entry_points.is_empty() {
+        return Err("it has no entry point with the Kernel execution model");
+    }
+    Ok(module)
+}
+
+impl Module {
+    fn take(&mut self, opcode: u32, operands: &[u32]) -> Result<(), &'static str> {
+        let scalar =
+            |class, bits: u32| DataType::Number { class, bytes: (bits / 8) as u8, lanes: 1 };
+        match (opcode, operands) {
+            (MEMORY_MODEL, _) => self.has_memory_model = true,
+            (ENTRY_POINT, &[MODEL_KERNEL, id, ref name @ ..]) => {
+                self.entry_points.push((id, text(name)))
+            }
+            (EXECUTION_MODE, &[id, MODE_LOCAL_SIZE, x, y, z]) => {
+                self.local_sizes.insert(id, [x, y, z].map(|size| size as usize));
+            }
+            (NAME, &[id, ref name @ ..]) => _ = self.names.insert(id, text(name)),
+            (DECORATE, &[id, DECORATION_SPEC_ID, number]) => self.spec_ids.push((number, id)),
+            (TYPE_BOOL, &[id]) => _ = self.numbers.insert(id, scalar(NumberClass::Integer, 8)),
+            (TYPE_INT, &[id, bits @ (8 | 16 | 32 | 64), _]) => {
+                self.numbers.insert(id, scalar(NumberClass::Integer, bits));
+            }
+            (TYPE_FLOAT, &[id, bits @ (16 | 32 | 64)]) => {
+                self.numbers.insert(id, scalar(NumberClass::Float, bits));
+            }
+            (TYPE_VECTOR, &[id, lane, lanes @ 2..=16]) => {
+                if let DataType::Number { class, bytes, .. } = self.data(lane) {
+                    self.numbers.insert(id, DataType::Number { class, bytes, lanes: lanes as u8 });
+                }
+            }
+            (TYPE_POINTER, &[id, storage, pointee]) => {
+                _ = self.pointers.insert(id, (storage, pointee))
+            }
+            (SPEC_CONSTANT_TRUE..=SPEC_CONSTANT, &[of, id, ..]) => {
+                _ = self.numbers.insert(id, self.data(of))
+            }
+            (FUNCTION, &[_, id, ..]) => {
+                self.functions.insert(id, Vec::new());
+                if self.open_function.replace(id).is_some() {
+                    return Err("a function does not end");
+                }
+            }
+            (FUNCTION_PARAMETER, &[of, id]) => {
+                let function = self.open_function.ok_or("a parameter is outside any function")?;
+                self.functions.entry(function).or_default().push((of, id));
+            }
+            (FUNCTION_END, _) => self.open_function = None,
+            (FUNCTION_CALL, &[_, _, callee, ..]) => self.called.push(callee),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn data(&self, id: u32) -> DataType {
+        self.numbers.get(&id).copied().unwrap_or(DataType::Opaque { bytes: None })
+    }
+
+    fn signature(&self, function: u32, name: &str) -> Signature {
+        let param = |&(of, id): &(u32, u32)| {
+            let (kind, of) = match self.pointers.get(&of) {
+                // This is how a structure is passed by value.
+                Some(&(STORAGE_FUNCTION, pointee)) => (ParamKind::Value, pointee),
+                Some(&(STORAGE_WORKGROUP, pointee)) => (ParamKind::Local, pointee),
+                Some(&(_, pointee)) => (ParamKind::Pointer, pointee),
+                None => (ParamKind::Value, of),
+            };
+            Param::new(self.names.get(&id).cloned().unwrap_or_default(), kind, self.data(of))
+        };
+        Signature {
+            name: name.to_owned(),
+            symbol: name.to_owned(),
+            params: self.functions[&function].iter().map(param).collect(),
+            required_local: self.local_sizes.get(&function).copied(),
+            takes_dimensions: false,
+        }
+    }
+}
+
+fn text(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+    String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `kernel void k(global float *p, int)`, which calls a later function, and constant 7.
+    fn module() -> Vec<u8> {
+        let instructions: &[(u32, &[u32])] = &[
+            (MEMORY_MODEL, &[2, 2]),
+            (ENTRY_POINT, &[MODEL_KERNEL, 10, b'k' as u32]),
+            (EXECUTION_MODE, &[10, MODE_LOCAL_SIZE, 8, 4, 1]),
+            (NAME, &[11, b'p' as u32]),
+            (DECORATE, &[4, DECORATION_SPEC_ID, 7]),
+            (TYPE_FLOAT, &[1, 32]),
+            (TYPE_INT, &[2, 32, 0]),
+            (TYPE_POINTER, &[3, 5, 1]),
+            (SPEC_CONSTANT, &[2, 4, 0]),
+            (FUNCTION, &[5, 10, 0, 6]),
+            (FUNCTION_PARAMETER, &[3, 11]),
+            (FUNCTION_PARAMETER, &[2, 12]),
+            (FUNCTION_CALL, &[5, 13, 20]),
+            (FUNCTION_END, &[]),
+            (FUNCTION, &[5, 20, 0, 7]),
+            (FUNCTION_END, &[]),
+        ];
+        let mut words = vec![MAGIC, 0x1_0000, 0, 21, 0];
+        for (opcode, operands) in instructions {
+            words.push((operands.len() as u32 + 1) << 16 | opcode);
+            words.extend(*operands);
+        }
+        words.into_iter().flat_map(u32::to_le_bytes).collect()
+    }
+
+    #[test]
+    fn signatures_are_read() {
+        let [kernel] = &read(&module(), &[]).unwrap()[..] else { panic!("one kernel") };
+        let number = |class| DataType::Number { class, bytes: 4, lanes: 1 };
+        let params = [
+            Param::new("p", ParamKind::Pointer, number(NumberClass::Float)),
+            Param::new("", ParamKind::Value, number(NumberClass::Integer)),
+        ];
+        assert_eq!((kernel.name.as_str(), &kernel.params[..]), ("k", &params[..]));
+        assert_eq!(kernel.required_local, Some([8, 4, 1]));
+    }
+
+    #[test]
+    fn every_truncation_is_refused() {
+        let whole = module();
+        for len in 0..whole.len() {
+            assert_eq!(read(&whole[..len], &[]).unwrap_err().kind(), crate::ErrorKind::Build);
+        }
+    }
+
+    #[test]
+    fn constants_must_exist_at_their_size() {
+        let outcome =
+            |id, len| read(&module(), &[(id, vec![0; len])]).map(drop).map_err(|e| e.to_string());
+        assert_eq!(outcome(7, 4), Ok(()));
+        assert!(outcome(7, 8).unwrap_err().contains("has 4 bytes"));
+        assert!(outcome(3, 4).unwrap_err().contains("it has [7]"));
+    }
+}

@@ -1,0 +1,118 @@
+//! A queue as the array layer sees it: no events, no checks, and no flush of deferred work.
+
+use crate::timeline::{Submission, Ticket};
+use crate::{Kernel, Queue, Result, Usm, UsmKind, bail, hal};
+
+/// The raw side of a [`Queue`]. Its methods may be called from [`Deferred::flush`](crate::Deferred).
+#[derive(Clone, Copy)]
+pub struct Stream<'a>(pub(crate) &'a Queue);
+
+impl<'a> Stream<'a> {
+    /// Memory for work on this queue. Earlier work here may still be using it, so the host and
+    /// other queues wait first, as for any memory: [`Usm::wait`], [`after`](Self::after).
+    #[inline]
+    pub fn allocate(self, bytes: usize, kind: UsmKind) -> Result<Usm> {
+        Usm::allocate(self.0, bytes, kind, 1, Some(self.0.timeline()))
+    }
+
+    /// Holds later work until what other queues have submitted on `memory` is done. Across
+    /// contexts, and so always for memory of another context, the caller waits.
+    #[inline]
+    pub fn after(self, memory: &Usm) -> Result<()> {
+        let native = memory.context() == self.0.context();
+        let pending = memory.pending_elsewhere(self.0.timeline());
+        pending.iter().try_for_each(|ticket| self.after_ticket(ticket, native))
+    }
+
+    /// Holds later work until all that `other` has submitted is done.
+    pub fn after_queue(self, other: &Queue) -> Result<()> {
+        let ticket = Ticket { timeline: other.timeline().clone(), number: other.timeline().last() };
+        self.after_ticket(&ticket, other.context() == self.0.context())
+    }
+
+    /// `native` says that the ticket's queue is in this context.
+    pub(crate) fn after_ticket(self, ticket: &Ticket, native: bool) -> Result<()> {
+        if ticket.is_on(self.0.timeline()) {
+            return Ok(());
+        }
+        if !native {
+            return ticket.timeline.wait(ticket.number);
+        }
+        let Some((_, marker)) = ticket.timeline.marker(ticket.number)? else { return Ok(()) };
+        let mut submission = self.begin([])?;
+        submission.keep(marker.clone());
+        submission.queue().wait_for(&marker)
+    }
+
+    /// Starts a submission that owns `memory` until it has finished.
+    pub(crate) fn begin<'m>(
+        self,
+        memory: impl IntoIterator<Item = &'m Usm>,
+    ) -> Result<Submission<'a>> {
+        let timeline = self.0.timeline();
+        let submission = timeline.begin()?;
+        memory.into_iter().for_each(|memory| memory.used_by(timeline, submission.number));
+        Ok(submission)
+    }
+
+    /// Gives `commands` the driver's queue, locked. They must use no memory but `memory`, and
+    /// must not call back into this queue.
+    pub fn submit<'m, R>(
+        self,
+        memory: impl IntoIterator<Item = &'m Usm>,
+        commands: impl FnOnce(&mut dyn hal::Queue) -> Result<R>,
+    ) -> Result<R> {
+        commands(self.begin(memory)?.queue())
+    }
+
+    /// Launches a kernel of this queue's context and device.
+    ///
+    /// # Safety
+    /// That of [`hal::Queue::launch`]. Every pointer in `args` lies in `memory`.
+    pub unsafe fn launch<'m>(
+        self,
+        kernel: &Kernel,
+        range: &hal::NdRange,
+        args: &[hal::Arg<'_>],
+        memory: impl IntoIterator<Item = &'m Usm>,
+    ) -> Result<()> {
+        let mut submission = self.begin(memory)?;
+        submission.keep(kernel.hal().clone());
+        // SAFETY: the caller's contract; the submission keeps the kernel and the memory.
+        unsafe { submission.queue().launch(&**kernel.hal(), range, args) }
+    }
+
+    /// Copies all of `from` to the start of `to`. They may overlap.
+    pub fn copy(self, to: &Usm, from: &Usm) -> Result<()> {
+        self.prepare_copy(to.into(), from.into(), from.len())?.run(self, |_| Ok(()))
+    }
+
+    /// Fills all of `to` with a pattern of 1, 2, 4, 8 or 16 bytes.
+    pub fn fill(self, to: &Usm, pattern: &[u8]) -> Result<()> {
+        self.check_fill(to, pattern)?;
+        self.begin([to])?.fill(to, pattern)
+    }
+
+    /// Waits for all that has been submitted, and reports its failure.
+    pub fn wait(self) -> Result<()> {
+        self.0.timeline().wait(self.0.timeline().last())
+    }
+
+    /// Makes sure that what has been submitted starts, without waiting for it.
+    pub fn start(self) -> Result<()> {
+        self.0.timeline().marker(self.0.timeline().last()).map(drop)
+    }
+
+    /// The threads of a device that is the host, once the queue is idle: work done on them before
+    /// the next submission is in the queue's order.
+    #[inline]
+    pub fn threads(self) -> Result<&'a hal::ThreadPool> {
+        let Some(threads) = self.0.device().hal().threads() else {
+            bail!(Unsupported, "{} does not run host code; native_cpu does", self.0.device());
+        };
+        if !self.0.timeline().is_idle() {
+            self.wait()?;
+        }
+        Ok(threads)
+    }
+}

@@ -1,0 +1,262 @@
+//! The numbered submissions of one native queue, and how far the device has got with them.
+
+use crate::fork::{Native, Origin};
+use crate::host::{Guard, check_interrupt, release};
+use crate::{Error, Lock, Owner, Result, blocking, hal};
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Duration;
+
+/// Submissions between two looks at the device's progress. Each look records a marker.
+const STRIDE: u64 = 64;
+/// A submission blocks while the device is further behind than this.
+const MAX_AHEAD: u64 = 4096;
+/// The longest that an interrupt goes unnoticed.
+const SLICE: Duration = Duration::from_millis(20);
+
+pub(crate) type Marker = Arc<dyn hal::Marker>;
+pub(crate) type ErrorHandler = Arc<dyn Fn(&Error) + Send + Sync>;
+
+pub(crate) struct Timeline {
+    /// The number of the last submission, and of the last that is known to have finished.
+    submitted: AtomicU64,
+    completed: AtomicU64,
+    origin: Origin,
+    /// `None` once the queue is gone and its work is done.
+    state: Lock<Option<Native<State>>>,
+}
+
+struct State {
+    queue: Box<dyn hal::Queue>,
+    /// The markers that are not known to be done, each with the last submission before it.
+    markers: VecDeque<(u64, Marker)>,
+    /// What must live until a submission has finished.
+    kept: VecDeque<(u64, Owner)>,
+    /// The first failure that no wait has reported yet.
+    failure: Option<Error>,
+    handler: Option<ErrorHandler>,
+}
+
+/// One submission.
+#[derive(Clone)]
+pub(crate) struct Ticket {
+    pub timeline: Arc<Timeline>,
+    pub number: u64,
+}
+
+/// The last submission of each queue that uses some memory.
+pub(crate) type Tickets = SmallVec<[Ticket; 1]>;
+
+impl Ticket {
+    /// Whether it is known to have finished. This asks no driver.
+    #[inline]
+    pub fn has_passed(&self) -> bool {
+        self.timeline.completed.load(Acquire) >= self.number
+    }
+
+    pub fn is_on(&self, timeline: &Arc<Timeline>) -> bool {
+        Arc::ptr_eq(&self.timeline, timeline)
+    }
+}
+
+/// The lock of a timeline, for one submission of one or more commands.
+pub(crate) struct Submission<'a> {
+    timeline: &'a Timeline,
+    state: Guard<'a, Option<Native<State>>>,
+    pub number: u64,
+}
+
+impl Submission<'_> {
+    fn state(&mut self) -> &mut State {
+        self.state.as_mut().expect("only a live queue submits")
+    }
+
+    pub fn queue(&mut self) -> &mut dyn hal::Queue {
+        &mut *self.state().queue
+    }
+
+    /// Keeps `owner` until this submission has finished.
+    pub fn keep(&mut self, owner: Owner) {
+        let number = self.number;
+        match self.state().kept.back_mut() {
+            Some((until, last)) if Arc::ptr_eq(last, &owner) => *until = number,
+            _ => self.state().kept.push_back((number, owner)),
+        }
+    }
+
+    /// Ends the submission with a marker.
+    pub fn mark(&mut self) -> Result<Marker> {
+        let number = self.number;
+        self.state().mark(number)
+    }
+
+    /// A marker between the commands of this submission.
+    pub fn mark_within(&mut self) -> Result<Marker> {
+        let number = self.number - 1;
+        self.state().mark(number)
+    }
+}
+
+impl Drop for Submission<'_> {
+    fn drop(&mut self) {
+        let (timeline, number) = (self.timeline, self.number);
+        let state = self.state();
+        if state.queue.is_idle() && state.markers.is_empty() {
+            timeline.advance(state, number);
+        }
+    }
+}
+
+impl State {
+    fn mark(&mut self, number: u64) -> Result<Marker> {
+        let marker = self.queue.mark()?;
+        self.markers.push_back((number, marker.clone()));
+        Ok(marker)
+    }
+}
+
+impl Timeline {
+    pub fn new(queue: Box<dyn hal::Queue>, origin: Origin) -> Self {
+        let (markers, kept) = Default::default();
+        let state = State { queue, markers, kept, failure: None, handler: None };
+        let state = Lock::new(Some(origin.guard(state)));
+        Self { submitted: 0.into(), completed: 0.into(), origin, state }
+    }
+
+    pub fn last(&self) -> u64 {
+        self.submitted.load(Acquire)
+    }
+
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.completed.load(Acquire) == self.submitted.load(Acquire)
+    }
+
+    /// Takes the next number. It is spent even if a command fails, since others may be queued.
+    pub fn begin(&self) -> Result<Submission<'_>> {
+        self.origin.check()?;
+        let last = self.last();
+        if last.is_multiple_of(STRIDE) && !self.is_idle() {
+            self.marker(last)?;
+            self.poll();
+            self.settle(last.saturating_sub(MAX_AHEAD), true)?;
+        }
+        let state = self.state.lock();
+        let number = self.last() + 1;
+        self.submitted.store(number, Release);
+        Ok(Submission { timeline: self, state, number })
+    }
+
+    /// The first marker after submission `number`, recorded now if need be, with the number that
+    /// it covers. `None` if the submission has finished.
+    pub fn marker(&self, number: u64) -> Result<Option<(u64, Marker)>> {
+        if self.completed.load(Acquire) >= number {
+            return Ok(None);
+        }
+        self.origin.check()?;
+        let mut state = self.state.lock();
+        let pending = self.completed.load(Acquire) < number;
+        let Some(state) = state.as_mut().filter(|_| pending) else { return Ok(None) };
+        match state.markers.get(state.markers.partition_point(|(covers, _)| *covers < number)) {
+            Some(found) => Ok(Some(found.clone())),
+            None => Ok(Some((self.last(), state.mark(self.last())?))),
+        }
+    }
+
+    /// Takes note of the markers that are done, and lets go of what waited for them.
+    pub fn poll(&self) {
+        if !self.origin.is_usable() {
+            return;
+        }
+        let mut failures = Vec::new();
+        let handler = {
+            let mut state = self.state.lock();
+            let Some(state) = state.as_mut() else { return };
+            while let Some((number, marker)) = state.markers.front() {
+                let number = *number;
+                match marker.is_done() {
+                    Ok(false) => break,
+                    Ok(true) => {}
+                    Err(error) => {
+                        state.failure.get_or_insert_with(|| error.clone());
+                        failures.push(error);
+                    }
+                }
+                state.markers.pop_front();
+                self.advance(state, number);
+            }
+            state.handler.as_ref().filter(|_| !failures.is_empty()).cloned()
+        };
+        if let Some(handler) = handler {
+            failures.iter().for_each(|error| handler(error));
+        }
+    }
+
+    fn advance(&self, state: &mut State, number: u64) {
+        self.completed.store(number, Release);
+        while let Some((_, owner)) = state.kept.pop_front_if(|(until, _)| *until <= number) {
+            release(owner);
+        }
+    }
+
+    /// Waits until submission `number` has finished, well or badly.
+    pub fn settle(&self, number: u64, interruptible: bool) -> Result<()> {
+        while let Some((_, marker)) = self.marker(number)? {
+            // A marker's failure is picked up by `poll`.
+            let pending = |outcome: Result<bool>| matches!(outcome, Ok(false));
+            while pending(marker.is_done()) && pending(blocking(|| marker.wait(SLICE))) {
+                if interruptible {
+                    check_interrupt()?;
+                }
+            }
+            self.poll();
+        }
+        Ok(())
+    }
+
+    /// Waits for submission `number`, and reports any failure that has not been reported yet.
+    pub fn wait(&self, number: u64) -> Result<()> {
+        self.settle(number, true)?;
+        self.take_failure()
+    }
+
+    pub fn take_failure(&self) -> Result<()> {
+        self.origin.check()?;
+        self.state.lock().as_mut().and_then(|state| state.failure.take()).map_or(Ok(()), Err)
+    }
+
+    /// Keeps `owner` until all that has been submitted is finished.
+    pub fn keep(&self, owner: Owner) {
+        let mut state = self.state.lock();
+        match state.as_mut().filter(|_| !self.is_idle()) {
+            Some(state) => state.kept.push_back((self.last(), owner)),
+            None => release(owner),
+        }
+    }
+
+    pub fn set_handler(&self, handler: ErrorHandler) {
+        let old = self.state.lock().as_mut().and_then(|state| state.handler.replace(handler));
+        drop(old);
+    }
+
+    pub fn native(&self) -> usize {
+        self.state.lock().as_ref().map_or(0, |state| state.queue.native())
+    }
+
+    /// Releases the native queue if its work is done, and says whether it was.
+    pub fn try_close(&self) -> bool {
+        let gone = !self.origin.is_usable();
+        if !gone && self.marker(self.last()).is_ok() {
+            self.poll();
+        }
+        let done = gone || self.is_idle();
+        if done {
+            let state = self.state.lock().take();
+            drop(state);
+        }
+        done
+    }
+}

@@ -1,0 +1,249 @@
+//! Untyped, shared handles to unified shared memory.
+
+use crate::host::release;
+use crate::pool::Block;
+use crate::timeline::{Ticket, Tickets, Timeline};
+use crate::{Context, Device, Lock, Queue, Result, UsmKind, bail};
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+/// Something that is only kept alive, and dropped when memory is no longer in use.
+pub type Owner = Arc<dyn Any + Send + Sync>;
+
+/// A range of unified shared memory. Clones and slices share it. It is freed once the last of
+/// them is gone and the queued work that uses it has finished.
+///
+/// It lends no references; [`Buffer`](crate::Buffer) does.
+#[derive(Clone)]
+pub struct Usm {
+    allocation: Arc<Allocation>,
+    address: usize,
+    len: usize,
+}
+
+struct Allocation {
+    context: Context,
+    device: usize,
+    kind: UsmKind,
+    host_accessible: bool,
+    /// Where the memory ends, as its user sees it.
+    end: usize,
+    source: Source,
+    /// Set once `tickets` may be non-empty, so that memory that no queue has seen needs no lock.
+    queued: AtomicBool,
+    tickets: Lock<Tickets>,
+}
+
+enum Source {
+    Pool { address: usize, capacity: usize, exposed: AtomicBool },
+    Foreign(Option<Owner>),
+}
+
+/// The allocations whose addresses have been handed out, by address.
+static EXPOSED: Lock<BTreeMap<usize, Weak<Allocation>>> = Lock::new(BTreeMap::new());
+
+impl Usm {
+    /// With `reuse_on`, the memory may still be in use by earlier work of that timeline.
+    #[inline]
+    pub(crate) fn allocate(
+        queue: &Queue,
+        len: usize,
+        kind: UsmKind,
+        align: usize,
+        reuse_on: Option<&Arc<Timeline>>,
+    ) -> Result<Self> {
+        let context = queue.context();
+        context.origin().check()?;
+        let pool = context.pool(queue.device_index(), kind);
+        let bytes = len.saturating_add(align.saturating_sub(pool.alignment));
+        let Block { address, capacity, tickets } = match pool.reuse(bytes, reuse_on) {
+            Some(block) => block,
+            None => pool.allocate(bytes, || {
+                // A stream is used by the deferred work itself, which cannot be flushed from there.
+                reuse_on.map_or_else(|| queue.flush(), |_| Ok(()))?;
+                queue.timeline().settle(queue.timeline().last(), true)?;
+                context.trim()
+            })?,
+        };
+        let source = Source::Pool { address, capacity, exposed: false.into() };
+        Ok(Self::new(queue, (address + align - 1) & !(align - 1), len, kind, source, tickets))
+    }
+
+    /// Adopts memory that something else allocated. `owner` is dropped once every handle is gone
+    /// and queued work has finished, on any thread.
+    ///
+    /// # Safety
+    /// Until then, the queue's device can use the `len` bytes at `pointer` as USM of `kind`.
+    pub unsafe fn from_raw(
+        queue: &Queue,
+        pointer: *mut u8,
+        len: usize,
+        kind: UsmKind,
+        owner: Owner,
+    ) -> Self {
+        let source = Source::Foreign(Some(owner));
+        Self::new(queue, pointer.expose_provenance(), len, kind, source, Tickets::new())
+    }
+
+    #[inline]
+    fn new(
+        queue: &Queue,
+        address: usize,
+        len: usize,
+        kind: UsmKind,
+        source: Source,
+        tickets: Tickets,
+    ) -> Self {
+        let allocation = Arc::new(Allocation {
+            context: queue.context().clone(),
+            device: queue.device_index(),
+            kind,
+            host_accessible: kind != UsmKind::Device
+                || queue.device().info().host_reads_device_memory,
+            end: address + len,
+            source,
+            queued: (!tickets.is_empty()).into(),
+            tickets: Lock::new(tickets),
+        });
+        Self { allocation, address, len }
+    }
+
+    /// The memory from `pointer` to the end of the live allocation that holds it, if anyq made
+    /// that allocation and [`expose`](Self::expose) has been called on it.
+    pub fn containing(pointer: *const u8) -> Option<Self> {
+        let address = pointer.addr();
+        let allocation = EXPOSED.lock().range(..=address).next_back()?.1.clone().upgrade()?;
+        let len = allocation.end.checked_sub(address)?;
+        Some(Self { allocation, address, len })
+    }
+
+    /// The address of the first byte. Using it is not ordered with queued work.
+    #[inline]
+    pub fn as_ptr(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+
+    /// The address, for handing to other code: [`containing`](Self::containing) will know it.
+    pub fn expose(&self) -> *mut u8 {
+        if let Source::Pool { address, exposed, .. } = &self.allocation.source {
+            let mut known = EXPOSED.lock();
+            if !exposed.swap(true, Relaxed) {
+                known.insert(*address, Arc::downgrade(&self.allocation));
+            }
+        }
+        self.as_ptr()
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether the size is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Device, shared or host.
+    pub fn kind(&self) -> UsmKind {
+        self.allocation.kind
+    }
+
+    /// The context in which the address is valid.
+    pub fn context(&self) -> &Context {
+        &self.allocation.context
+    }
+
+    /// The device that the memory was allocated for.
+    pub fn device(&self) -> &Device {
+        &self.context().devices()[self.allocation.device]
+    }
+
+    /// Whether the host can read and write it in place.
+    pub fn is_host_accessible(&self) -> bool {
+        self.allocation.host_accessible
+    }
+
+    /// The `len` bytes from `offset` on.
+    pub fn slice(&self, offset: usize, len: usize) -> Result<Self> {
+        if offset.checked_add(len).is_none_or(|end| end > self.len) {
+            bail!(
+                Value,
+                "{len} bytes at offset {offset} pass the end of {} bytes of memory",
+                self.len
+            );
+        }
+        Ok(Self { allocation: self.allocation.clone(), address: self.address + offset, len })
+    }
+
+    /// Waits for all submitted work that uses any part of the allocation, and reports its failure.
+    #[inline]
+    pub fn wait(&self) -> Result<()> {
+        if !self.allocation.queued.load(Relaxed) {
+            return self.context().origin().check();
+        }
+        let tickets = self.allocation.tickets.lock().clone();
+        tickets.iter().try_for_each(|ticket| ticket.timeline.wait(ticket.number))
+    }
+
+    /// The unfinished work on this memory in other timelines than `own`.
+    #[inline]
+    pub(crate) fn pending_elsewhere(&self, own: &Arc<Timeline>) -> Tickets {
+        if !self.allocation.queued.load(Relaxed) {
+            return Tickets::new();
+        }
+        let tickets = self.allocation.tickets.lock();
+        tickets
+            .iter()
+            .filter(|ticket| !ticket.is_on(own) && !ticket.has_passed())
+            .cloned()
+            .collect()
+    }
+
+    /// Records that submission `number` of `timeline` uses this memory.
+    pub(crate) fn used_by(&self, timeline: &Arc<Timeline>, number: u64) {
+        let mut tickets = self.allocation.tickets.lock();
+        self.allocation.queued.store(true, Relaxed);
+        match tickets.iter_mut().find(|ticket| ticket.is_on(timeline)) {
+            Some(ticket) => ticket.number = number,
+            None => {
+                tickets.retain(|ticket| !ticket.has_passed());
+                tickets.push(Ticket { timeline: timeline.clone(), number });
+            }
+        }
+    }
+}
+
+impl Drop for Allocation {
+    #[inline]
+    fn drop(&mut self) {
+        let tickets = std::mem::take(self.tickets.get_mut());
+        match &mut self.source {
+            Source::Pool { address, capacity, exposed } => {
+                if *exposed.get_mut() {
+                    EXPOSED.lock().remove(address);
+                }
+                if self.context.origin().is_usable() {
+                    let block = Block { address: *address, capacity: *capacity, tickets };
+                    self.context.pool(self.device, self.kind).release(block);
+                }
+            }
+            Source::Foreign(owner) => {
+                let Some(owner) = owner.take() else { return };
+                for ticket in tickets.iter().filter(|ticket| !ticket.has_passed()) {
+                    ticket.timeline.keep(owner.clone());
+                }
+                release(owner);
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Usm {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Usm({} {} bytes at {:#x})", self.len, self.kind().name(), self.address)
+    }
+}
