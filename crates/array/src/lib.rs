@@ -1,1 +1,49 @@
-//! The arrays of anyq.
+//! NumPy's arrays on any device, with elementwise work and reductions fused automatically.
+//!
+//! [`Array`] is the type, and [`fusion`] says when work runs. This crate is an internal part of
+//! `anyq`, which re-exports it. Depend on that crate instead.
+
+mod array;
+mod axes;
+mod elementwise;
+mod engine;
+mod exposure;
+mod functions;
+pub mod fusion;
+mod indexing;
+mod operators;
+mod storage;
+mod transfer;
+mod views;
+
+pub use anyq_ir::{
+    Casting, Complex32, Complex64, DType, Element, Kind, MAX_RANK, Op, Reducer, Scalar, Value, f16,
+};
+pub use array::{Array, Order, Place};
+pub use axes::Axes;
+pub use elementwise::{Input, apply, apply_into, result_type};
+pub use exposure::Exposure;
+pub use functions::*;
+pub use indexing::Index;
+pub use views::{broadcast_arrays, broadcast_shapes};
+
+use anyq_ir::TypeError;
+use anyq_runtime::{Error, ErrorKind, Queue};
+
+/// A refusal by the type rules, as the one error type.
+#[doc(hidden)]
+#[cold]
+pub fn refusal(error: TypeError) -> Error {
+    match error {
+        TypeError::Unsupported(message) => Error::new(ErrorKind::Type, message),
+        TypeError::Overflow(message) => Error::new(ErrorKind::Overflow, message),
+        TypeError::Invalid(message) => Error::new(ErrorKind::Value, message),
+    }
+}
+
+/// A new queue on the built-in CPU, for examples.
+#[doc(hidden)]
+pub fn doc_queue() -> Queue {
+    let device = anyq_runtime::Device::select("native_cpu");
+    device.and_then(|device| Queue::new(&device)).expect("the built-in CPU is visible")
+}

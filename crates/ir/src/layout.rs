@@ -67,6 +67,14 @@ impl Layout {
         self.permuted((0..self.shape.len()).rev()).is_c_contiguous(size)
     }
 
+    /// Moves the origin `count` entries along an axis, unless there are no elements to move to.
+    pub fn advance(&mut self, axis: usize, count: usize) {
+        if !self.shape.contains(&0) {
+            self.offset =
+                self.offset.wrapping_add_signed(self.strides[axis].wrapping_mul(count as isize));
+        }
+    }
+
     /// The given axes, in that order.
     pub fn permuted(&self, order: impl Iterator<Item = usize>) -> Self {
         let (shape, strides) = order.map(|axis| (self.shape[axis], self.strides[axis])).unzip();

@@ -1,10 +1,10 @@
 //! The engine for devices that compile kernels: it carries out what `anyq-codegen` decides.
 
-use super::Engine;
+use super::{Engine, Work};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::{Arg, Gemm, NdRange, Source};
-use anyq_runtime::{Kernel, Queue, Result, Stream, Usm, UsmKind, blocking, error};
+use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 
 /// Prints each kernel's source to standard error before it is built.
 const PRINT: &str = "ANYQ_PRINT_KERNELS";
@@ -32,47 +32,56 @@ impl GeneratedEngine {
     /// `work` names only memory that is valid until what it launches is done.
     unsafe fn submit(
         &mut self,
-        stream: Stream<'_>,
+        Work { queue, memory }: Work<'_>,
         work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
     ) -> Result<()> {
         let generator = match &mut self.generator {
             Some(generator) => generator,
             None => {
-                let device = stream.queue().device();
+                let device = queue.device();
                 let mut target = Target::new(device.compiler()?.languages[0], device.info())?;
                 target.cpu &= !is_set(AS_GPU);
                 self.generator.insert(Generator::new(target))
             }
         };
         let (kernels, has_blas) = (&mut self.kernels, &mut self.has_blas);
-        work(generator, &mut Work { stream, kernels, has_blas, scratch: Vec::new() })
+        work(generator, &mut Call { queue, memory, kernels, has_blas, scratch: Vec::new() })
     }
 }
 
 /// One call of the engine.
-struct Work<'a> {
-    stream: Stream<'a>,
+struct Call<'a> {
+    queue: &'a Queue,
+    memory: &'a [&'a Usm],
     kernels: &'a mut Vec<Kernel>,
     has_blas: &'a mut Option<bool>,
     scratch: Vec<Usm>,
 }
 
-impl Executor for Work<'_> {
+impl Call<'_> {
+    /// The operands and the scratch memory.
+    fn owned(&self) -> impl Iterator<Item = &Usm> {
+        self.memory.iter().copied().chain(&self.scratch)
+    }
+}
+
+impl Executor for Call<'_> {
     fn build(&mut self, target: &Target, source: &str, names: &[&str]) -> Result<KernelId> {
         if is_set(PRINT) {
             eprintln!("// {} in {}\n{source}", names.join(", "), target.language());
         }
         let (language, code, options) = (target.language(), source.as_bytes(), target.options());
         let source = Source { language, code, options, constants: &[], kernels: None };
-        let program = anyq_runtime::Program::build(self.stream.queue(), &source)
-            .map_err(|error| error.during(format!("building an array kernel ({PRINT}=1 shows it)")))?;
+        let program = anyq_runtime::Program::build(self.queue, &source).map_err(|error| {
+            error.during(format!("building an array kernel ({PRINT}=1 shows it)"))
+        })?;
         let kernels = names.iter().map(|name| program.kernel(name)).collect::<Result<Vec<_>>>()?;
         self.kernels.extend(kernels);
         Ok(self.kernels.len() - names.len())
     }
 
     fn scratch(&mut self, bytes: usize) -> Result<usize> {
-        let memory = self.stream.allocate(bytes, UsmKind::Device)?;
+        let memory = self.queue.stream().allocate(bytes, UsmKind::Device)?;
         let address = memory.as_ptr() as usize;
         self.scratch.push(memory);
         Ok(address)
@@ -80,23 +89,26 @@ impl Executor for Work<'_> {
 
     fn zero(&mut self, address: usize, bytes: usize) -> Result<()> {
         // SAFETY: the range is scratch memory, and a whole number of 32-bit words.
-        self.stream.submit(&self.scratch, |queue| unsafe { queue.fill(address as _, &[0; 4], bytes) })
+        self.queue
+            .stream()
+            .submit(&self.scratch, |queue| unsafe { queue.fill(address as _, &[0; 4], bytes) })
     }
 
     fn launch(&mut self, kernel: KernelId, range: &NdRange, args: &[Arg<'_>]) -> Result<()> {
         // SAFETY: the generator wrote the kernel for these arguments, which lead to scratch memory
         // or to what the caller of `submit` vouches for.
-        unsafe { self.stream.launch(&self.kernels[kernel], range, args, &self.scratch) }
+        unsafe { self.queue.stream().launch(&self.kernels[kernel], range, args, self.owned()) }
     }
 
     fn has_blas(&mut self) -> Result<bool> {
-        let load = || blocking(|| self.stream.submit([], |queue| Ok(queue.blas()?.is_some())));
+        let load =
+            || blocking(|| self.queue.stream().submit([], |queue| Ok(queue.blas()?.is_some())));
         let known = self.has_blas.map_or_else(load, Ok)?;
         Ok(*self.has_blas.insert(known))
     }
 
     fn gemm(&mut self, gemm: &Gemm) -> Result<()> {
-        self.stream.submit(&self.scratch, |queue| {
+        self.queue.stream().submit(self.owned(), |queue| {
             let blas = queue.blas()?.ok_or_else(|| error!(Unsupported, "no BLAS is installed"))?;
             // SAFETY: as for a launch.
             unsafe { blas.gemm(gemm) }
@@ -107,9 +119,9 @@ impl Executor for Work<'_> {
 /// Each method hands its description to the generator's method of the same name.
 macro_rules! forward {
     ($($method:ident($($argument:ident: $type:ty),+);)+) => {$(
-        unsafe fn $method(&mut self, stream: &mut Stream, $($argument: $type),+) -> Result<()> {
+        unsafe fn $method(&mut self, work: Work<'_>, $($argument: $type),+) -> Result<()> {
             // SAFETY: the contracts are the same.
-            unsafe { self.submit(*stream, |generator, work| generator.$method(work, $($argument),+)) }
+            unsafe { self.submit(work, |generator, work| generator.$method(work, $($argument),+)) }
         }
     )+};
 }

@@ -1,0 +1,302 @@
+//! Operations on each element, with broadcasting and promotion.
+
+use crate::axes::tuple;
+use crate::fusion::{Action, Source, Sources};
+use crate::views::common_shape;
+use crate::{Array, Casting, DType, Op, Order, Scalar, Value, array::Site, refusal};
+use anyq_ir::{Complex32, Complex64, Layout, Operand, Signature, Strides, common_order, f16};
+use anyq_runtime::{Result, bail};
+use smallvec::SmallVec;
+
+/// An operand: an array or a number. References to arrays and Rust's numbers convert to it.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    /// An array.
+    Array(&'a Array),
+    /// A number that takes the precision of the arrays beside it, as Python's do in NumPy.
+    Scalar(Scalar),
+    /// A number whose type counts in promotion.
+    Value(Value),
+}
+
+impl<'a> From<&'a Array> for Input<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+macro_rules! weak {
+    ($($number:ty),+) => {$(
+        impl From<$number> for Input<'_> {
+            fn from(number: $number) -> Self {
+                Self::Scalar(number.into())
+            }
+        }
+    )+};
+}
+
+weak!(Scalar, bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, Complex32, Complex64);
+
+impl From<Value> for Input<'_> {
+    fn from(number: Value) -> Self {
+        Self::Value(number)
+    }
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn array(&self) -> Option<&'a Array> {
+        if let Self::Array(array) = self { Some(array) } else { None }
+    }
+
+    pub(crate) fn operand(&self) -> Operand {
+        match self {
+            Self::Array(array) => array.dtype.into(),
+            Self::Scalar(number) => (*number).into(),
+            Self::Value(number) => number.dtype().into(),
+        }
+    }
+
+    /// The operand as what is assigned to elements of `dtype`.
+    pub(crate) fn assigned(self, dtype: DType) -> Result<Source<'a>> {
+        Ok(match self {
+            Self::Array(array) => Source::Array(array),
+            Self::Scalar(number) => Source::Value(number.to_value(dtype).map_err(refusal)?),
+            Self::Value(number) => Source::Value(number.cast(dtype)),
+        })
+    }
+}
+
+/// The type in which NumPy 2 combines `inputs`, as far as the device of their arrays has it.
+pub fn result_type(inputs: &[Input<'_>]) -> DType {
+    let operands: SmallVec<[_; 4]> = inputs.iter().map(Input::operand).collect();
+    let fp64 = inputs.iter().filter_map(Input::array).all(|array| array.lane().fp64);
+    anyq_ir::result_type(&operands, fp64)
+}
+
+/// Applies `op` to each element of `inputs`, of which at least one is an array.
+///
+/// ```
+/// # use anyq_array::{Array, Op, apply};
+/// # let queue = anyq_array::doc_queue();
+/// let x = Array::from_slice(&[3.0f32, 5.0], &[2], &queue)?;
+/// let y = apply(Op::Subtract, &[1.0.into(), (&x).into()])?;
+/// assert_eq!(y.to_vec::<f32>()?, [-2.0, -4.0]);
+/// # anyq_runtime::Result::Ok(())
+/// ```
+pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
+    let arrays = || inputs.iter().filter_map(Input::array);
+    let site = Site::common(arrays())?;
+    let mut sources = Sources::new();
+    let (op, signature) = resolve(op, inputs, site.lane.fp64, &mut sources)?;
+    let shape = common_shape(arrays().map(Array::shape))?;
+    let output = if shape.len() < 2 || arrays().all(Array::is_c_contiguous) {
+        site.pending(&shape, signature.output)?
+    } else {
+        let strides = arrays().filter_map(|array| array.layout.broadcast_strides(&shape));
+        let order = common_order(shape.len(), &strides.collect::<SmallVec<[Strides; 3]>>());
+        site.pending_in(&shape, signature.output, &order)?
+    };
+    output.compute(Action::Apply(op, signature), &sources)?;
+    Ok(output)
+}
+
+/// As [`apply`], with the results converted under `casting` and written to `output`, to whose shape
+/// the inputs broadcast. If `output` overlaps an input, it is as if all were read first.
+pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting) -> Result<()> {
+    let mut sources = Sources::new();
+    let (rewritten, signature) = resolve(op, inputs, output.lane().fp64, &mut sources)?;
+    let (from, to) = (signature.output, output.dtype);
+    if !from.can_cast(to, casting) {
+        bail!(
+            Type,
+            "cannot cast the output of {op} from {from} to {to} with casting rule '{}'",
+            casting.name()
+        );
+    }
+    output.write(Action::Apply(rewritten, signature), &sources)
+}
+
+/// Chooses the loop and makes constants of the numbers.
+#[inline]
+fn resolve<'a>(
+    op: Op,
+    inputs: &[Input<'a>],
+    fp64: bool,
+    sources: &mut Sources<'a>,
+) -> Result<(Op, Signature)> {
+    let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
+    let signature = op.resolve(&operands, fp64).map_err(refusal)?;
+    if let (Op::Pow, [Input::Array(base), Input::Scalar(exponent)]) = (op, inputs)
+        && let Some(cheaper) = power_as_unary(*exponent, signature.output)
+    {
+        sources.push(Source::Array(base));
+        return Ok((cheaper, cheaper.resolve(&[signature.output.into()], fp64).map_err(refusal)?));
+    }
+    for (index, input) in inputs.iter().enumerate() {
+        sources.push(match *input {
+            Input::Scalar(number) => {
+                Source::Value(signature.constant(index, number).map_err(refusal)?)
+            }
+            typed => typed.assigned(signature.inputs()[index])?,
+        });
+    }
+    Ok((op, signature))
+}
+
+/// The exponents that NumPy also turns into cheaper operations.
+fn power_as_unary(exponent: Scalar, dtype: DType) -> Option<Op> {
+    match exponent {
+        Scalar::Int(2) | Scalar::Float(2.0) => Some(Op::Square),
+        Scalar::Int(1) | Scalar::Float(1.0) => Some(Op::Positive),
+        Scalar::Int(-1) | Scalar::Float(-1.0) if dtype.is_inexact() => Some(Op::Reciprocal),
+        Scalar::Float(0.5) => Some(Op::Sqrt),
+        _ => None,
+    }
+}
+
+impl Array {
+    /// Computes into an array that the caller may already have used.
+    pub(crate) fn write(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
+        self.check_writable()?;
+        let mut overlaps = false;
+        for input in sources.iter().filter_map(Source::array) {
+            self.check_same_queue(input)?;
+            let Some(strides) = input.layout.broadcast_strides(self.shape()) else {
+                let (from, to) = (tuple(input.shape()), tuple(self.shape()));
+                bail!(Value, "could not broadcast input array from shape {from} into shape {to}");
+            };
+            overlaps |= self.may_share_memory(input) && !self.coincides(input, &strides);
+        }
+        #[cfg(test)]
+        let overlaps = overlaps && crate::fusion::Rule::OwnOverlap.is_kept();
+        if !overlaps {
+            return self.compute(action, sources);
+        }
+        let temporary = self.pending_like(self.dtype, Order::Keep)?;
+        temporary.compute(action, sources)?;
+        self.compute(Action::Copy, &[Source::Array(&temporary)])
+    }
+
+    /// Whether `other`, broadcast with `strides`, has this array's very elements.
+    fn coincides(&self, other: &Array, strides: &Strides) -> bool {
+        self.shares_storage(other)
+            && (self.layout.offset, self.dtype) == (other.layout.offset, other.dtype)
+            && self.layout.broadcast_strides(self.shape()).as_ref() == Some(strides)
+    }
+
+    /// Writes `value`, broadcast and converted, to every element.
+    pub fn assign<'a>(&self, value: impl Into<Input<'a>>) -> Result<()> {
+        self.assign_input(value.into())
+    }
+
+    fn assign_input(&self, value: Input<'_>) -> Result<()> {
+        match value {
+            Input::Array(array) if array.ndim() > self.ndim() && array.shape()[0] == 1 => {
+                self.assign(&array.permuted(1..array.ndim()))
+            }
+            // Python ends `a[i] += b` by assigning the view to itself.
+            Input::Array(array)
+                if array.layout == self.layout
+                    && array.dtype == self.dtype
+                    && self.shares_storage(array) =>
+            {
+                self.check_writable()
+            }
+            _ => self.write(Action::Copy, &[value.assigned(self.dtype)?]),
+        }
+    }
+
+    /// A copy with the elements converted to `dtype`. Integers wrap, fractions are dropped, and so
+    /// are imaginary parts.
+    pub fn astype(&self, dtype: DType) -> Result<Array> {
+        self.astype_in(dtype, Order::Keep)
+    }
+
+    /// As [`astype`](Self::astype), laid out in `order`.
+    pub fn astype_in(&self, dtype: DType, order: Order) -> Result<Array> {
+        let output = self.pending_like(dtype, order)?;
+        output.compute(Action::Copy, &[Source::Array(self)])?;
+        Ok(output)
+    }
+
+    /// A copy, laid out in `order`.
+    pub fn copy(&self, order: Order) -> Result<Array> {
+        self.astype_in(self.dtype, order)
+    }
+
+    /// The array itself if it has the type `dtype`, and else a converted copy.
+    pub(crate) fn converted(&self, dtype: DType) -> Result<Array> {
+        if self.dtype == dtype { Ok(self.clone()) } else { self.astype(dtype) }
+    }
+
+    /// The array itself if it is C-contiguous with the type `dtype`, and else a copy that is.
+    pub(crate) fn contiguous(&self, dtype: DType) -> Result<Array> {
+        if self.dtype != dtype || !self.is_c_contiguous() {
+            return self.astype_in(dtype, Order::C);
+        }
+        let offset = self.layout.offset;
+        Ok(self.view(Layout { offset, ..Layout::c_order(self.shape(), dtype.size()) }))
+    }
+
+    /// `yes` where this array is true, and `no` elsewhere: the standard's `where`.
+    pub fn select<'a>(
+        &'a self,
+        yes: impl Into<Input<'a>>,
+        no: impl Into<Input<'a>>,
+    ) -> Result<Array> {
+        apply(Op::Where, &[self.into(), yes.into(), no.into()])
+    }
+
+    /// The elements, raised to `min` and then lowered to `max`. A NaN in any of the three stays.
+    pub fn clip(&self, min: Option<Input<'_>>, max: Option<Input<'_>>) -> Result<Array> {
+        let (least, most) = self.dtype.integer_range().unzip();
+        let limit = |array: Array, op, bound| match bound {
+            // A bound beyond the type's range limits nothing, so it need not fit.
+            Some(Input::Scalar(Scalar::Int(whole)))
+                if op == Op::Maximum && least.is_some_and(|least| whole < least)
+                    || op == Op::Minimum && most.is_some_and(|most| whole > most) =>
+            {
+                Ok(array)
+            }
+            Some(bound) => apply(op, &[(&array).into(), bound]),
+            None => Ok(array),
+        };
+        let result = limit(limit(self.clone(), Op::Maximum, min)?, Op::Minimum, max)?;
+        if result.shares_storage(self) { self.copy(Order::Keep) } else { Ok(result) }
+    }
+}
+
+/// Makes a method of each operation in this list.
+macro_rules! methods {
+    (unary: $($unary:ident $unary_op:ident),+; binary: $($binary:ident $binary_op:ident),+;) => {
+        impl Array {
+            $(#[doc = concat!("[`Op::", stringify!($unary_op), "`] of each element.")]
+            pub fn $unary(&self) -> Result<Array> {
+                apply(Op::$unary_op, &[self.into()])
+            })+
+
+            $(#[doc = concat!("[`Op::", stringify!($binary_op), "`] of each element and `other`.")]
+            pub fn $binary<'a>(&'a self, other: impl Into<Input<'a>>) -> Result<Array> {
+                apply(Op::$binary_op, &[self.into(), other.into()])
+            })+
+        }
+    };
+}
+
+// The elementwise functions of the Array API standard. `apply` reaches the rest of the table.
+methods! {
+    unary: abs Abs, acos Acos, acosh Acosh, asin Asin, asinh Asinh, atan Atan, atanh Atanh,
+        bitwise_invert BitwiseInvert, ceil Ceil, conj Conj, cos Cos, cosh Cosh, exp Exp,
+        expm1 Expm1, floor Floor, imag Imag, isfinite IsFinite, isinf IsInf, isnan IsNan, log Log,
+        log1p Log1p, log2 Log2, log10 Log10, logical_not LogicalNot, negative Negative,
+        positive Positive, real Real, reciprocal Reciprocal, round Round, sign Sign,
+        signbit Signbit, sin Sin, sinh Sinh, sqrt Sqrt, square Square, tan Tan, tanh Tanh,
+        trunc Trunc;
+    binary: add Add, atan2 Atan2, bitwise_and BitwiseAnd, bitwise_left_shift BitwiseLeftShift,
+        bitwise_or BitwiseOr, bitwise_right_shift BitwiseRightShift, bitwise_xor BitwiseXor,
+        copysign Copysign, divide Divide, equal Equal, floor_divide FloorDivide, greater Greater,
+        greater_equal GreaterEqual, hypot Hypot, less Less, less_equal LessEqual,
+        logaddexp Logaddexp, logical_and LogicalAnd, logical_or LogicalOr, logical_xor LogicalXor,
+        maximum Maximum, minimum Minimum, multiply Multiply, nextafter Nextafter,
+        not_equal NotEqual, pow Pow, remainder Remainder, subtract Subtract;
+}

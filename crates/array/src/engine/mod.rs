@@ -1,0 +1,71 @@
+//! The few things that a device must be able to do. All else is composed of them.
+
+mod generated;
+
+use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_runtime::{Queue, Result, Usm};
+
+/// Where one call of an [`Engine`] runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    /// The queue. Use only its [`stream`](Queue::stream): a public submission would flush the batch.
+    pub queue: &'a Queue,
+    /// The memory of the operands, which each submission that uses any of it must own.
+    pub memory: &'a [&'a Usm],
+}
+
+/// Computes on one device. There is one for each queue, used under the lock of its batch. The
+/// queue owns it, so it must not keep a handle to the queue.
+///
+/// A method submits its work in order and need not wait for it. It never calls back into arrays.
+/// The caller has checked shapes, types and indices, and has left out empty work. An error means
+/// that the outputs hold anything.
+///
+/// # Safety
+/// For every method: each address that the description leads to is valid on the queue's device.
+pub(crate) trait Engine: Send {
+    /// Runs `program` at every point of `launch`, which is collapsed.
+    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()>;
+
+    /// Computes running sums or the like.
+    unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()>;
+
+    /// Sorts rows.
+    unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()>;
+
+    /// Searches a sorted vector.
+    unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()>;
+
+    /// Lists the true elements of a mask.
+    unsafe fn compact(&mut self, work: Work<'_>, compact: &Compact) -> Result<()>;
+
+    /// Writes rows at computed offsets.
+    unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()>;
+
+    /// Multiplies matrices.
+    unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()>;
+}
+
+/// The engine for the device of `queue`.
+pub(crate) fn for_queue(queue: &Queue) -> Box<dyn Engine> {
+    if queue.device().hal().threads().is_some() {
+        return Box::new(Absent);
+    }
+
+    Box::new(generated::GeneratedEngine::new(queue))
+}
+
+/// Stands in for an engine that this build lacks.
+struct Absent;
+
+macro_rules! absent {
+    ($($method:ident($($argument:ty),+))+) => {
+        impl Engine for Absent {$(
+            unsafe fn $method(&mut self, work: Work<'_>, $(_: &$argument),+) -> Result<()> {
+                anyq_runtime::bail!(Unsupported, "{} has no array engine", work.queue.device())
+            }
+        )+}
+    };
+}
+
+absent!(run(Program, Launch) scan(Scan) sort(Sort) search(Search) compact(Compact) scatter(Scatter) matmul(Matmul));

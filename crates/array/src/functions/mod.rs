@@ -1,0 +1,16 @@
+//! The functions of the Array API standard, composed of elementwise steps, views and the engine's
+//! few primitives. None of them asks which device it is on, or computes on the host.
+
+mod creation;
+mod inspection;
+mod manipulation;
+mod products;
+mod reductions;
+mod sets;
+mod sorting;
+
+pub use creation::{Indexing, meshgrid};
+pub use inspection::{FloatInfo, default_dtype, dtypes};
+pub use manipulation::{concat, stack};
+pub use sets::Unique;
+pub use sorting::Side;

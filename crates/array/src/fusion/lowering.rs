@@ -1,0 +1,212 @@
+//! From a closed batch to one call of the engine.
+
+use super::batch::{Batch, View};
+use super::{Counters, Reason};
+use crate::engine::{Engine, Work};
+use anyq_ir::{AxisOrder, Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
+use anyq_runtime::{ErrorKind, Queue, Result, Usm};
+use smallvec::SmallVec;
+
+/// A queue's engine, with buffers that are kept between launches.
+pub(super) struct Launcher {
+    pub engine: Box<dyn Engine>,
+    pub counters: Counters,
+    on_host: bool,
+    program: Program,
+    launch: Launch,
+    /// The batch's slot for each slot of the program.
+    slots: Vec<Slot>,
+}
+
+impl Launcher {
+    pub fn new(engine: Box<dyn Engine>, on_host: bool) -> Self {
+        let (counters, program, launch, slots) = Default::default();
+        Self { engine, counters, on_host, program, launch, slots }
+    }
+
+    pub fn count(&mut self, reason: Reason, stored_bytes: usize) {
+        self.counters.launches += 1;
+        self.counters.closes[reason as usize] += 1;
+        self.counters.stored_bytes += stored_bytes as u64;
+    }
+
+    /// Launches `batch` and empties it. What it was to write carries the error if that fails, but
+    /// after an interrupt the batch stays for next time.
+    pub fn close(&mut self, batch: &mut Batch, queue: &Queue, reason: Reason) -> Result<()> {
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let mut refused = Ok(());
+        let outcome = self.launch(batch, queue, reason, &mut refused);
+        if let Err(error) = &outcome {
+            // A reduction may have been interrupted between its passes, with updates already made.
+            let updates = batch.views.iter().any(|view| view.read && view.written);
+            if error.kind() == ErrorKind::Interrupted && !(updates && batch.reduction.is_some()) {
+                return outcome;
+            }
+            let written = batch.views.iter().filter(|view| view.written);
+            written
+                .filter_map(|view| view.storage.as_ref())
+                .for_each(|storage| storage.fail(error));
+        }
+        batch.clear();
+        outcome.and(refused)
+    }
+
+    /// A result for which there is no memory is left out, with its error in `refused`.
+    fn launch(
+        &mut self,
+        batch: &Batch,
+        queue: &Queue,
+        reason: Reason,
+        refused: &mut Result<()>,
+    ) -> Result<()> {
+        let mut outputs = SmallVec::<[Slot; 16]>::new();
+        let mut stored_bytes = 0;
+        for (slot, view) in batch.views.iter().enumerate() {
+            let Some(storage) =
+                view.storage.as_ref().filter(|_| view.written && batch.is_held(view))
+            else {
+                continue;
+            };
+            match storage.allocate(queue, self.on_host) {
+                Ok(()) => outputs.push(slot as Slot),
+                Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
+                Err(error) => {
+                    storage.fail(&error);
+                    *refused = Err(error);
+                }
+            }
+            let extents = batch.shape.iter().zip(&view.strides).filter(|(_, stride)| **stride != 0);
+            stored_bytes +=
+                extents.map(|(extent, _)| extent).product::<usize>() * view.dtype.size();
+        }
+        if outputs.is_empty() {
+            return Ok(());
+        }
+        self.compile(batch, &outputs);
+        let mut memory = SmallVec::<[&Usm; 8]>::new();
+        for storage in
+            self.slots.iter().filter_map(|&slot| batch.views[usize::from(slot)].storage.as_ref())
+        {
+            storage.check()?;
+            storage.allocate(queue, self.on_host)?;
+            storage.order_on(queue)?;
+            memory.extend(storage.usm());
+        }
+        self.bind(batch, &batch.views[usize::from(outputs[0])]);
+        self.count(reason, stored_bytes);
+        if !self.on_host
+            && let Some(outcome) = self.as_transfer(queue, &memory)
+        {
+            return outcome;
+        }
+        // SAFETY: each binding is a view of allocated storage, and `memory` has that storage.
+        unsafe { self.engine.run(Work { queue, memory: &memory }, &self.program, &self.launch) }
+    }
+
+    /// Makes the program that computes `outputs`, without the instructions that they do not need.
+    fn compile(&mut self, batch: &Batch, outputs: &[Slot]) {
+        let Self { program, launch, slots, .. } = self;
+        let reduction = batch.reduction.as_ref().map(|(reduction, ..)| *reduction);
+        let reduction = reduction.filter(|reduction| outputs.contains(&reduction.slot));
+        let stores = outputs
+            .iter()
+            .filter_map(|&slot| Some(Store { slot, value: batch.views[usize::from(slot)].value? }));
+
+        let mut needed = [false; 256];
+        for root in stores.clone().map(|store| store.value).chain(reduction.map(|r| r.value)) {
+            needed[usize::from(root)] = true;
+        }
+        for (register, instruction) in batch.code.iter().enumerate().rev() {
+            if needed[register] {
+                instruction
+                    .expr
+                    .inputs()
+                    .iter()
+                    .for_each(|&input| needed[usize::from(input)] = true);
+            }
+        }
+
+        program.instructions.clear();
+        launch.scalars.clear();
+        slots.clear();
+        let mut rename = |slot: Slot| {
+            let known = slots.iter().position(|&known| known == slot);
+            known.unwrap_or_else(|| {
+                slots.push(slot);
+                slots.len() - 1
+            }) as Slot
+        };
+        let mut registers = [0; 256];
+        for (register, instruction) in batch.code.iter().enumerate().filter(|(at, _)| needed[*at]) {
+            let new = |old| registers[usize::from(old)];
+            let expr = match instruction.expr {
+                Expr::Load(slot) => Expr::Load(rename(slot)),
+                Expr::Gather(slot, offset) => Expr::Gather(rename(slot), new(offset)),
+                Expr::Index(slot) => Expr::Index(rename(slot)),
+                Expr::Scalar(index) => {
+                    launch.scalars.push(batch.scalars[usize::from(index)]);
+                    Expr::Scalar((launch.scalars.len() - 1) as u8)
+                }
+                Expr::Cast(input) => Expr::Cast(new(input)),
+                // The unused inputs are 0, and register 0 stays 0 whether or not it is needed.
+                Expr::Apply(op, inputs) => Expr::Apply(op, inputs.map(new)),
+            };
+            registers[register] = program.push(expr, instruction.dtype);
+        }
+        let new = |old| registers[usize::from(old)];
+        program.stores.clear();
+        program.stores.extend(
+            stores.map(|store| Store { slot: rename(store.slot), value: new(store.value) }),
+        );
+        program.reduction =
+            reduction.map(|r| Reduction { slot: rename(r.slot), value: new(r.value), ..r });
+    }
+
+    /// Describes the iteration space: in the reduction's order, or else in that of `first`.
+    fn bind(&mut self, batch: &Batch, first: &View) {
+        let (order, reduced): (AxisOrder, _) = match &batch.reduction {
+            Some((_, order, reduced)) if self.program.reduction.is_some() => {
+                (order.clone(), *reduced)
+            }
+            _ => (memory_order(&first.strides), 0),
+        };
+        let binding = |&slot: &Slot| {
+            let view = &batch.views[usize::from(slot)];
+            let address =
+                view.storage.as_ref().map_or(0, |storage| storage.address()) + view.offset;
+            Binding { address, strides: order.iter().map(|&axis| view.strides[axis]).collect() }
+        };
+        self.launch.shape = order.iter().map(|&axis| batch.shape[axis]).collect();
+        self.launch.reduced = reduced;
+        self.launch.bindings.clear();
+        self.launch.bindings.extend(self.slots.iter().map(binding));
+        self.launch.collapse();
+    }
+
+    /// Leaves a plain fill or copy to the driver, which needs no compiler for it.
+    fn as_transfer(&self, queue: &Queue, memory: &[&Usm]) -> Option<Result<()>> {
+        let Self { program, launch, .. } = self;
+        let ([only], [store], None, &[len]) =
+            (&program.instructions[..], &program.stores[..], program.reduction, &launch.shape[..])
+        else {
+            return None;
+        };
+        let size = only.dtype.size();
+        let dense = |slot: Slot| {
+            let (binding, memory) =
+                (&launch.bindings[usize::from(slot)], memory[usize::from(slot)]);
+            let fits = (len == 1 || binding.strides[0] == size as isize)
+                && binding.address.is_multiple_of(size);
+            fits.then(|| memory.slice(binding.address - memory.as_ptr().addr(), len * size).ok())?
+        };
+        match only.expr {
+            Expr::Scalar(_) => {
+                Some(queue.stream().fill(&dense(store.slot)?, launch.scalars[0].as_bytes()))
+            }
+            Expr::Load(slot) => Some(queue.stream().copy(&dense(store.slot)?, &dense(slot)?)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! NumPy's indexing. Numbers and slices give views; arrays pick elements.
+
+mod picking;
+
+use crate::axes::{self, tuple};
+use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
+use anyq_ir::Layout;
+use anyq_runtime::{Result, bail};
+use picking::{Pick, Selection};
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+
+/// One entry of an index. [`ix!`](crate::ix) makes a list of them from Rust's own syntax.
+#[derive(Clone, Copy, Debug)]
+pub enum Index<'a> {
+    /// One position, counted from the end if negative. The axis goes.
+    At(isize),
+    /// Python's `start:stop:step`.
+    Slice {
+        /// The first position, or the end from which `step` leads away.
+        start: Option<isize>,
+        /// The position before which to stop, or the other end.
+        stop: Option<isize>,
+        /// The distance between positions; not 0.
+        step: isize,
+    },
+    /// A new axis of extent 1.
+    NewAxis,
+    /// As many whole axes as the other entries leave.
+    Ellipsis,
+    /// Integers, for positions on one axis; or a mask over as many axes as it has.
+    Array(&'a Array),
+}
+
+/// A list of [`Index`] entries: numbers, ranges with an optional `;step`, references to arrays,
+/// or entries themselves. Ranges mean what Python's slices do.
+///
+/// ```
+/// # use anyq_array::{Array, DType, ix};
+/// # let queue = anyq_array::doc_queue();
+/// let x = Array::arange(0, 12, 1, DType::I32, &queue)?.reshape(&[3, 4])?;
+/// assert_eq!(x.get(ix![-1, ..;-2])?.to_vec::<i32>()?, [11, 9]);
+/// x.set(ix![&x.greater(2)?], 0)?;
+/// assert_eq!(x.get(ix![0, 1..])?.to_vec::<i32>()?, [1, 2, 0]);
+/// # anyq_runtime::Result::Ok(())
+/// ```
+#[macro_export]
+macro_rules! ix {
+    ($($entry:expr $(; $step:expr)?),* $(,)?) => {
+        &[$($crate::Index::from(
+            #[allow(clippy::reversed_empty_ranges)]
+            $entry
+        )$(.step($step))?),*]
+    };
+}
+
+impl Index<'_> {
+    /// A slice with another step; any other entry as it is.
+    #[must_use]
+    pub fn step(self, step: isize) -> Self {
+        match self {
+            Self::Slice { start, stop, .. } => Self::Slice { start, stop, step },
+            other => other,
+        }
+    }
+
+    /// The number of the array's axes that the entry uses up.
+    fn axes(&self) -> usize {
+        match self {
+            Self::NewAxis | Self::Ellipsis => 0,
+            Self::Array(mask) if mask.dtype == DType::Bool => mask.ndim(),
+            _ => 1,
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($from:ty, $value:pat => $index:expr;)+) => {$(
+        impl<'a> From<$from> for Index<'a> {
+            fn from($value: $from) -> Self {
+                $index
+            }
+        }
+    )+};
+}
+
+conversions! {
+    isize, at => Self::At(at);
+    &'a Array, array => Self::Array(array);
+    RangeFull, _ => Self::Slice { start: None, stop: None, step: 1 };
+    Range<isize>, r => Self::Slice { start: Some(r.start), stop: Some(r.end), step: 1 };
+    RangeFrom<isize>, r => Self::Slice { start: Some(r.start), stop: None, step: 1 };
+    RangeTo<isize>, r => Self::Slice { start: None, stop: Some(r.end), step: 1 };
+}
+
+/// The first position and the length of a slice of `extent` entries.
+fn resolve_slice(
+    start: Option<isize>,
+    stop: Option<isize>,
+    step: isize,
+    extent: usize,
+) -> (usize, usize) {
+    let extent = extent as isize;
+    let (low, high) = if step > 0 { (0, extent) } else { (-1, extent - 1) };
+    let clamp = |at: isize| if at < 0 { at + extent } else { at }.clamp(low, high);
+    let (first, end) = if step > 0 { (low, high) } else { (high, low) };
+    let (first, end) = (start.map_or(first, clamp), stop.map_or(end, clamp));
+    let distance = ((end - first) * step.signum()).max(0) as usize;
+    (first.max(0) as usize, distance.div_ceil(step.unsigned_abs()))
+}
+
+fn out_of_bounds<T>(index: i128, axis: usize, extent: usize) -> Result<T> {
+    bail!(Index, "index {index} is out of bounds for axis {axis} with size {extent}")
+}
+
+impl Array {
+    /// The elements that `index` names: a view, or a copy if the index has arrays.
+    ///
+    /// Integer arrays are checked on the device, and masks are counted, so with them this waits.
+    pub fn get(&self, index: &[Index<'_>]) -> Result<Array> {
+        let selection = self.select_by(index)?;
+        if selection.picks.is_empty() { Ok(selection.view) } else { selection.gather() }
+    }
+
+    /// Writes `value`, broadcast and converted, to the elements that `index` names. Where it names
+    /// one several times, the last write wins. If an index is out of range, nothing is written.
+    pub fn set<'a>(&self, index: &[Index<'_>], value: impl Into<Input<'a>>) -> Result<()> {
+        self.set_input(index, value.into())
+    }
+
+    fn set_input(&self, index: &[Index<'_>], value: Input<'_>) -> Result<()> {
+        self.check_writable()?;
+        // One number under a mask needs no positions, so it fuses and nothing waits.
+        if let [Index::Array(mask)] = index
+            && mask.dtype == DType::Bool
+            && mask.shape() == self.shape()
+            && value.array().is_none_or(|value| value.ndim() == 0)
+        {
+            let converted = value.array().map(|value| value.converted(self.dtype)).transpose()?;
+            let value = match (&converted, value.assigned(self.dtype)?) {
+                (None, crate::fusion::Source::Value(number)) => Input::Value(number),
+                _ => converted.as_ref().map_or(value, Input::Array),
+            };
+            return apply_into(Op::Where, &[(*mask).into(), value, self.into()], self, Casting::No);
+        }
+        let selection = self.select_by(index)?;
+        if selection.picks.is_empty() {
+            selection.view.assign(value)
+        } else {
+            selection.scatter(value, None)
+        }
+    }
+
+    /// Replaces each element that `index` names by `op` of it and `value`, once for each time that
+    /// it is named: NumPy's `ufunc.at`.
+    pub fn update<'a>(
+        &self,
+        index: &[Index<'_>],
+        op: Op,
+        value: impl Into<Input<'a>>,
+    ) -> Result<()> {
+        self.check_writable()?;
+        let (selection, value) = (self.select_by(index)?, value.into());
+        if selection.picks.is_empty() {
+            return apply_into(
+                op,
+                &[(&selection.view).into(), value],
+                &selection.view,
+                Casting::Unsafe,
+            );
+        }
+        let signature =
+            op.resolve(&[self.dtype.into(); 2], self.lane().fp64).map_err(crate::refusal)?;
+        if signature.output != self.dtype || signature.inputs() != [self.dtype; 2] {
+            bail!(
+                Type,
+                "{op} of {0} does not give {0}, so it cannot be applied in place",
+                self.dtype
+            );
+        }
+        selection.scatter(value, Some(op))
+    }
+
+    /// Applies the numbers and slices of `index`, and checks its arrays.
+    fn select_by(&self, index: &[Index<'_>]) -> Result<Selection> {
+        let used: usize = index.iter().map(Index::axes).sum();
+        let Some(unused) = self.ndim().checked_sub(used) else {
+            bail!(
+                Index,
+                "too many indices for array: array is {}-dimensional, but {used} were indexed",
+                self.ndim()
+            );
+        };
+        let implied = match index.iter().filter(|entry| matches!(entry, Index::Ellipsis)).count() {
+            0 => Some(&Index::Ellipsis),
+            1 => None,
+            _ => bail!(Index, "an index can only have a single ellipsis ('...')"),
+        };
+        let (shape, strides) = (self.shape(), self.strides());
+        let mut layout = Layout { offset: self.layout.offset, ..Layout::default() };
+        let mut skip = |at: usize, axis: usize| {
+            layout.offset =
+                layout.offset.wrapping_add_signed(strides[axis].wrapping_mul(at as isize));
+        };
+        let (mut axis, mut picks, mut kept) = (0, Vec::new(), smallvec::SmallVec::<[_; 4]>::new());
+        // Beside arrays, numbers count as arrays. If those are all adjacent, the axes that they
+        // give take their place; otherwise they come first.
+        let (mut position, mut in_run) = (None, false);
+        for entry in index.iter().chain(implied) {
+            let picking = matches!(entry, Index::At(_) | Index::Array(_));
+            if picking && !in_run {
+                position = Some(if position.is_some() { 0 } else { kept.len() });
+            }
+            in_run = picking;
+            match *entry {
+                Index::At(at) => match axes::wrap(at, shape[axis]) {
+                    Some(at) => skip(at, axis),
+                    None => return out_of_bounds(at as i128, axis, shape[axis]),
+                },
+                Index::Slice { step: 0, .. } => bail!(Value, "slice step cannot be zero"),
+                Index::Slice { start, stop, step } => {
+                    let (first, len) = resolve_slice(start, stop, step, shape[axis]);
+                    skip(first, axis);
+                    kept.push((
+                        len,
+                        if len > 1 { strides[axis].wrapping_mul(step) } else { strides[axis] },
+                    ));
+                }
+                Index::NewAxis => kept.push((1, 0)),
+                Index::Ellipsis => {
+                    kept.extend((axis..axis + unused).map(|axis| (shape[axis], strides[axis])));
+                    axis += unused;
+                }
+                Index::Array(array) => self.add_picks(array, axis, &mut picks)?,
+            }
+            axis += entry.axes();
+        }
+        (layout.shape, layout.strides) = kept.into_iter().unzip();
+        checked_shape(&layout.shape, self.dtype)?;
+        if self.size() == 0 || layout.size() == 0 {
+            layout.offset = self.layout.offset;
+        }
+        Ok(Selection { view: self.view(layout), picks, position: position.unwrap_or(0) })
+    }
+
+    /// Adds what an array of integers or a mask picks, from `axis` on.
+    fn add_picks(&self, index: &Array, axis: usize, picks: &mut Vec<Pick>) -> Result<()> {
+        self.check_same_queue(index)?;
+        if index.dtype != DType::Bool {
+            picks.push(Pick::unchecked(self, axis, index)?);
+            return Ok(());
+        }
+        let covered = self.layout.permuted(axis..axis + index.ndim());
+        if covered.shape[..] != *index.shape() {
+            let (mask, shape) = (tuple(index.shape()), tuple(&covered.shape));
+            bail!(
+                Index,
+                "boolean index of shape {mask} does not match the extents {shape} from axis {axis}"
+            );
+        }
+        let (coordinates, covered) = match covered.reshaped(&[index.size()], self.dtype.size()) {
+            Some(flat) => (vec![index.flatnonzero()?], flat),
+            None => (index.nonzero()?, covered),
+        };
+        picks.extend(
+            coordinates
+                .into_iter()
+                .enumerate()
+                .map(|(axis, at)| Pick::distinct(&covered, axis, at)),
+        );
+        Ok(())
+    }
+}

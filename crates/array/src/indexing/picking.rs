@@ -1,0 +1,275 @@
+//! Reading and writing the elements that arrays of positions pick.
+
+use super::out_of_bounds;
+use crate::axes::{self, tuple};
+use crate::fusion::{Action, Source};
+use crate::{Array, DType, Input, Op, Value, array::Site, views::common_shape};
+use anyq_ir::{Collision, Layout, Scatter, Shape, Strides};
+use anyq_runtime::{Result, bail};
+
+/// Positions along one axis.
+pub(super) struct Pick {
+    positions: Array,
+    extent: usize,
+    stride: isize,
+    /// The axis, if the positions are the user's, and so may be negative or out of range.
+    unchecked: Option<usize>,
+    /// Whether they come from a mask, and so name no element twice.
+    distinct: bool,
+}
+
+impl Pick {
+    fn valid(layout: &Layout, axis: usize, positions: Array) -> Self {
+        let (extent, stride) = (layout.shape[axis], layout.strides[axis]);
+        Self { positions, extent, stride, unchecked: None, distinct: false }
+    }
+
+    pub(super) fn distinct(layout: &Layout, axis: usize, positions: Array) -> Self {
+        Self { distinct: true, ..Self::valid(layout, axis, positions) }
+    }
+
+    pub(super) fn unchecked(array: &Array, axis: usize, positions: &Array) -> Result<Self> {
+        array.check_same_queue(positions)?;
+        if !positions.dtype.is_integer() {
+            bail!(Index, "arrays used as indices must be of integer type, not {}", positions.dtype);
+        }
+        Ok(Self { unchecked: Some(axis), ..Self::valid(&array.layout, axis, positions.clone()) })
+    }
+
+    /// Waits to see that every position is in range.
+    fn check(&self) -> Result<()> {
+        let Some(axis) = self.unchecked else { return Ok(()) };
+        // Counted from the least valid position and unsigned, any invalid one is the greatest.
+        let (least, greatest) = if self.positions.dtype == DType::U64 {
+            (0, self.positions.max(..)?.item()?.get::<u64>())
+        } else {
+            let shift = Value::new(self.extent as i64);
+            let greatest = self.positions.add(shift)?.astype(DType::U64)?.max(..)?;
+            (-(self.extent as i128), greatest.item()?.get::<u64>())
+        };
+        match i128::from(greatest) + least {
+            position if position < self.extent as i128 => Ok(()),
+            position if self.positions.dtype == DType::U64 => {
+                out_of_bounds(position, axis, self.extent)
+            }
+            position => out_of_bounds((position as i64).into(), axis, self.extent),
+        }
+    }
+
+    /// The bytes from position 0 to each position.
+    fn offsets(&self) -> Result<Array> {
+        let mut positions = self.positions.converted(DType::I64)?;
+        if self.unchecked.is_some() {
+            positions =
+                positions.less(0)?.select(&positions.add(self.extent as i64)?, &positions)?;
+        }
+        // Whatever another thread does to the positions after the check, stay within the array.
+        positions.maximum(0)?.minimum(self.extent as i64 - 1)?.multiply(self.stride as i64)
+    }
+}
+
+/// What an index names.
+pub(super) struct Selection {
+    /// The axes that are not picked from, at position 0 of those that are.
+    pub view: Array,
+    pub picks: Vec<Pick>,
+    /// Where the axes of the picks go among those of the view.
+    pub position: usize,
+}
+
+impl Selection {
+    /// The shape to which the picks broadcast, once they are checked.
+    fn picked_shape(&self) -> Result<Shape> {
+        let shapes = self.picks.iter().map(|pick| pick.positions.shape());
+        let Ok(shape) = common_shape(shapes.clone()) else {
+            let shapes = shapes.map(tuple).collect::<Vec<_>>().join(" ");
+            bail!(Index, "indexing arrays could not be broadcast together with shapes {shapes}");
+        };
+        if !shape.contains(&0) {
+            self.picks.iter().try_for_each(Pick::check)?;
+        }
+        Ok(shape)
+    }
+
+    fn shape(&self, picked: &[usize]) -> Shape {
+        let mut shape = self.view.layout.shape.clone();
+        shape.insert_from_slice(self.position, picked);
+        shape
+    }
+
+    fn offsets(&self) -> Result<Array> {
+        let first = self.picks[0].offsets()?;
+        self.picks[1..].iter().try_fold(first, |sum, pick| sum.add(&pick.offsets()?))
+    }
+
+    pub(super) fn gather(&self) -> Result<Array> {
+        let picked = self.picked_shape()?;
+        let after = self.view.ndim() - self.position;
+        let mut strides = self.view.layout.strides.clone();
+        strides.insert_many(self.position, picked.iter().map(|_| 0));
+        self.gather_as(&self.shape(&picked), &strides, after)
+    }
+
+    /// Reads at the view's origin, plus coordinate times stride, plus the offset of the picks,
+    /// which line up with `shape` but for its last `after` axes.
+    fn gather_as(&self, shape: &[usize], strides: &[isize], after: usize) -> Result<Array> {
+        let operands = self.picks.iter().map(|pick| &pick.positions).chain([&self.view]);
+        let output = Site::common(operands)?.pending(shape, self.view.dtype)?;
+        if output.size() == 0 {
+            return output.allocated();
+        }
+        let offsets = self.offsets()?;
+        let padded: Shape = offsets.shape().iter().copied().chain((0..after).map(|_| 1)).collect();
+        let offsets = offsets.with_shape(&padded)?;
+        output
+            .compute(Action::Gather { table: &self.view, strides }, &[Source::Array(&offsets)])?;
+        Ok(output)
+    }
+
+    pub(super) fn scatter(&self, value: Input<'_>, combine: Option<Op>) -> Result<()> {
+        let (view, dtype) = (&self.view, self.view.dtype);
+        let picked = self.picked_shape()?;
+        let shape = self.shape(&picked);
+        let mut values = match value.assigned(dtype)? {
+            Source::Value(number) => view.site().full(&[], number)?,
+            Source::Array(values) => {
+                view.check_same_queue(values)?;
+                let aliases = values.shares_storage(view) || values.storage.is_exposed();
+                if aliases { values.astype(dtype)? } else { values.converted(dtype)? }
+            }
+        };
+        while values.ndim() > shape.len() && values.shape()[0] == 1 {
+            values = values.permuted(1..values.ndim());
+        }
+        let values = values.broadcast_to(&shape)?;
+        if values.size() == 0 {
+            return Ok(());
+        }
+
+        // A row is the view if that is evenly spaced, or else its last axis. Any other axes join
+        // the picks, and offsets count from the lowest address that a row can have.
+        let (outer, row) = match view.layout.reshaped(&[view.size()], dtype.size()) {
+            Some(flat) => (Layout::default(), flat),
+            None => (
+                view.layout.permuted(0..view.ndim() - 1),
+                view.layout.permuted(view.ndim() - 1..view.ndim()),
+            ),
+        };
+        let extents = self.picks.iter().map(|pick| pick.extent).chain(outer.shape.iter().copied());
+        let strides =
+            self.picks.iter().map(|pick| pick.stride).chain(outer.strides.iter().copied());
+        let reach = anyq_ir::reach(&extents.collect::<Shape>(), &strides.collect::<Strides>(), 1)
+            .unwrap_or(0..1);
+        let padded: Shape = picked.iter().copied().chain(outer.shape.iter().map(|_| 1)).collect();
+        let within = view.site().linear(&outer.shape, -reach.start as i64, &outer.strides)?;
+        let offsets = self.offsets()?.with_shape(&padded)?.add(&within)?.contiguous(DType::I64)?;
+
+        let picked_axes = self.position..self.position + picked.len();
+        let rest = (0..picked_axes.start).chain(picked_axes.end..shape.len());
+        let shape = [offsets.size(), row.shape[0]];
+        let values = values.permuted(picked_axes.chain(rest)).with_shape(&shape)?;
+        let collision = match combine {
+            Some(op) => Collision::Combine(op),
+            None if self.picks.iter().all(|pick| pick.distinct) => Collision::Impossible,
+            None => Collision::Last,
+        };
+        let value_strides = [values.strides()[0], values.strides()[1]];
+        view.run_primitive([&values, &offsets], |engine, work, [values, offsets], origin| {
+            let (target, target_stride) = (origin.wrapping_add_signed(reach.start), row.strides[0]);
+            let span = reach.len();
+            let scatter = Scatter {
+                dtype,
+                shape,
+                values,
+                value_strides,
+                offsets,
+                span,
+                target,
+                target_stride,
+                collision,
+            };
+            // SAFETY: each offset is clamped to a position of the array that the view is part of.
+            unsafe { engine.scatter(work, &scatter) }
+        })
+    }
+}
+
+impl Array {
+    fn picking(&self, axis: usize, pick: Pick) -> Selection {
+        let view = self.permuted(axes::others(&[axis], self.ndim()));
+        Selection { view, picks: vec![pick], position: axis }
+    }
+
+    /// The entries at `indices` along `axis`, whose place the axes of `indices` take. With no axis,
+    /// the entries are the elements in C order.
+    pub fn take(&self, indices: &Array, axis: Option<isize>) -> Result<Array> {
+        let source = if axis.is_none() || self.ndim() == 0 { self.ravel()? } else { self.clone() };
+        let axis = source.axis(axis.unwrap_or(0))?;
+        source.picking(axis, Pick::unchecked(&source, axis, indices)?).gather()
+    }
+
+    /// As `take`, with no wait: positions are clamped to the axis, which must then not be empty.
+    pub(crate) fn take_valid(&self, positions: &Array, axis: usize) -> Result<Array> {
+        self.picking(axis, Pick::valid(&self.layout, axis, positions.clone())).gather()
+    }
+
+    /// For each element of `indices`, the element of this array that has that position along `axis`
+    /// and the same coordinates otherwise. The other axes broadcast.
+    pub fn take_along_axis(&self, indices: &Array, axis: isize) -> Result<Array> {
+        let axis = self.axis(axis)?;
+        self.along(axis, Pick::unchecked(self, axis, indices)?)
+    }
+
+    /// As `take_along_axis` on the last axis, for positions that are known to be valid.
+    pub(crate) fn along_rows(&self, positions: &Array) -> Result<Array> {
+        self.along(self.ndim() - 1, Pick::valid(&self.layout, self.ndim() - 1, positions.clone()))
+    }
+
+    fn along(&self, axis: usize, pick: Pick) -> Result<Array> {
+        let mut layout = self.layout.clone();
+        layout.shape[axis] = 1;
+        if pick.positions.ndim() != self.ndim() {
+            bail!(
+                Value,
+                "indices must have the array's {} dimensions, not {}",
+                self.ndim(),
+                pick.positions.ndim()
+            );
+        }
+        let Ok(shape) = common_shape([&layout.shape[..], pick.positions.shape()].into_iter())
+        else {
+            let (indices, array) = (tuple(pick.positions.shape()), tuple(self.shape()));
+            bail!(
+                Index,
+                "indices of shape {indices} do not broadcast with shape {array} off axis {axis}"
+            );
+        };
+        if !shape.contains(&0) {
+            pick.check()?;
+        }
+        let strides = layout.broadcast_strides(&shape).unwrap_or_default();
+        self.picking(axis, pick).gather_as(&shape, &strides, 0)
+    }
+
+    /// Writes `values` where [`take_along_axis`](Self::take_along_axis) would read.
+    pub fn put_along_axis<'a>(
+        &self,
+        indices: &Array,
+        values: impl Into<Input<'a>>,
+        axis: isize,
+    ) -> Result<()> {
+        self.check_writable()?;
+        let (axis, rank) = (self.axis(axis)?, self.ndim());
+        if indices.ndim() != rank {
+            bail!(Value, "indices must have the array's {rank} dimensions, not {}", indices.ndim());
+        }
+        let mut picks = vec![Pick::unchecked(self, axis, indices)?];
+        for other in axes::others(&[axis], rank) {
+            let shape: Shape =
+                (0..rank).map(|at| if at == other { self.shape()[at] } else { 1 }).collect();
+            let positions = self.site().linear(&shape, 0, &Strides::from_elem(1, rank))?;
+            picks.push(Pick::valid(&self.layout, other, positions));
+        }
+        Selection { view: self.permuted(0..0), picks, position: 0 }.scatter(values.into(), None)
+    }
+}

@@ -1,0 +1,125 @@
+//! Copies between arrays and the host, and between queues.
+
+use crate::axes::tuple;
+use crate::fusion::Reason;
+use crate::{Array, DType, Element, Order, Place, Value};
+use anyq_runtime::{Result, bail, error};
+
+impl Array {
+    /// An array with a copy of `elements`, which are in C order.
+    pub fn from_slice<T: Element>(
+        elements: &[T],
+        shape: &[usize],
+        place: impl Into<Place>,
+    ) -> Result<Array> {
+        Self::from_bytes(bytemuck::cast_slice(elements), shape, T::DTYPE, place)
+    }
+
+    /// An array with a copy of the elements in `bytes`, which are in C order and need no alignment.
+    pub fn from_bytes(
+        bytes: &[u8],
+        shape: &[usize],
+        dtype: DType,
+        place: impl Into<Place>,
+    ) -> Result<Array> {
+        let array = place.into().site().pending(shape, dtype)?;
+        array.check_length(bytes.len())?;
+        let array = array.allocated()?;
+        match array.storage.usm() {
+            Some(memory) => array.queue.stream().write(memory, bytes)?,
+            // SAFETY: the local memory has this length, and nobody else has the array yet.
+            None => unsafe { array.local().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) },
+        }
+        Ok(array)
+    }
+
+    fn local(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address())
+    }
+
+    fn check_length(&self, given: usize) -> Result<()> {
+        let (needed, dtype) = (self.size() * self.dtype.size(), self.dtype);
+        if given != needed {
+            bail!(
+                Value,
+                "an array of shape {} and type {dtype} has {needed} bytes, not {given}",
+                tuple(self.shape())
+            );
+        }
+        Ok(())
+    }
+
+    /// Waits for the elements, and copies them in C order to `bytes`, which is exactly as long.
+    pub fn read_bytes(&self, bytes: &mut [u8]) -> Result<()> {
+        self.check_length(bytes.len())?;
+        if bytes.is_empty() {
+            return self.check();
+        }
+        let source = self.contiguous(self.dtype)?;
+        let on_host = self.lane().on_host;
+        let elsewhere = source.settled(Reason::Host, || match source.storage.usm() {
+            Some(memory) if !on_host => memory.slice(source.offset(), bytes.len()).map(Some),
+            memory => {
+                if memory.is_some() {
+                    source.storage.order_on(&self.queue)?;
+                    self.queue.stream().wait()?;
+                }
+                // SAFETY: the view is contiguous with this length, in the host's memory. Queued
+                // work is done, and the lock keeps array operations out.
+                unsafe { source.local().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+                Ok(None)
+            }
+        })?;
+        elsewhere.map_or(Ok(()), |memory| self.queue.stream().read(bytes, &memory))
+    }
+
+    /// Waits for the elements, and returns them in C order, converted to `T`.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        let (mut bytes, len) = (Vec::new(), self.size() * self.dtype.size());
+        bytes
+            .try_reserve_exact(len)
+            .map_err(|_| error!(OutOfMemory, "cannot allocate {len} bytes on the host"))?;
+        bytes.resize(len, 0);
+        self.read_bytes(&mut bytes)?;
+        let elements = bytes.chunks_exact(self.dtype.size());
+        Ok(match self.dtype == T::DTYPE {
+            true => elements.map(T::read).collect(),
+            false => elements.map(|bytes| Value::from_bytes(self.dtype, bytes).get()).collect(),
+        })
+    }
+
+    /// Waits for the array's only element, and returns it.
+    pub fn item(&self) -> Result<Value> {
+        if self.size() != 1 {
+            bail!(
+                Value,
+                "only an array of one element can be converted to a number, not one of {}",
+                self.size()
+            );
+        }
+        let bytes = &mut [0; 16][..self.dtype.size()];
+        self.read_bytes(bytes)?;
+        Ok(Value::from_bytes(self.dtype, bytes))
+    }
+
+    /// The array itself if it is at `place`, and else a copy there. Between contexts the bytes go
+    /// through the host.
+    pub fn to_device(&self, place: impl Into<Place>) -> Result<Array> {
+        let place = place.into();
+        if place == self.place() {
+            return Ok(self.clone());
+        } else if self.prefers_f(Order::Any) {
+            return Ok(self.transpose().to_device(place)?.transpose());
+        }
+        let copy = place.site().pending(self.shape(), self.dtype)?;
+        if place.queue == self.queue {
+            copy.check_feasible()?;
+            copy.assign(self)?;
+        } else {
+            let source = self.contiguous(self.dtype)?.expose()?;
+            let memory = copy.storage.allocate_usm(&place.queue)?;
+            place.queue.stream().import(memory, &source.usm()?, self.queue.stream())?;
+        }
+        Ok(copy)
+    }
+}
