@@ -1,1 +1,49 @@
 //! Runs anyq's array programs on the SIMD units of the CPU.
+//!
+//! A program becomes a list of calls to contiguous loops, which is run on one cache-resident tile
+//! after another. Every function here has finished its work when it returns, and gives the same
+//! bits on any number of threads.
+
+mod buffer;
+mod copy;
+mod elementwise;
+mod extremes;
+mod index;
+mod loops;
+mod math;
+mod matmul;
+mod plan;
+mod reduce;
+mod scan;
+mod sort;
+mod threads;
+mod worker;
+
+pub use buffer::OutOfMemory;
+pub use elementwise::{Dense, apply};
+pub use index::{compact, scatter};
+pub use matmul::matmul;
+pub use scan::scan;
+pub use sort::{search, sort};
+pub use threads::Threads;
+
+use anyq_ir::{Launch, Program};
+
+/// Runs `program` at every point of `launch`, which is collapsed.
+///
+/// # Safety
+/// Both are as their documentation requires, and every address that they lead to is valid.
+pub unsafe fn run(
+    program: &Program,
+    launch: &Launch,
+    threads: &dyn Threads,
+) -> Result<(), OutOfMemory> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        match program.reduction {
+            Some(reduction) => return reduce::run(program, reduction, launch, threads),
+            None => elementwise::run(program, launch, threads),
+        }
+    }
+    Ok(())
+}

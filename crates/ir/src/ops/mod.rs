@@ -84,7 +84,7 @@ macro_rules! define_ops {
     ($(
         #[doc = $doc:literal]
         $op:ident $name:literal ($($operand:ident $(: $fixed:ty)?),*) $rule:ident -> $output:ident {
-            $($class:ident $($rare:ident)?: $rust:expr => $c:literal,)*
+            $($class:ident $($tier:ident)?: $rust:expr => $c:literal,)*
         }
     )*) => {
         /// An elementwise operation.

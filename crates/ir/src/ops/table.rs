@@ -16,7 +16,8 @@
 /// | `any` | all types, where elements are only moved |
 /// | `i64_u64`, `u64_i64` | one operand of each of these two types |
 ///
-/// `rare` after a class builds its CPU loop once rather than for each SIMD level.
+/// `rare` after a class builds its CPU loop once rather than for each SIMD level. `vector`
+/// says that the function has a fast version for ordinary arguments and a plain one for the rest.
 ///
 /// The Rust expressions are compiled in `anyq-cpu`, whose `math` module has what they call. In
 /// them `T` is the type computed in.
@@ -81,7 +82,7 @@ macro_rules! op_table {
         /// The first value to the power of the second.
         Pow "pow" (a, b) Number -> Same {
             int rare: int::pow(a, b) => "@pow(a, b)",
-            float: vector::pow(a, b) => "pow(a, b)",
+            float vector: pow(a, b) => "pow(a, b)",
             complex: complex::pow(a, b) => "@pow(a, b)",
         }
         /// The greatest common divisor of two integers.
@@ -143,7 +144,7 @@ macro_rules! op_table {
         }
         /// The hypotenuse of a right triangle with these legs, without undue overflow.
         Hypot "hypot" (a, b) Inexact -> Same {
-            float: vector::hypot(a, b) => "hypot(a, b)",
+            float vector: hypot(a, b) => "hypot(a, b)",
         }
 
         // Choices. Complex numbers are ordered by real part, then by imaginary part.
@@ -418,42 +419,42 @@ macro_rules! op_table {
 
         /// The number e to the power of the value.
         Exp "exp" (a) Inexact -> Same {
-            float: vector::exp(a) => "exp(a)",
+            float vector: exp(a) => "exp(a)",
             complex: complex::exp(a) => "@exp(a)",
         }
         /// Two to the power of the value.
         Exp2 "exp2" (a) Inexact -> Same {
-            float: vector::exp2(a) => "exp2(a)",
+            float vector: exp2(a) => "exp2(a)",
             complex: complex::exp2(a) => "@exp2(a)",
         }
         /// The exponential less one, accurate near zero.
         Expm1 "expm1" (a) Inexact -> Same {
-            float: vector::expm1(a) => "expm1(a)",
+            float vector: expm1(a) => "expm1(a)",
             complex: complex::expm1(a) => "@expm1(a)",
         }
         /// The natural logarithm.
         Log "log" (a) Inexact -> Same {
-            float: vector::log(a) => "log(a)",
+            float vector: log(a) => "log(a)",
             complex: complex::log(a) => "@log(a)",
         }
         /// The logarithm to base two.
         Log2 "log2" (a) Inexact -> Same {
-            float: vector::log2(a) => "log2(a)",
+            float vector: log2(a) => "log2(a)",
             complex: complex::log2(a) => "@log2(a)",
         }
         /// The logarithm to base ten.
         Log10 "log10" (a) Inexact -> Same {
-            float: vector::log10(a) => "log10(a)",
+            float vector: log10(a) => "log10(a)",
             complex: complex::log10(a) => "@log10(a)",
         }
         /// The natural logarithm of one plus the value, accurate near zero.
         Log1p "log1p" (a) Inexact -> Same {
-            float: vector::log1p(a) => "log1p(a)",
+            float vector: log1p(a) => "log1p(a)",
             complex: complex::log1p(a) => "@log1p(a)",
         }
         /// The logarithm of the sum of two values' exponentials, without undue overflow.
         Logaddexp "logaddexp" (a, b) Inexact -> Same {
-            float: vector::logaddexp(a, b) => "@logaddexp(a, b)",
+            float vector: logaddexp(a, b) => "@logaddexp(a, b)",
         }
         /// The base-two logarithm of the sum of two powers of two, without undue overflow.
         Logaddexp2 "logaddexp2" (a, b) Inexact -> Same {
@@ -464,66 +465,66 @@ macro_rules! op_table {
 
         /// The sine.
         Sin "sin" (a) Inexact -> Same {
-            float: vector::sin(a) => "sin(a)",
+            float vector: sin(a) => "sin(a)",
             complex: complex::sin(a) => "@sin(a)",
         }
         /// The cosine.
         Cos "cos" (a) Inexact -> Same {
-            float: vector::cos(a) => "cos(a)",
+            float vector: cos(a) => "cos(a)",
             complex: complex::cos(a) => "@cos(a)",
         }
         /// The tangent.
         Tan "tan" (a) Inexact -> Same {
-            float: vector::tan(a) => "tan(a)",
+            float vector: tan(a) => "tan(a)",
             complex: complex::tan(a) => "@tan(a)",
         }
         /// The principal inverse sine.
         Asin "asin" (a) Inexact -> Same {
-            float: vector::asin(a) => "asin(a)",
+            float vector: asin(a) => "asin(a)",
             complex: complex::asin(a) => "@asin(a)",
         }
         /// The principal inverse cosine.
         Acos "acos" (a) Inexact -> Same {
-            float: vector::acos(a) => "acos(a)",
+            float vector: acos(a) => "acos(a)",
             complex: complex::acos(a) => "@acos(a)",
         }
         /// The principal inverse tangent.
         Atan "atan" (a) Inexact -> Same {
-            float: vector::atan(a) => "atan(a)",
+            float vector: atan(a) => "atan(a)",
             complex: complex::atan(a) => "@atan(a)",
         }
         /// The angle of the point whose ordinate is the first value and abscissa the second.
         Atan2 "atan2" (a, b) Inexact -> Same {
-            float: vector::atan2(a, b) => "atan2(a, b)",
+            float vector: atan2(a, b) => "atan2(a, b)",
         }
         /// The hyperbolic sine.
         Sinh "sinh" (a) Inexact -> Same {
-            float: vector::sinh(a) => "sinh(a)",
+            float vector: sinh(a) => "sinh(a)",
             complex: complex::sinh(a) => "@sinh(a)",
         }
         /// The hyperbolic cosine.
         Cosh "cosh" (a) Inexact -> Same {
-            float: vector::cosh(a) => "cosh(a)",
+            float vector: cosh(a) => "cosh(a)",
             complex: complex::cosh(a) => "@cosh(a)",
         }
         /// The hyperbolic tangent.
         Tanh "tanh" (a) Inexact -> Same {
-            float: vector::tanh(a) => "tanh(a)",
+            float vector: tanh(a) => "tanh(a)",
             complex: complex::tanh(a) => "@tanh(a)",
         }
         /// The principal inverse hyperbolic sine.
         Asinh "asinh" (a) Inexact -> Same {
-            float: vector::asinh(a) => "asinh(a)",
+            float vector: asinh(a) => "asinh(a)",
             complex: complex::asinh(a) => "@asinh(a)",
         }
         /// The principal inverse hyperbolic cosine.
         Acosh "acosh" (a) Inexact -> Same {
-            float: vector::acosh(a) => "acosh(a)",
+            float vector: acosh(a) => "acosh(a)",
             complex: complex::acosh(a) => "@acosh(a)",
         }
         /// The principal inverse hyperbolic tangent.
         Atanh "atanh" (a) Inexact -> Same {
-            float: vector::atanh(a) => "atanh(a)",
+            float vector: atanh(a) => "atanh(a)",
             complex: complex::atanh(a) => "@atanh(a)",
         }
 
@@ -531,11 +532,11 @@ macro_rules! op_table {
 
         /// The error function.
         Erf "erf" (a) Inexact -> Same {
-            float: vector::erf(a) => "erf(a)",
+            float vector: erf(a) => "erf(a)",
         }
         /// One less the error function, accurate where that is small.
         Erfc "erfc" (a) Inexact -> Same {
-            float: vector::erfc(a) => "erfc(a)",
+            float vector: erfc(a) => "erfc(a)",
         }
         /// The natural logarithm of the magnitude of the gamma function.
         Lgamma "lgamma" (a) Inexact -> Same {

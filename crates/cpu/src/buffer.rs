@@ -1,0 +1,45 @@
+//! Memory for intermediate results.
+
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+
+/// The bytes in a cache line.
+pub const LINE: usize = 64;
+
+/// The system refused this many bytes of working memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory(pub usize);
+
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it gives the size")] MaybeUninit<[u8; LINE]>);
+
+/// Uninitialised bytes that start a cache line.
+#[derive(Default)]
+pub struct Buffer(Vec<Line>);
+
+impl Buffer {
+    /// A buffer whose size follows the user's data.
+    pub fn new(bytes: usize) -> Result<Self, OutOfMemory> {
+        let mut lines = Vec::new();
+        lines.try_reserve_exact(bytes.div_ceil(LINE)).map_err(|_| OutOfMemory(bytes))?;
+        Ok(Self(lines))
+    }
+
+    pub fn address(&mut self) -> usize {
+        self.0.as_mut_ptr() as usize
+    }
+}
+
+thread_local! {
+    static SPARE: Cell<Buffer> = const { Cell::new(Buffer(Vec::new())) };
+}
+
+/// Calls `work` with the address of room for some tiles, which the thread keeps for the next time.
+pub fn with_tiles<R>(bytes: usize, work: impl FnOnce(usize) -> R) -> R {
+    let mut buffer = SPARE.try_with(Cell::take).unwrap_or_default();
+    buffer.0.reserve(bytes.div_ceil(LINE));
+    let result = work(buffer.address());
+    // A thread that is ending keeps nothing.
+    let _ = SPARE.try_with(|spare| spare.set(buffer));
+    result
+}

@@ -1,0 +1,71 @@
+//! Finding where a least or greatest element is, once it is known.
+
+use std::slice::from_raw_parts;
+
+use anyq_ir::DType;
+
+/// Evaluates `body` with `T` a type whose equality is that of the real type `dtype`.
+macro_rules! with_equality {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        match ($dtype, $dtype.size()) {
+            (DType::F32, _) => with_equality!(@ f32, $T => $body),
+            (DType::F64, _) => with_equality!(@ f64, $T => $body),
+            (_, 1) => with_equality!(@ u8, $T => $body),
+            (_, 2) => with_equality!(@ u16, $T => $body),
+            (_, 4) => with_equality!(@ u32, $T => $body),
+            _ => with_equality!(@ u64, $T => $body),
+        }
+    };
+    (@ $rust:ty, $T:ident => $body:expr) => {{
+        type $T = $rust;
+        $body
+    }};
+}
+
+#[inline(always)]
+#[expect(clippy::eq_op, reason = "only a NaN differs from itself")]
+fn is_nan<T: PartialEq>(value: T) -> bool {
+    value != value
+}
+
+/// Sets each index to `first` plus the position in its row of the row's extreme, or first NaN.
+///
+/// # Safety
+/// For each index there is an element at `extremes`, and a row of `len` at `rows`.
+pub unsafe fn locate(
+    dtype: DType,
+    indices: &mut [i64],
+    extremes: usize,
+    rows: usize,
+    len: usize,
+    first: usize,
+) {
+    with_equality!(dtype, T => {
+        // SAFETY: the caller's contract.
+        let (extremes, rows) = unsafe {
+            (from_raw_parts(extremes as *const T, indices.len()), from_raw_parts(rows as *const T, indices.len() * len))
+        };
+        for ((index, &extreme), row) in indices.iter_mut().zip(extremes).zip(rows.chunks(len)) {
+            // With no early exit, there is no branch to mispredict.
+            let mut found = 0;
+            for (at, &value) in row.iter().enumerate().rev() {
+                found = std::hint::select_unpredictable((value == extreme) | is_nan(value), at, found);
+            }
+            *index = (first + found) as i64;
+        }
+    });
+}
+
+/// Sets to `row` the index of each running extreme that changed from `before` to `after`.
+///
+/// # Safety
+/// For each index there is an element at `before` and at `after`.
+pub unsafe fn mark(dtype: DType, indices: &mut [i64], before: usize, after: usize, row: usize) {
+    with_equality!(dtype, T => {
+        // SAFETY: the caller's contract.
+        let [before, after] = [before, after].map(|at| unsafe { from_raw_parts(at as *const T, indices.len()) });
+        for ((index, &before), &after) in indices.iter_mut().zip(before).zip(after) {
+            *index = if (before != after) & !is_nan(before) { row as i64 } else { *index };
+        }
+    });
+}

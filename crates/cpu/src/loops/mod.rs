@@ -1,0 +1,109 @@
+//! The contiguous loop of every operation and conversion, at this processor's SIMD level.
+
+mod build;
+mod casts;
+mod operations;
+
+use std::ptr::{slice_from_raw_parts, slice_from_raw_parts_mut};
+use std::sync::LazyLock;
+
+use anyq_ir::{DType, Op};
+
+pub use build::Level;
+pub use casts::{Casts, stopover};
+
+/// A loop with its types erased. It takes an output and three inputs, as slices of its own types.
+#[derive(Clone, Copy)]
+pub struct Loop(unsafe fn(*mut [u8], *const [u8], *const [u8], *const [u8]));
+
+impl Loop {
+    /// Runs on slices given by address and length. Inputs that the loop lacks can be any but null.
+    ///
+    /// # Safety
+    /// The slices are valid for the loop's types, and the output overlaps no input.
+    #[inline(always)]
+    pub unsafe fn call(self, output: (usize, usize), [a, b, c]: [(usize, usize); 3]) {
+        let input = |(address, len)| slice_from_raw_parts(address as *const u8, len);
+        let output = slice_from_raw_parts_mut(output.0 as *mut u8, output.1);
+        // SAFETY: the caller's contract.
+        unsafe { self.0(output, input(a), input(b), input(c)) }
+    }
+
+    /// As [`call`](Self::call) for a loop with one input.
+    #[inline(always)]
+    pub unsafe fn unary(self, output: (usize, usize), input: (usize, usize)) {
+        // SAFETY: the caller's contract.
+        unsafe { self.call(output, [input; 3]) }
+    }
+}
+
+/// The loops of one operation on one type.
+#[derive(Clone, Copy)]
+pub struct Loops {
+    /// All operands are as long as the output.
+    pub plain: Loop,
+    /// The first operand, or else the second, is a single element.
+    pub scalar: Option<[Loop; 2]>,
+    /// For an operation that reductions combine with.
+    pub folds: Option<Folds>,
+    /// About how long an element takes.
+    pub nanoseconds: f32,
+}
+
+/// The loops that combine many elements.
+#[derive(Clone, Copy)]
+pub struct Folds {
+    /// The input has a row for each element of the output, which is the row combined, in an order
+    /// that depends only on its length.
+    pub rows: Loop,
+    /// Combines each element of the output with that of the input.
+    pub accumulate: Loop,
+    /// Running results down the columns of a matrix: `(output, input, [rows, columns, pitch])`,
+    /// in elements. The output may be the input.
+    pub scan: unsafe fn(usize, usize, [usize; 3]),
+}
+
+/// The loops for each type, then for `int64` with `uint64` and the reverse.
+type Row = [Option<Loops>; 16];
+const I64_U64: usize = 14;
+const U64_I64: usize = 15;
+
+/// Every loop of one level.
+pub struct Table {
+    operations: Vec<Row>,
+    pub casts: Casts,
+}
+
+/// The loops for this processor.
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(Level::detect()));
+
+impl Table {
+    /// Loops that may be called if the processor has `level`.
+    pub fn new(level: Level) -> Self {
+        Self { operations: operations::rows(level), casts: Casts::new(level) }
+    }
+
+    /// The loops for these types of the first two operands, or twice that of the only one.
+    /// Where [`widens`], they take and give `float32` in place of `float16`.
+    #[inline]
+    pub fn get(&self, op: Op, first: DType, second: DType) -> &Loops {
+        let column = match (first, second) {
+            (DType::I64, DType::U64) => I64_U64,
+            (DType::U64, DType::I64) => U64_I64,
+            _ if op == Op::Where => second as usize,
+            _ => first as usize,
+        };
+        self.operations[op as usize][column].as_ref().expect("the types were resolved")
+    }
+
+    /// The loops that combine elements of `dtype`, which does not [`widen`](widens), with `op`.
+    pub fn folds(&self, op: Op, dtype: DType) -> Folds {
+        self.get(op, dtype, dtype).folds.expect("the operation is a reducer's")
+    }
+}
+
+/// Whether an operand or result of this type is `float32` in the operation's loop.
+#[inline]
+pub fn widens(op: Op, dtype: DType) -> bool {
+    dtype == DType::F16 && op != Op::Where
+}

@@ -1,0 +1,51 @@
+//! Sharing work between threads.
+
+use std::ops::Range;
+
+/// The nanoseconds of work below which waking another thread costs more than it saves.
+const WORTH_SHARING: f32 = 50_000.0;
+/// The least nanoseconds of work in a task.
+const TASK: f32 = 15_000.0;
+
+/// A pool of threads.
+pub trait Threads: Sync {
+    /// How many work at once.
+    fn count(&self) -> usize;
+
+    /// Calls `task` once for each index below `count`, and returns when all calls have. A call
+    /// may wait for those with lower indices, so they must be started in order.
+    fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync));
+}
+
+impl dyn Threads + '_ {
+    /// Into how many tasks to divide work that takes one thread about `nanoseconds`.
+    pub(crate) fn tasks(&self, nanoseconds: f32) -> usize {
+        if nanoseconds < WORTH_SHARING || self.count() == 1 {
+            return 1;
+        }
+        // Several for each thread, so that one that starts late or is interrupted delays nobody.
+        ((nanoseconds / TASK) as usize).min(16 * self.count())
+    }
+
+    /// Calls `task` on ranges that together make up `0..items`; an item takes about `nanoseconds`.
+    pub(crate) fn share(
+        &self,
+        items: usize,
+        nanoseconds: f32,
+        task: &(dyn Fn(Range<usize>) + Sync),
+    ) {
+        match self.tasks(items as f32 * nanoseconds).min(items) {
+            0 | 1 => task(0..items),
+            tasks => {
+                let each = items.div_ceil(tasks);
+                self.for_each(items.div_ceil(each), &|at| task(part(at, each, items)));
+            }
+        }
+    }
+}
+
+/// Part number `index` of `0..total`, in parts of `each`.
+#[inline]
+pub fn part(index: usize, each: usize, total: usize) -> Range<usize> {
+    index * each..total.min((index + 1) * each)
+}
