@@ -1,5 +1,6 @@
 //! The few things that a device must be able to do. All else is composed of them.
 
+mod cpu;
 mod generated;
 
 use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
@@ -49,23 +50,8 @@ pub(crate) trait Engine: Send {
 /// The engine for the device of `queue`.
 pub(crate) fn for_queue(queue: &Queue) -> Box<dyn Engine> {
     if queue.device().hal().threads().is_some() {
-        return Box::new(Absent);
+        return Box::new(cpu::CpuEngine);
     }
 
     Box::new(generated::GeneratedEngine::new(queue))
 }
-
-/// Stands in for an engine that this build lacks.
-struct Absent;
-
-macro_rules! absent {
-    ($($method:ident($($argument:ty),+))+) => {
-        impl Engine for Absent {$(
-            unsafe fn $method(&mut self, work: Work<'_>, $(_: &$argument),+) -> Result<()> {
-                anyq_runtime::bail!(Unsupported, "{} has no array engine", work.queue.device())
-            }
-        )+}
-    };
-}
-
-absent!(run(Program, Launch) scan(Scan) sort(Sort) search(Search) compact(Compact) scatter(Scatter) matmul(Matmul));

@@ -1,0 +1,85 @@
+//! The engine of the built-in CPU device. It has finished each piece of work when it returns.
+
+use anyq_cpu::{OutOfMemory, Threads};
+use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_runtime::hal::ThreadPool;
+use anyq_runtime::{Error, Result, blocking, error};
+
+use super::{Engine, Work};
+
+/// Work of fewer elementary steps is over before the host language could run another thread.
+const BRIEF: usize = 1 << 16;
+
+pub(crate) struct CpuEngine;
+
+struct Pool<'a>(&'a ThreadPool);
+
+impl Threads for Pool<'_> {
+    fn count(&self) -> usize {
+        self.0.threads()
+    }
+
+    fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.0.for_each(count, task);
+    }
+}
+
+/// Does about `steps` of work, after all that is on the queue.
+#[inline]
+fn compute<R>(work: Work<'_>, steps: usize, job: impl FnOnce(&Pool<'_>) -> R) -> Result<R> {
+    let pool = Pool(work.queue.stream().threads()?);
+    Ok(if steps < BRIEF { job(&pool) } else { blocking(|| job(&pool)) })
+}
+
+fn refusal(OutOfMemory(bytes): OutOfMemory) -> Error {
+    error!(OutOfMemory, "cannot allocate {bytes} bytes of working memory on the host")
+}
+
+impl Engine for CpuEngine {
+    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
+        let steps = launch.size().saturating_mul(program.instructions.len());
+        // SAFETY: the caller's contract; this device's memory is the host's.
+        compute(work, steps, |pool| unsafe { anyq_cpu::run(program, launch, pool) })?
+            .map_err(refusal)
+    }
+
+    unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, scan.shape.iter().product(), |pool| unsafe { anyq_cpu::scan(scan, pool) })?
+            .map_err(refusal)
+    }
+
+    unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, 16 * sort.shape[0] * sort.shape[1], |pool| unsafe {
+            anyq_cpu::sort(sort, pool)
+        })?
+        .map_err(refusal)
+    }
+
+    unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, 16 * search.count, |pool| unsafe { anyq_cpu::search(search, pool) })
+    }
+
+    unsafe fn compact(&mut self, work: Work<'_>, compact: &Compact) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, compact.len, |pool| unsafe { anyq_cpu::compact(compact, pool) })
+    }
+
+    unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, scatter.shape[0] * scatter.shape[1], |pool| unsafe {
+            anyq_cpu::scatter(scatter, pool)
+        })
+    }
+
+    unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {
+        // SAFETY: as above.
+        compute(
+            work,
+            (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k),
+            |pool| unsafe { anyq_cpu::matmul(matmul, pool) },
+        )
+    }
+}
