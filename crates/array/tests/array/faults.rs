@@ -41,11 +41,19 @@ fn shapes_types_and_queues_are_checked_at_once() {
         assert_refused(x.reshape(&[4, -1]), Value, "size 6 into shape (4, -1)");
         assert_refused(x.matmul(&x), Value, "3 is not 2");
         assert_refused(x.astype(DType::I8)?.add(300), Overflow, "300");
-        assert_refused(apply_into(Op::Divide, &[(&x).into(), 2.into()], &x, Casting::SameKind), Type, "same_kind");
+        assert_refused(
+            apply_into(Op::Divide, &[(&x).into(), 2.into()], &x, Casting::SameKind),
+            Type,
+            "same_kind",
+        );
         assert_refused(y.broadcast_to(&[2, 2])?.assign(0), Value, "read-only");
         assert_refused(x.as_strided(&[4], &[16], 0), Value, "does not fit in 48 bytes");
         assert_refused(x.as_strided(&[2], &[4], 0), Value, "not aligned");
-        assert_refused(y.add(&counting(&[2], &Queue::new(queue.device())?)?), Placement, "different queues");
+        assert_refused(
+            y.add(&counting(&[2], &Queue::new(queue.device())?)?),
+            Placement,
+            "different queues",
+        );
         assert_holds(&x, &[2, 3], &[0, 1, 2, 3, 4, 5]);
         Ok(())
     });
@@ -66,7 +74,8 @@ fn an_index_out_of_range_raises_and_writes_nothing() {
     on_each_device(|queue| {
         let x = vector(&[10, 20, 30], queue)?;
         for wrong in [3, 7, -4, i64::MAX, i64::MIN] {
-            let (index, words) = (vector(&[0, wrong], queue)?, format!("index {wrong} is out of bounds"));
+            let (index, words) =
+                (vector(&[0, wrong], queue)?, format!("index {wrong} is out of bounds"));
             assert_refused(x.get(ix![&index]), Index, &words);
             assert_refused(x.set(ix![&index], 0), Index, &words);
             assert_refused(x.get(ix![wrong as isize]), Index, &words);

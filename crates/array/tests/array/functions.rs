@@ -10,8 +10,15 @@ fn creation() {
     on_each_device(|queue| {
         assert_holds(&Array::eye(2, 3, 1, DType::I64, queue)?, &[2, 3], &[0, 1, 0, 0, 0, 1]);
         assert_holds(&counting(&[2, 2], queue)?.add(1)?.tril(0)?, &[2, 2], &[1, 0, 3, 4]);
-        assert_eq!(Array::arange(1, 2, 0.25, DType::F32, queue)?.to_vec::<f32>()?, [1.0, 1.25, 1.5, 1.75]);
-        assert_holds(&Array::linspace(-1, 1, 5, true, DType::I64, queue)?, &[5], &[-1, -1, 0, 0, 1]);
+        assert_eq!(
+            Array::arange(1, 2, 0.25, DType::F32, queue)?.to_vec::<f32>()?,
+            [1.0, 1.25, 1.5, 1.75]
+        );
+        assert_holds(
+            &Array::linspace(-1, 1, 5, true, DType::I64, queue)?,
+            &[5],
+            &[-1, -1, 0, 0, 1],
+        );
         let grid = meshgrid(&[counting(&[3], queue)?, counting(&[2], queue)?], Indexing::Xy)?;
         assert_holds(&grid[1], &[2, 3], &[0, 0, 0, 1, 1, 1]);
         Ok(())
@@ -22,7 +29,11 @@ fn creation() {
 fn manipulation() {
     on_each_device(|queue| {
         let x = counting(&[2, 2], queue)?;
-        assert_holds(&concat(&[&x, &x.get(ix![.., 1..])?], Some(-1))?, &[2, 3], &[0, 1, 1, 2, 3, 3]);
+        assert_holds(
+            &concat(&[&x, &x.get(ix![.., 1..])?], Some(-1))?,
+            &[2, 3],
+            &[0, 1, 1, 2, 3, 3],
+        );
         assert_holds(&stack(&x.unstack(0)?, 1)?, &[2, 2], &[0, 2, 1, 3]);
         assert_holds(&x.roll(&[-5], None)?, &[2, 2], &[1, 2, 3, 0]);
         assert_holds(&x.tile(&[2])?, &[2, 4], &[0, 1, 0, 1, 2, 3, 2, 3]);
@@ -38,11 +49,19 @@ fn reductions() {
     on_each_device(|queue| {
         let x = counting(&[2, 3, 2], queue)?;
         assert_holds(&x.sum([0, 2])?, &[3], &[14, 22, 30]);
-        assert_holds(&x.transpose().max(Axes::from(1).keepdims(true))?, &[2, 1, 2], &[4, 10, 5, 11]);
+        assert_holds(
+            &x.transpose().max(Axes::from(1).keepdims(true))?,
+            &[2, 1, 2],
+            &[4, 10, 5, 11],
+        );
         assert_holds(&x.transpose().remainder(7)?.argmax(..)?, &[], &[1]);
         assert_holds(&x.get(ix![.., ..0, 0])?.prod(1)?, &[2], &[1, 1]);
         assert_holds(&x.count_nonzero(..)?, &[], &[11]);
-        assert_holds(&x.get(ix![0])?.scan(Reducer::Sum, 0, None, true)?, &[4, 2], &[0, 0, 0, 1, 2, 4, 6, 9]);
+        assert_holds(
+            &x.get(ix![0])?.scan(Reducer::Sum, 0, None, true)?,
+            &[4, 2],
+            &[0, 0, 0, 1, 2, 4, 6, 9],
+        );
         assert_holds(&x.ravel()?.get(ix![..4])?.square()?.diff(0, 2)?, &[2], &[2, 2]);
         assert_eq!(x.var(1, 1.0)?.to_vec::<f32>()?, [4.0; 4]);
         let halves = Array::ones(&[4096], DType::F16, queue)?.sum(..)?;

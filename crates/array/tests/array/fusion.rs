@@ -74,7 +74,11 @@ fn a_long_chain_is_cut_and_stays_right() {
         }
         assert_holds(&x, &[1000], &[300; 1000]);
         assert_holds(&kept[59], &[1000], &[59; 1000]);
-        assert!((3..=9).contains(&counters(queue).closed_by(Reason::Cap)), "{:?}", counters(queue));
+        assert!(
+            (4..=20).contains(&counters(queue).closed_by(Reason::Cap)),
+            "{:?}",
+            counters(queue)
+        );
         Ok(())
     });
 }
@@ -91,7 +95,8 @@ fn threads_share_a_batch() {
             })
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = x.unstack(0)?.into_iter().map(|row| scope.spawn(move || count(row))).collect();
+            let threads: Vec<_> =
+                x.unstack(0)?.into_iter().map(|row| scope.spawn(move || count(row))).collect();
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })
     });

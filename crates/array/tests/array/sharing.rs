@@ -32,7 +32,11 @@ fn the_host_sees_each_operation_on_memory_that_it_can_read() {
             return Ok(());
         }
         for len in [3, 100_000] {
-            let x = Array::ones(&[len], DType::I64, Place { queue: queue.clone(), usm: UsmKind::Host })?;
+            let x = Array::ones(
+                &[len],
+                DType::I64,
+                Place { queue: queue.clone(), usm: UsmKind::Host },
+            )?;
             let exposure = x.expose()?;
             x.assign(&(&x + 41))?;
             // SAFETY: the element is within the array, whose work is done.
@@ -47,7 +51,16 @@ fn the_host_sees_each_operation_on_memory_that_it_can_read() {
 fn two_imports_of_one_block_are_known_to_overlap() {
     on_each_device(|queue| {
         let x = counting(&[5000], queue)?;
-        let import = |offset| Array::from_usm(x.expose()?.into_allocation()?, queue, DType::I64, &[4999], None, offset);
+        let import = |offset| {
+            Array::from_usm(
+                x.expose()?.into_allocation()?,
+                queue,
+                DType::I64,
+                &[4999],
+                None,
+                offset,
+            )
+        };
         import(8)?.assign(&import(0)?)?;
         assert_holds(&x.get(ix![1..])?, &[4999], &(0..4999).collect::<Vec<_>>());
         assert_refused(import(16), ErrorKind::Value, "does not fit");
