@@ -66,7 +66,7 @@ impl Storage {
     }
 
     #[inline]
-    pub fn is_allocated(&self) -> bool {
+    fn is_allocated(&self) -> bool {
         self.usm.get().is_some() || self.local.get().is_some()
     }
 
@@ -86,9 +86,11 @@ impl Storage {
         }
     }
 
-    /// Holds later work of `queue` until other queues are done with the memory.
+    /// Readies the memory for work on `queue`: it is not lost, it exists, and other queues come first.
     #[inline]
-    pub fn order_on(&self, queue: &Queue) -> Result<()> {
+    pub fn prepare(&self, queue: &Queue, on_host: bool) -> Result<()> {
+        self.check()?;
+        self.allocate(queue, on_host)?;
         match self.usm.get() {
             Some(memory) if self.was_exposed.load(Relaxed) => queue.stream().after(memory),
             _ => Ok(()),

@@ -61,7 +61,6 @@ impl Array {
             Some(memory) if !on_host => memory.slice(source.offset(), bytes.len()).map(Some),
             memory => {
                 if memory.is_some() {
-                    source.storage.order_on(&self.queue)?;
                     self.queue.stream().wait()?;
                 }
                 // SAFETY: the view is contiguous with this length, in the host's memory. Queued

@@ -1,9 +1,9 @@
 //! The engine of the built-in CPU device. It has finished each piece of work when it returns.
 
-use anyq_cpu::{OutOfMemory, Threads};
-use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_cpu::{Dense, OutOfMemory, Threads};
+use anyq_ir::{Compact, Launch, Matmul, Op, Program, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::ThreadPool;
-use anyq_runtime::{Error, Result, blocking, error};
+use anyq_runtime::{Error, Queue, Result, blocking, error};
 
 use super::{Engine, Work};
 
@@ -41,6 +41,19 @@ impl Engine for CpuEngine {
         // SAFETY: the caller's contract; this device's memory is the host's.
         compute(work, steps, |pool| unsafe { anyq_cpu::run(program, launch, pool) })?
             .map_err(refusal)
+    }
+
+    unsafe fn apply_now(
+        &mut self,
+        queue: &Queue,
+        op: Op,
+        inputs: &[Dense],
+        output: Dense,
+        count: usize,
+    ) -> Result<bool> {
+        queue.stream().threads()?;
+        // SAFETY: as above, and the queue is idle.
+        Ok(unsafe { anyq_cpu::apply(op, inputs, output, count) })
     }
 
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {

@@ -3,7 +3,8 @@
 mod cpu;
 mod generated;
 
-use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_cpu::Dense;
+use anyq_ir::{Compact, Launch, Matmul, Op, Program, Scan, Scatter, Search, Sort};
 use anyq_runtime::{Queue, Result, Usm};
 
 /// Where one call of an [`Engine`] runs.
@@ -27,6 +28,19 @@ pub(crate) struct Work<'a> {
 pub(crate) trait Engine: Send {
     /// Runs `program` at every point of `launch`, which is collapsed.
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()>;
+
+    /// Applies `op` to a few elements before returning, if the engine has a way with less to set up
+    /// than [`run`](Self::run), and says whether it did. The bits are the same either way.
+    unsafe fn apply_now(
+        &mut self,
+        _: &Queue,
+        _: Op,
+        _inputs: &[Dense],
+        _output: Dense,
+        _count: usize,
+    ) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Computes running sums or the like.
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()>;
@@ -52,6 +66,5 @@ pub(crate) fn for_queue(queue: &Queue) -> Box<dyn Engine> {
     if queue.device().hal().threads().is_some() {
         return Box::new(cpu::CpuEngine);
     }
-
     Box::new(generated::GeneratedEngine::new(queue))
 }

@@ -1,7 +1,7 @@
 //! The deferred work of one queue, and the choice of when to launch it.
 
 use super::batch::Batch;
-use super::lowering::Launcher;
+use super::lowering::{Launcher, SMALL};
 use super::step::{Action, Source, Step};
 use super::{Counters, Reason, is_enabled};
 use crate::engine::{self, Engine, Work};
@@ -10,8 +10,6 @@ use anyq_runtime::{Aspect, Deferred, Lock, Queue, Result, Usm, bail};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 
-/// On a device that is the host, an operation on up to so many elements runs at once.
-const SMALL: usize = 256;
 /// An operation so many times smaller than the open batch may run ahead of it, so many times.
 const OVERTAKING: usize = 16;
 /// How many of the places at which a batch was full are remembered.
@@ -167,6 +165,9 @@ impl State {
     }
 
     fn run_alone(&mut self, step: &Step<'_>, reason: Reason) -> Result<()> {
+        if self.launcher.apply_now(step, reason)? {
+            return Ok(());
+        }
         self.spare.append(step);
         let outcome = self.launcher.close(&mut self.spare, &step.output.queue, reason);
         self.spare.clear();
@@ -221,9 +222,7 @@ impl Array {
         state.close(queue, Reason::Unfusable)?;
         let mut memory = SmallVec::<[&Usm; 4]>::new();
         for Array { storage, .. } in arrays() {
-            storage.check()?;
-            storage.allocate(queue, lane.on_host)?;
-            storage.order_on(queue)?;
+            storage.prepare(queue, lane.on_host)?;
             memory.extend(storage.usm());
         }
         state.launcher.counters.launches += 1;
@@ -242,8 +241,31 @@ impl Array {
         let lane = self.lane();
         let mut state = lane.state.lock();
         state.close(&self.queue, reason)?;
-        self.storage.check()?;
-        self.storage.allocate(&self.queue, lane.on_host)?;
+        self.storage.prepare(&self.queue, lane.on_host)?;
         inspect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_without_fp64_computes_in_single_precision() -> Result<()> {
+        let queue = crate::doc_queue();
+        queue.deferred(|| Lane { fp64: false, ..Lane::new(&queue) });
+        let x = Array::arange(0, 4, 1, DType::I64, &queue)?;
+        let ramp = Array::linspace(0, 1, 4, true, DType::F32, &queue)?;
+        for result in [x.divide(2)?, x.sqrt()?, x.add(&ramp)?, x.mean(..)?, x.std(.., 0.0)?] {
+            assert_eq!(result.dtype(), DType::F32);
+        }
+        for refused in [
+            x.astype(DType::F64),
+            x.reinterpret(DType::F64),
+            Array::zeros(&[1], DType::C128, &queue),
+        ] {
+            assert!(refused.unwrap_err().message().contains("fp64"));
+        }
+        Ok(())
     }
 }

@@ -1,11 +1,17 @@
 //! From a closed batch to one call of the engine.
 
 use super::batch::{Batch, View};
+use super::step::{Action, Source, Step};
 use super::{Counters, Reason};
+use crate::Array;
 use crate::engine::{Engine, Work};
+use anyq_cpu::Dense;
 use anyq_ir::{AxisOrder, Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
 use smallvec::SmallVec;
+
+/// On a device that is the host, an operation on up to so many elements runs at once.
+pub(super) const SMALL: usize = 256;
 
 /// A queue's engine, with buffers that are kept between launches.
 pub(super) struct Launcher {
@@ -24,10 +30,46 @@ impl Launcher {
         Self { engine, counters, on_host, program, launch, slots }
     }
 
-    pub fn count(&mut self, reason: Reason, stored_bytes: usize) {
+    fn count(&mut self, reason: Reason, stored_bytes: usize) {
         self.counters.launches += 1;
         self.counters.closes[reason as usize] += 1;
         self.counters.stored_bytes += stored_bytes as u64;
+    }
+
+    /// Runs a small step on contiguous operands with no batch or program, if the engine can.
+    #[inline]
+    pub fn apply_now(&mut self, step: &Step<'_>, reason: Reason) -> Result<bool> {
+        let (queue, count) = (&step.output.queue, step.output.size());
+        let (Action::Apply(op, signature), true, ..=SMALL) = (step.action, self.on_host, count)
+        else {
+            return Ok(false);
+        };
+        let dense = |array: &Array, dtype| -> Result<_> {
+            let repeated = array.size() < count;
+            if array.dtype != dtype || !array.is_c_contiguous() || repeated && array.size() > 1 {
+                return Ok(None);
+            }
+            array.storage.prepare(queue, true)?;
+            Ok(Some(Dense { dtype, address: array.address(), repeated }))
+        };
+        let Some(output) = dense(step.output, signature.output)? else { return Ok(false) };
+        let mut inputs = [output; 3];
+        for ((input, source), &dtype) in inputs.iter_mut().zip(step.sources).zip(signature.inputs())
+        {
+            let found = match source {
+                Source::Array(array) => dense(array, dtype)?,
+                Source::Value(value) => (value.dtype() == dtype).then(|| value.into()),
+            };
+            let Some(found) = found else { return Ok(false) };
+            *input = found;
+        }
+        // SAFETY: the operands have memory and the signature's types, and overlap as a step allows.
+        let done =
+            unsafe { self.engine.apply_now(queue, op, &inputs[..op.arity()], output, count) }?;
+        if done {
+            self.count(reason, count * output.dtype.size());
+        }
+        Ok(done)
     }
 
     /// Launches `batch` and empties it. What it was to write carries the error if that fails, but
@@ -89,9 +131,7 @@ impl Launcher {
         for storage in
             self.slots.iter().filter_map(|&slot| batch.views[usize::from(slot)].storage.as_ref())
         {
-            storage.check()?;
-            storage.allocate(queue, self.on_host)?;
-            storage.order_on(queue)?;
+            storage.prepare(queue, self.on_host)?;
             memory.extend(storage.usm());
         }
         self.bind(batch, &batch.views[usize::from(outputs[0])]);

@@ -3,6 +3,7 @@
 mod picking;
 
 use crate::axes::{self, tuple};
+use crate::fusion::Source;
 use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
 use anyq_ir::Layout;
 use anyq_runtime::{Result, bail};
@@ -135,12 +136,13 @@ impl Array {
             && mask.shape() == self.shape()
             && value.array().is_none_or(|value| value.ndim() == 0)
         {
-            let converted = value.array().map(|value| value.converted(self.dtype)).transpose()?;
-            let value = match (&converted, value.assigned(self.dtype)?) {
-                (None, crate::fusion::Source::Value(number)) => Input::Value(number),
-                _ => converted.as_ref().map_or(value, Input::Array),
+            let put = |value: Input<'_>| {
+                apply_into(Op::Where, &[(*mask).into(), value, self.into()], self, Casting::No)
             };
-            return apply_into(Op::Where, &[(*mask).into(), value, self.into()], self, Casting::No);
+            return match value.assigned(self.dtype)? {
+                Source::Value(number) => put(number.into()),
+                Source::Array(number) => put((&number.converted(self.dtype)?).into()),
+            };
         }
         let selection = self.select_by(index)?;
         if selection.picks.is_empty() {
