@@ -3,8 +3,8 @@
 //! own, so it may downcast them through [`Any`].
 
 use crate::{
-    Arg, Binary, Blas, Compiler, DeviceInfo, KernelLimits, NdRange, Partition, Result, Signature,
-    Source, ThreadPool, bail,
+    Arg, Binary, Blas, Compiler, DeviceInfo, KernelLimits, Language, NdRange, Partition, Result,
+    Signature, Source, ThreadPool, bail,
 };
 use std::any::Any;
 use std::sync::Arc;
@@ -74,6 +74,11 @@ pub trait Device: Any + Send + Sync {
     /// The kernel compiler, which the first call loads. If there is none, the error says what to
     /// install; everything but kernels still works.
     fn compiler(&self) -> Result<&Compiler>;
+
+    /// Whether the driver itself takes `language`, so that it needs no [`compiler`](Self::compiler).
+    fn assembles(&self, _language: Language) -> bool {
+        false
+    }
 
     /// The threads of a device whose queues run host code and whose memory is the host's.
     fn threads(&self) -> Option<&ThreadPool> {

@@ -107,7 +107,8 @@ pub enum ParamKind {
     Local,
     /// A value.
     Value,
-    /// A pointer or a value: the compiler tells only its size.
+    /// A value, or if it has 8 bytes a pointer, or if it has 4 the offset of an [`Arg::Local`]:
+    /// the compiler does not tell.
     Unknown,
 }
 

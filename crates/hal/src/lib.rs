@@ -19,7 +19,7 @@ mod opencl;
 mod threads;
 
 pub use blas::*;
-pub use cuda::{compile_for, vendor_libraries, with_stream};
+pub use cuda::compile_for;
 pub use discovery::*;
 pub use error::*;
 pub use info::*;

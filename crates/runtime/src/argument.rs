@@ -42,7 +42,8 @@ impl<'a> KernelArg<'a> {
     /// A null pointer.
     pub const NULL: Self = Self(Given::Null);
 
-    /// So many bytes of work-group memory, for a `__local` pointer.
+    /// So many bytes of work-group memory, for a `__local` pointer. In CUDA and HIP C++ the
+    /// parameter is an `unsigned`, which gets their offset in the `extern __shared__` array.
     pub fn local(bytes: usize) -> Self {
         Self(Given::Local(bytes))
     }
@@ -207,6 +208,8 @@ impl Queue {
             ParamKind::Unknown => (param.data.size().is_none_or(|size| size == 8), true),
             kind => (kind == ParamKind::Pointer, kind == ParamKind::Value),
         };
+        let local = param.kind == ParamKind::Local
+            || (param.kind, param.data.size()) == (ParamKind::Unknown, Some(4));
         Ok(Bound::Ready(match given {
             Given::Memory(memory, element) if pointer => {
                 self.stream().check_context(memory).map_err(|e| error!(Launch, "{e}"))?;
@@ -216,10 +219,10 @@ impl Queue {
                 point_to(param, &self.stage(host, staged)?, element)?
             }
             Given::Null if pointer => Arg::Pointer(std::ptr::null_mut(), 0),
-            Given::Local(0) if param.kind == ParamKind::Local => {
+            Given::Local(0) if local => {
                 bail!(Launch, "work-group memory cannot be empty")
             }
-            Given::Local(bytes) if param.kind == ParamKind::Local => Arg::Local(bytes),
+            Given::Local(bytes) if local => Arg::Local(bytes),
             Given::Number(number, size) if value => return convert(number, size, param.data),
             Given::Bytes(bytes) if value => by_value(param, bytes)?,
             Given::Host(host, element) if value => {

@@ -69,9 +69,9 @@ impl Program {
             bail!(Build, "line {line} of the source has a NUL character; save it as UTF-8");
         }
         let options = split(options)?;
-        let native = &queue.device().compiler()?.languages;
-        match native.first() {
-            Some(&target @ (Language::Cuda | Language::Hip)) if language == Language::OpenClC => {
+        let native = (language == Language::OpenClC).then(|| queue.device().compiler());
+        match native.transpose()?.and_then(|compiler| compiler.languages.first()) {
+            Some(&target @ (Language::Cuda | Language::Hip)) => {
                 let out = blocking(|| anyq_clc::translate(&source, &options, target))?;
                 Self::build(queue, &text(target, &out.source, &out.options, Some(&out.kernels)))
             }
@@ -100,13 +100,15 @@ impl Program {
     #[doc(hidden)]
     pub fn build(queue: &Queue, source: &Source<'_>) -> Result<Self> {
         let (context, device, index) = (queue.context(), queue.device(), queue.device_index());
-        let compiler = device.compiler()?;
-        if !compiler.languages.contains(&source.language) {
+        context.origin().check()?;
+        let assembled = device.hal().assembles(source.language);
+        let compiler = (!assembled).then(|| device.compiler()).transpose()?;
+        if compiler.is_some_and(|compiler| !compiler.languages.contains(&source.language)) {
             let (language, offered) = (source.language, listed(device.languages()?));
             bail!(Build, "{device} does not take {language}; it takes {offered}");
         }
         let (binary, module) = blocking(|| -> Result<(Binary, Box<dyn Module>)> {
-            let entry = Entry::new(&compiler.identity, source);
+            let entry = compiler.and_then(|compiler| Entry::new(&compiler.identity, source));
             if let Some(binary) = entry.as_ref().and_then(Entry::load)
                 && let Ok(module) = context.hal().load(index, &binary)
             {
@@ -137,11 +139,12 @@ impl Program {
         self.0.kernels.iter().map(|signature| signature.name.as_str())
     }
 
-    /// The kernel called `name`.
+    /// The kernel called `name`, which for C++ may also be the mangled name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let origin = self.0.context.origin();
         origin.check()?;
-        let Some(index) = self.kernel_names().position(|known| known == name) else {
+        let Some(index) = self.0.kernels.iter().position(|k| k.name == name || k.symbol == name)
+        else {
             bail!(
                 Value,
                 "the program has no kernel {name:?}; it has [{}]",

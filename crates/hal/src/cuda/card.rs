@@ -7,7 +7,8 @@ use super::event::{Clock, EventPool};
 use super::properties::Properties;
 use super::rtc::Rtc;
 use super::staging::Staging;
-use crate::{Compiler, Context, Device, DeviceInfo, Peer, Result};
+use super::vendor::Vendor;
+use crate::{Compiler, Context, Device, DeviceInfo, Language, Peer, Result};
 use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU64;
@@ -196,6 +197,10 @@ impl Device for Gpu {
 
     fn compiler(&self) -> Result<&Compiler> {
         Ok(&self.0.rtc()?.compiler)
+    }
+
+    fn assembles(&self, language: Language) -> bool {
+        language == Language::Ptx && self.0.api.vendor == Vendor::Nvidia
     }
 
     fn open(&self, devices: &[Arc<dyn Device>]) -> Result<Box<dyn Context>> {

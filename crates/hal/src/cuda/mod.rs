@@ -21,7 +21,6 @@ mod status;
 mod tests;
 mod vendor;
 
-pub use queue::{vendor_libraries, with_stream};
 pub use rtc::compile_for;
 pub(crate) use vendor::Vendor;
 

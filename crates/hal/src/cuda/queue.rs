@@ -8,8 +8,6 @@ use super::event::Mark;
 use super::kernel::Function;
 use super::staging;
 use crate::{Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind};
-use std::any::Any;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -137,20 +135,4 @@ impl Queue for Stream {
     fn native(&self) -> usize {
         self.handle
     }
-}
-
-/// Calls `work` with the stream of a CUDA or HIP queue, while its device is current, as a vendor's
-/// library needs. `None` for any other queue.
-#[doc(hidden)]
-pub fn with_stream<R>(queue: &mut dyn Queue, work: impl FnOnce(usize) -> R) -> Option<Result<R>> {
-    let stream = (queue as &dyn Any).downcast_ref::<Stream>()?;
-    Some(stream.card.enter().map(|_current| work(stream.handle)))
-}
-
-/// The names and paths, best first, under which a build of the library `name` (`cublas` or
-/// `hipblas`) that suits the queue's driver may be. Empty unless the queue is CUDA's or HIP's.
-#[doc(hidden)]
-pub fn vendor_libraries(queue: &dyn Queue, name: &str) -> Vec<PathBuf> {
-    let card = (queue as &dyn Any).downcast_ref::<Stream>().map(|stream| stream.card);
-    card.map_or_else(Vec::new, |card| card.api.vendor.libraries(name, card.release))
 }

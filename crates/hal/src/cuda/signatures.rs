@@ -94,8 +94,8 @@ fn parameter(declaration: &str) -> Option<Param> {
     let (kind, data) = match (letter, bytes, count) {
         _ if attributes.contains(&"ptr") => (ParamKind::Pointer, DataType::Opaque { bytes: None }),
         ("f", _, None) => (ParamKind::Value, scalar(NumberClass::Float)),
-        ("b", 8, None) => (ParamKind::Unknown, opaque),
-        (_, 8, None) => (ParamKind::Unknown, scalar(NumberClass::Integer)),
+        ("b", 4 | 8, None) => (ParamKind::Unknown, opaque),
+        (_, 4 | 8, None) => (ParamKind::Unknown, scalar(NumberClass::Integer)),
         ("s" | "u", _, None) => (ParamKind::Value, scalar(NumberClass::Integer)),
         _ => (ParamKind::Value, opaque),
     };
@@ -146,6 +146,9 @@ pub(super) fn of_code_object(image: &[u8]) -> Result<Vec<Signature>> {
         metadata().ok_or_else(|| error!(Build, "hipRTC did not describe its kernels"))?;
     let param = |arg: &ArgMetadata| match &*arg.kind {
         "global_buffer" => Param::new("", ParamKind::Pointer, DataType::Opaque { bytes: None }),
+        _ if arg.size == 4 => {
+            Param::new("", ParamKind::Unknown, DataType::Opaque { bytes: Some(4) })
+        }
         _ => Param::new("", ParamKind::Value, DataType::Opaque { bytes: Some(arg.size) }),
     };
     let kernels =

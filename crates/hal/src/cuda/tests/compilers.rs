@@ -18,7 +18,8 @@ template __global__ void generic<double>(double);
 pub fn outline(binary: &Binary) -> Vec<String> {
     let kernels = binary.kernels.iter().map(|kernel| {
         let params = kernel.params.iter().map(|param| match (param.kind, param.data) {
-            (ParamKind::Pointer | ParamKind::Unknown, _) => "pointer".into(),
+            (ParamKind::Pointer, _) => "pointer".into(),
+            (ParamKind::Unknown, data) if data.size() == Some(8) => "pointer".into(),
             (_, DataType::Number { class, bytes, .. }) => format!("{class:?}{bytes}"),
             (_, data) => format!("{} bytes", data.size().unwrap()),
         });
