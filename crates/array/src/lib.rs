@@ -12,6 +12,7 @@ mod functions;
 pub mod fusion;
 mod indexing;
 mod operators;
+pub mod startup;
 mod storage;
 mod transfer;
 mod views;

@@ -25,6 +25,17 @@ impl Drop for QueueGuard {
     }
 }
 
+impl Device {
+    /// What `DPNPC_QUEUE_GPU` asks for, if it is set: a GPU for an integer other than 0, else a CPU.
+    #[doc(hidden)]
+    pub fn for_dpnp() -> Option<Result<Self>> {
+        let value = std::env::var("DPNPC_QUEUE_GPU").ok().filter(|text| !text.trim().is_empty())?;
+        let gpu = value.trim().parse::<i128>().is_ok_and(|number| number != 0);
+        let device = Self::select(if gpu { "gpu" } else { "cpu" });
+        Some(device.map_err(|error| error.during(format_args!("DPNPC_QUEUE_GPU is {value:?}"))))
+    }
+}
+
 impl Queue {
     /// Where new memory and arrays go: this thread's active queue, else the default one.
     pub fn current() -> Result<Self> {
@@ -32,7 +43,7 @@ impl Queue {
         if let Some(queue) = active.ok().flatten().or_else(|| DEFAULT.lock().clone()) {
             return Ok(queue);
         }
-        let best = Device::best()?.default_queue()?.clone();
+        let best = Device::for_dpnp().unwrap_or_else(Device::best)?.default_queue()?.clone();
         Ok(DEFAULT.lock().get_or_insert(best).clone())
     }
 
