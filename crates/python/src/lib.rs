@@ -1,1 +1,61 @@
-//! The extension module of the Python package anyq.
+//! The extension module `anyq._anyq`. It converts arguments and results; the behaviour is in the
+//! crates below it. Doc comments on classes, methods and functions are Python's docstrings.
+
+mod buffer;
+mod c_api;
+mod context;
+mod convert;
+mod device;
+mod error;
+mod event;
+mod host;
+mod interface;
+mod launch;
+mod memory;
+mod operand;
+mod platform;
+mod program;
+mod properties;
+mod queue;
+
+use pyo3::prelude::*;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Adds a folder under which pip or conda may have installed drivers.
+#[pyfunction]
+fn add_search_root(root: PathBuf) {
+    anyq_runtime::add_search_root(root);
+}
+
+/// Runs the command `anyq` on `arguments`, its own name first, and returns its exit status.
+#[pyfunction]
+fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> i32 {
+    py.detach(|| anyq_cli::run(arguments)).into()
+}
+
+/// The native part of anyq. Import its names from `anyq` instead.
+#[pymodule]
+fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    host::install();
+    error::make_panics_catchable(module.py())?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    add_functions!(module: add_search_root, run_command);
+    platform::register(module)?;
+    device::register(module)?;
+    module.add_class::<context::SyclContext>()?;
+    module.add_class::<event::SyclEvent>()?;
+    queue::register(module)?;
+    memory::register(module)?;
+    launch::register(module)?;
+    program::register(module)?;
+    c_api::register(module)
+}
+
+/// Adds each `#[pyfunction]` to the module.
+macro_rules! add_functions {
+    ($module:ident: $($function:ident),+ $(,)?) => {
+        $($module.add_function(wrap_pyfunction!($function, $module)?)?;)+
+    };
+}
+pub(crate) use add_functions;

@@ -1,8 +1,12 @@
 //! Contexts: devices that share an address space.
 
+use crate::anchor::{Anchor, anchored};
 use crate::fork::{Native, Origin};
 use crate::pool::Pool;
-use crate::{Device, MemoryUsage, Platform, Result, UsmKind, bail, blocking, hal, listed};
+use crate::{
+    Device, Lock, MemoryUsage, Platform, Queue, QueueOptions, Result, UsmKind, WeakQueue, bail,
+    blocking, hal, listed,
+};
 use std::sync::Arc;
 
 /// Devices of one platform that share memory and kernels.
@@ -14,9 +18,13 @@ struct Inner {
     /// For each device, a pool for each kind of memory.
     pools: Native<Vec<[Pool; 3]>>,
     hal: Native<Arc<dyn hal::Context>>,
+    /// The queues of [`Context::cached_queue`], which must not keep their context alive.
+    queues: Lock<Vec<WeakQueue>>,
+    anchor: Anchor<Context>,
 }
 
 crate::identity!(Context);
+anchored!(Context);
 
 impl Context {
     /// A new context. A device that is named twice counts once.
@@ -39,7 +47,13 @@ impl Context {
                 .map(|kind| Pool::new(hal.clone(), index, device.clone(), kind))
         });
         let pools = origin.guard(pools.collect());
-        Ok(Self(Arc::new(Inner { devices, pools, hal: origin.guard(hal) })))
+        Ok(Self(Arc::new(Inner {
+            devices,
+            pools,
+            hal: origin.guard(hal),
+            queues: Lock::default(),
+            anchor: Anchor::new(),
+        })))
     }
 
     /// The default context of the device's platform, or a new one for a device outside it.
@@ -58,6 +72,24 @@ impl Context {
     /// Their platform.
     pub fn platform(&self) -> Platform {
         self.0.devices[0].platform()
+    }
+
+    /// The one queue for a device of this context: the same for as long as anybody holds it. In
+    /// the device's default context, that is its [default queue](Device::default_queue).
+    pub fn cached_queue(&self, device: &Device) -> Result<Queue> {
+        self.index_of(device)?;
+        if device.default_queue()?.context() == self {
+            return device.default_queue().cloned();
+        }
+        let mut known = self.0.queues.lock();
+        let mut live: Vec<Queue> = known.iter().filter_map(WeakQueue::upgrade).collect();
+        if let Some(queue) = live.iter().find(|queue| queue.device() == device) {
+            return Ok(queue.clone());
+        }
+        let queue = Queue::with_options(self, device, QueueOptions::default())?;
+        live.push(queue.clone());
+        *known = live.iter().map(Queue::downgrade).collect();
+        Ok(queue)
     }
 
     /// How much memory the context holds, of all kinds together.

@@ -1,5 +1,6 @@
 //! Devices: finding, choosing and splitting them.
 
+use crate::anchor::{Anchor, anchored};
 use crate::host::get_or_try;
 use crate::visibility::{VARIABLE, Visibility};
 use crate::{
@@ -20,9 +21,11 @@ struct Inner {
     /// The place among the back end's visible devices.
     listed_at: Option<usize>,
     default_queue: OnceLock<Queue>,
+    anchor: Anchor<Device>,
 }
 
 crate::identity!(Device);
+anchored!(Device);
 
 /// What one device can do with another's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +43,14 @@ impl Device {
         parent: Option<(Self, PartitionProperty)>,
         listed_at: Option<usize>,
     ) -> Self {
-        Self(Arc::new(Inner { hal, platform, parent, listed_at, default_queue: OnceLock::new() }))
+        Self(Arc::new(Inner {
+            hal,
+            platform,
+            parent,
+            listed_at,
+            default_queue: OnceLock::new(),
+            anchor: Anchor::new(),
+        }))
     }
 
     /// Every visible device. This loads all back ends.

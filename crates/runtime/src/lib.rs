@@ -3,11 +3,13 @@
 //! This crate validates and caches once for every driver, and knows nothing of arrays. It is an
 //! internal part of `anyq`, which re-exports what is public. Depend on that crate instead.
 
+mod anchor;
 mod argument;
 mod buffer;
 mod cache;
 mod context;
 mod current;
+mod describe;
 mod device;
 mod event;
 mod filter;

@@ -1,5 +1,6 @@
 //! Queues: where work for a device is submitted.
 
+use crate::anchor::{Anchor, anchored};
 use crate::timeline::{Submission, Timeline};
 use crate::{
     Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
@@ -20,9 +21,11 @@ struct Inner {
     options: QueueOptions,
     timeline: Arc<Timeline>,
     deferred: OnceLock<Box<dyn Deferred>>,
+    anchor: Anchor<Queue>,
 }
 
 crate::identity!(Queue);
+anchored!(Queue);
 
 /// The properties of a queue.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +90,7 @@ impl Queue {
             options,
             timeline: Arc::new(Timeline::new(native, context.origin())),
             deferred: OnceLock::new(),
+            anchor: Anchor::new(),
         })))
     }
 

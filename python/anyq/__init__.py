@@ -1,0 +1,146 @@
+"""Finds every compute device in a machine and runs kernels and NumPy-style code on it.
+
+>>> import anyq
+>>> queue = anyq.SyclQueue("cpu")
+>>> data = anyq.memory.MemoryUSMDevice(4, queue=queue)
+>>> queue.memset(data, 7)
+>>> bytes(data)
+b'\\x07\\x07\\x07\\x07'
+
+Importing the package loads no driver, and NumPy only once :mod:`anyq.numpy` is used.
+"""
+
+import importlib as _importlib
+import typing as _typing
+
+from . import _paths, memory, program, utils
+from ._anyq import (
+    LocalAccessor,
+    RawKernelArg,
+    SyclContext,
+    SyclDevice,
+    SyclEvent,
+    SyclPlatform,
+    SyclQueue,
+    WorkGroupMemory,
+    __version__,
+    get_composite_devices,
+    get_current_queue,
+    get_device_cached_queue,
+    get_devices,
+    get_num_activated_queues,
+    get_platforms,
+    lsplatform,
+    select_accelerator_device,
+    select_cpu_device,
+    select_default_device,
+    select_gpu_device,
+)
+from ._anyq import __pyx_capi__ as __pyx_capi__
+from ._devices import (
+    dump,
+    get_num_devices,
+    get_num_platforms,
+    has_accelerator_devices,
+    has_cpu_devices,
+    has_cpu_queues,
+    has_gpu_devices,
+    has_gpu_queues,
+    has_sycl_platforms,
+    select_device_with_aspects,
+)
+from ._errors import (
+    ExecutionPlacementError,
+    SyclAsynchronousError,
+    SyclContextCreationError,
+    SyclDeviceCreationError,
+    SyclKernelInvalidRangeError,
+    SyclKernelSubmitError,
+    SyclQueueCreationError,
+    SyclSubDeviceCreationError,
+    UnsupportedDeviceTypeError,
+    UnsupportedFeatureError,
+)
+from ._paths import get_include
+from ._queue_manager import device_context, is_in_dppl_ctxt, set_default_queue
+from ._timer import SyclTimer
+from .enum_types import (
+    backend_type,
+    device_type,
+    event_status_type,
+    fp_config,
+    global_mem_cache_type,
+    local_mem_type,
+    memory_order,
+    memory_scope,
+    partition_property,
+)
+
+__all__ = [
+    "ExecutionPlacementError",
+    "LocalAccessor",
+    "RawKernelArg",
+    "SyclAsynchronousError",
+    "SyclContext",
+    "SyclContextCreationError",
+    "SyclDevice",
+    "SyclDeviceCreationError",
+    "SyclEvent",
+    "SyclKernelInvalidRangeError",
+    "SyclKernelSubmitError",
+    "SyclPlatform",
+    "SyclQueue",
+    "SyclQueueCreationError",
+    "SyclSubDeviceCreationError",
+    "SyclTimer",
+    "UnsupportedDeviceTypeError",
+    "UnsupportedFeatureError",
+    "WorkGroupMemory",
+    "__version__",
+    "backend_type",
+    "device_context",
+    "device_type",
+    "dump",
+    "event_status_type",
+    "fp_config",
+    "get_composite_devices",
+    "get_current_queue",
+    "get_device_cached_queue",
+    "get_devices",
+    "get_include",
+    "get_num_activated_queues",
+    "get_num_devices",
+    "get_num_platforms",
+    "get_platforms",
+    "global_mem_cache_type",
+    "has_accelerator_devices",
+    "has_cpu_devices",
+    "has_cpu_queues",
+    "has_gpu_devices",
+    "has_gpu_queues",
+    "has_sycl_platforms",
+    "is_in_dppl_ctxt",
+    "local_mem_type",
+    "lsplatform",
+    "memory",
+    "memory_order",
+    "memory_scope",
+    "partition_property",
+    "program",
+    "select_accelerator_device",
+    "select_cpu_device",
+    "select_default_device",
+    "select_device_with_aspects",
+    "select_gpu_device",
+    "set_default_queue",
+    "utils",
+]
+
+_paths.search_this_environment()
+
+if not _typing.TYPE_CHECKING:  # or type checkers would accept any attribute
+
+    def __getattr__(name):
+        if name == "numpy":
+            return _importlib.import_module(".numpy", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

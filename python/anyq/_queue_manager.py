@@ -1,0 +1,67 @@
+"""Each thread's stack of active queues, over the default queue of the process."""
+
+import contextlib
+import operator
+from collections.abc import Iterator
+
+from . import _anyq
+from ._anyq import SyclDevice, SyclQueue, get_device_cached_queue
+from ._errors import SyclQueueCreationError, UnsupportedDeviceTypeError
+from .enum_types import device_type
+
+_Place = device_type | str | SyclDevice | SyclQueue
+
+
+def _queue_of(place: _Place, number: int) -> SyclQueue:
+    """The queue that `place` names; `number` counts the devices of a type."""
+    number = operator.index(number)
+    if isinstance(place, device_type):
+        if place not in (device_type.cpu, device_type.gpu):
+            raise UnsupportedDeviceTypeError(
+                f"the device type must be cpu or gpu, not {place.name}"
+            )
+        place = place.name
+    elif number == 0:
+        return place if isinstance(place, SyclQueue) else get_device_cached_queue(place)
+    elif not isinstance(place, str):
+        raise ValueError(f"a device number needs a device type or a filter string, not {place!r}")
+    if number < 0:
+        raise SyclQueueCreationError(
+            f"devices are numbered from 0, so there is no {place} {number}"
+        )
+    return get_device_cached_queue(f"{place}:{number}")
+
+
+@contextlib.contextmanager
+def device_context(dev: _Place = device_type.gpu, device_num: int = 0) -> Iterator[SyclQueue]:
+    """Makes a queue this thread's current one for the length of a `with` block, and yields it.
+
+    New memory and arrays with no placement of their own go to the current queue. Blocks nest.
+
+    Args:
+        dev: `device_type.cpu` or `device_type.gpu`, a filter string, a device or a queue.
+        device_num: which device of that type, counted from 0.
+
+    >>> with device_context("cpu") as queue:
+    ...     _anyq.get_current_queue() == queue
+    True
+    """
+    queue = _queue_of(dev, device_num)
+    _anyq.push_queue(queue)
+    try:
+        yield queue
+    finally:
+        _anyq.pop_queue()
+
+
+def set_default_queue(device_ty: _Place, device_id: int = 0) -> None:
+    """Replaces the queue that is current, in every thread, outside any :func:`device_context`.
+
+    The arguments are those of :func:`device_context`.
+    """
+    _anyq.set_default_queue(_queue_of(device_ty, device_id))
+
+
+def is_in_dppl_ctxt() -> bool:
+    """Whether this thread is inside a :func:`device_context`."""
+    return _anyq.get_num_activated_queues() > 0

@@ -1,0 +1,79 @@
+"""Fixtures that run a test on every device.
+
+`ANYQ_TEST_DEVICES`, a comma-separated list of filter strings, names devices that must be present
+and are then the only ones tested. Without it, every visible device is.
+
+A test says what it needs of a device with `@pytest.mark.needs("fp64", ...)`, or from its body with
+the fixture `require`. Either skips it, naming the aspect that is missing.
+"""
+
+import functools
+import os
+import tempfile
+
+import pytest
+
+import anyq
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*aspects): skip on a device that lacks an aspect")
+    if not os.environ.get("ANYQ_CACHE_DIR"):
+        cache = tempfile.TemporaryDirectory(prefix="anyq-kernels-")
+        config.add_cleanup(cache.cleanup)
+        os.environ["ANYQ_CACHE_DIR"] = cache.name
+    try:
+        devices_under_test()
+    except anyq.SyclDeviceCreationError as error:
+        raise pytest.UsageError(f"cannot find the devices to test: {error}") from None
+
+
+@functools.cache
+def devices_under_test():
+    filters = [name for name in os.environ.get("ANYQ_TEST_DEVICES", "").split(",") if name.strip()]
+    if filters:
+        return list(dict.fromkeys(map(anyq.SyclDevice, filters)))
+    anyq.select_default_device()  # raises, with the reason, if nothing is visible
+    return anyq.get_devices()
+
+
+def pytest_report_header():
+    return [f"device {d.filter_string}: {d.name}" for d in devices_under_test()]
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        devices = devices_under_test()
+        metafunc.parametrize("device", devices, ids=lambda d: d.filter_string, indirect=True)
+
+
+def skip_without(device, *aspects):
+    for aspect in aspects:
+        if not getattr(device, f"has_aspect_{aspect}"):
+            pytest.skip(f"{device.filter_string} lacks the aspect {aspect}")
+
+
+@pytest.fixture
+def device(request):
+    """Each device under test in turn."""
+    for mark in request.node.iter_markers("needs"):
+        skip_without(request.param, *mark.args)
+    return request.param
+
+
+@pytest.fixture
+def queue(device):
+    """The device's cached queue, which is also where `device=device` puts an array."""
+    return anyq.get_device_cached_queue(device)
+
+
+@pytest.fixture
+def require(device):
+    """`require("fp64", ...)` skips the test if the device lacks one of the aspects."""
+    return functools.partial(skip_without, device)
+
+
+@pytest.fixture(scope="session")
+def devices():
+    """All the devices under test, for a test that needs several at once."""
+    return devices_under_test()

@@ -1,0 +1,23 @@
+"""The names of `anyq-compat`. dpctl's own tests are run by `compat/run_dpctl_tests.py`."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import dpctl; assert dpctl.SyclQueue is anyq.SyclQueue and dpctl.memory is anyq.memory",
+        "import dpctl.memory._memory as m; assert m.MemoryUSMHost is anyq.memory.MemoryUSMHost",
+        "from dpctl.program import *; assert SyclKernel is anyq.program.SyclKernel",
+        "from dpctl._sycl_device import SyclDevice; assert SyclDevice is anyq.SyclDevice",
+        "from dpctl import *; assert device_type.gpu.value == 6 and backend_type.opencl.value == 5",
+        "import dpctl; assert anyq.memory.__name__ == 'anyq.memory' and dpctl.__version__ == '0.22.1'",
+    ],
+)
+def test_dpctl_is_anyq(python, code):
+    assert python(f"import anyq; {code}; print('same')") == "same"
+
+
+def test_python_m_dpctl_lists_the_devices(python):
+    listing = python(["-m", "dpctl", "-f"], ONEAPI_DEVICE_SELECTOR="native_cpu:*")
+    assert "native_cpu:cpu:0" in listing

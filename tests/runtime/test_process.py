@@ -1,0 +1,106 @@
+"""Ctrl-C, threads, fork and exit."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import anyq
+
+COMPLETE = anyq.event_status_type.complete
+
+WAITS = {
+    "queue": lambda queue, event, data, kernel: queue.wait(),
+    "event": lambda queue, event, data, kernel: event.wait(),
+    "submit": lambda queue, event, data, kernel: queue.submit(kernel("fill"), [data, 1], 1),
+    "read": lambda queue, event, data, kernel: data.tobytes(),
+}
+
+
+@pytest.mark.parametrize("wait", WAITS.values(), ids=WAITS)
+def test_ctrl_c_interrupts_a_wait_and_the_work_goes_on(queue, kernel, occupy, upload, wait):
+    data = upload(np.ones(1, "i4"))
+    queue.submit(kernel("fill"), [data, 1], 1)
+    event = occupy(queue, 0.6)
+    # The timer's thread can only run if the wait lets go of the interpreter.
+    ctrl_c = threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            ctrl_c.start()
+            wait(queue, event, data, kernel)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert event.execution_status is not COMPLETE
+    assert bytes(data) == np.int32(1).tobytes()
+
+
+def test_a_signal_handler_that_returns_does_not_end_a_wait(queue, occupy):
+    seen = []
+    before = signal.signal(signal.SIGUSR1, lambda *_: seen.append(event.execution_status))
+    try:
+        event = occupy(queue, 0.5)
+        threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        event.wait()
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert event.execution_status is COMPLETE
+    assert len(seen) == 1
+
+
+def test_threads_share_a_queue_and_a_kernel(queue, kernel, upload):
+    fill, increment, total = kernel("fill"), kernel("increment"), upload(np.zeros(1, "i4"))
+
+    def work(value):
+        mine, host = upload(np.zeros(64, "i4")), np.zeros(64, "i4")
+        for _ in range(25):
+            queue.submit_async(increment, [total], 1)
+            queue.submit_async(fill, [mine, value], 64)
+            queue.memcpy_async(host, mine, host.nbytes).wait()
+        return set(host)
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(work, range(16))) == [{value} for value in range(16)]
+    assert bytes(total) == np.int32(16 * 25).tobytes()
+
+
+def test_a_forked_child_computes_or_is_told_about_fork(python, device):
+    code = f"""
+        import os, signal, sys, anyq
+        queue = anyq.SyclQueue({device.filter_string!r})
+        data = anyq.memory.MemoryUSMDevice(1 << 22, queue=queue)
+        data.memset(1)
+        if child := os.fork():
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            data.memset(3)
+            sys.exit(status or bytes(data)[-1] != 3)
+        signal.alarm(30)
+        for use in [lambda: data, lambda: type(data)(1 << 22, queue=anyq.SyclQueue(queue.sycl_device))]:
+            try:
+                memory = use()
+                memory.memset(2)
+                print(bytes(memory)[-1])
+            except Exception as error:
+                print("fork" if "fork" in str(error) else repr(error))
+    """
+    expected = "2" if device.backend is anyq.backend_type.native_cpu else "fork"
+    assert python(code).split() == [expected] * 2
+
+
+def test_exit_with_work_pending(python, device):
+    code = f"""
+        import threading, anyq
+        queue = anyq.SyclQueue({device.filter_string!r})
+        data = anyq.memory.MemoryUSMDevice(1 << 24, queue=queue)
+        def forever():
+            while True:
+                queue.memset(data, 1)
+        threading.Thread(target=forever, daemon=True).start()
+        for _ in range(8):
+            queue.memcpy_async(bytearray(1 << 24), data, 1 << 24)
+        print("done")
+    """
+    assert python(code) == "done"
