@@ -1,0 +1,103 @@
+//! The values and types of literals, and how to write them in C++.
+
+use crate::fault::{Fault, Result, fail};
+use crate::lex::Token;
+use crate::types::Scalar;
+
+pub enum Number {
+    Integer(i128, Scalar),
+    /// The digits, without a suffix.
+    Float(String, Option<Scalar>),
+}
+
+pub fn number(token: &Token) -> Result<Number> {
+    let text = token.text.to_ascii_lowercase();
+    let (radix, digits) = match text.split_at_checked(2) {
+        Some(("0x", digits)) => (16, digits),
+        Some(("0b", digits)) => (2, digits),
+        _ => (10, &*text),
+    };
+    let exponent = if radix == 16 { 'p' } else { 'e' };
+    if digits.contains(['.', exponent]) {
+        let bare = digits.strip_suffix(['f', 'h', 'l']).unwrap_or(digits);
+        let (mantissa, power) = bare.split_once(exponent).unwrap_or((bare, "0"));
+        let all = |text: &str, radix| !text.is_empty() && text.chars().all(|c| c.is_digit(radix));
+        let valid = all(&mantissa.replacen('.', "", 1), radix)
+            && all(power.strip_prefix(['+', '-']).unwrap_or(power), 10)
+            && (radix == 10 || radix == 16 && bare.contains(exponent));
+        let scalar = match &digits[bare.len()..] {
+            _ if !valid => fail!(token.at, "{token} is not a number"),
+            "" => None,
+            "f" => Some(Scalar::Float),
+            "l" => Some(Scalar::Double),
+            _ => return Err(Fault::refused(token.at, "a literal of type half (cl_khr_fp16)")),
+        };
+        return Ok(Number::Float(text[..text.len() - digits.len() + bare.len()].into(), scalar));
+    }
+    let bare = digits.trim_end_matches(['u', 'l']);
+    let radix = if radix == 10 && bare.starts_with('0') { 8 } else { radix };
+    let candidates: &[Scalar] = match &digits[bare.len()..] {
+        "" if radix == 10 => &[Scalar::Int, Scalar::Long],
+        "" => &[Scalar::Int, Scalar::UInt, Scalar::Long],
+        "u" => &[Scalar::UInt],
+        "l" | "ll" => &[Scalar::Long],
+        "ul" | "lu" | "ull" | "llu" => &[],
+        _ => fail!(token.at, "{token} is not a number"),
+    };
+    let Ok(value) = u64::from_str_radix(bare, radix).map(i128::from) else {
+        fail!(token.at, "{token} is not a number of at most 64 bits")
+    };
+    let fitting = candidates.iter().find(|scalar| scalar.wrap(value) == value);
+    Ok(Number::Integer(value, fitting.copied().unwrap_or(Scalar::ULong)))
+}
+
+/// A primary expression of exactly the type `scalar`.
+pub fn write_integer(value: i128, scalar: Scalar) -> String {
+    match scalar {
+        Scalar::Int if value >= 0 => format!("{value}"),
+        Scalar::UInt => format!("{value}u"),
+        Scalar::ULong => format!("{value}ull"),
+        _ => format!("{scalar}({}ull)", value as u64),
+    }
+}
+
+/// The bytes between the quotes of a string or character literal.
+pub fn bytes(token: &Token) -> Result<Vec<u8>> {
+    let mut rest = &token.text[1..token.text.len() - 1];
+    let mut bytes = Vec::new();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let Some(letter) = escape.chars().next() else { fail!(token.at, "{token} has no end") };
+        let (skip, radix, most) = match letter {
+            '0'..='7' => (0, 8, 3),
+            'x' => (1, 16, usize::MAX),
+            'u' => (1, 16, 4),
+            'U' => (1, 16, 8),
+            _ => {
+                let control = "abtnvfr".find(letter).map(|index| char::from(7 + index as u8));
+                bytes.extend(control.unwrap_or(letter).to_string().bytes());
+                rest = &escape[letter.len_utf8()..];
+                continue;
+            }
+        };
+        let count = escape[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let value = u32::from_str_radix(&escape[skip..skip + count], radix).ok();
+        match (letter, value.and_then(char::from_u32)) {
+            ('u' | 'U', Some(c)) => bytes.extend(c.to_string().bytes()),
+            (_, Some(c @ ..='\u{ff}')) => bytes.push(c as u8),
+            _ => fail!(token.at, "{token} has a malformed escape"),
+        }
+        rest = &escape[skip + count..];
+    }
+    bytes.extend(rest.bytes());
+    Ok(bytes)
+}
+
+/// A string literal in plain ASCII, free of trigraphs.
+pub fn write_string(bytes: &[u8]) -> String {
+    let escaped = bytes.iter().map(|&byte| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}

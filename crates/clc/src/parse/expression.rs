@@ -1,0 +1,296 @@
+//! The grammar of expressions.
+
+use super::value::{Expr, Place};
+use super::{Parser, Symbol, specifier};
+use crate::fault::{Fault, Result, fail};
+use crate::lex::{Kind, Token};
+use crate::limits;
+use crate::literal::{self, Number};
+use crate::types::{Scalar, Shape, Type};
+
+/// How tightly a binary operator binds.
+fn precedence(operator: &str) -> Option<u8> {
+    Some(match operator {
+        "||" => 1,
+        "&&" => 2,
+        "|" => 3,
+        "^" => 4,
+        "&" => 5,
+        "==" | "!=" => 6,
+        "<" | ">" | "<=" | ">=" => 7,
+        "<<" | ">>" => 8,
+        "+" | "-" => 9,
+        "*" | "/" | "%" => 10,
+        _ => return None,
+    })
+}
+
+impl Parser<'_> {
+    pub(super) fn check_chain(&self, links: usize) -> Result<()> {
+        if links > limits::CHAIN {
+            return Err(Fault::limit(self.at, "operators or branches in a row", limits::CHAIN));
+        }
+        Ok(())
+    }
+
+    /// Reads an integer constant. `what` names it in a fault.
+    pub(super) fn constant(&mut self, what: &str) -> Result<i128> {
+        let at = self.peek().at;
+        match self.conditional()?.value {
+            Some(value) => Ok(value),
+            None => fail!(at, "{what} must be an integer constant"),
+        }
+    }
+
+    /// Reads an expression without commas, for its value.
+    pub(super) fn operand(&mut self) -> Result<Expr> {
+        let expr = self.assignment()?;
+        self.read(expr)
+    }
+
+    /// Reads an expression for its value.
+    pub(super) fn full_operand(&mut self) -> Result<Expr> {
+        let expr = self.expression()?;
+        self.read(expr)
+    }
+
+    pub(super) fn expression(&mut self) -> Result<Expr> {
+        let Expr { mut text, mut ty, value, place } = self.assignment()?;
+        let mut links = 0;
+        while self.eat(",") {
+            links += 1;
+            self.check_chain(links)?;
+            let next = self.operand()?;
+            (text, ty) = (text + ", " + &next.text, next.ty);
+        }
+        Ok(if links == 0 {
+            Expr { text, ty, value, place }
+        } else {
+            Expr::new(format!("({text})"), ty)
+        })
+    }
+
+    pub(super) fn assignment(&mut self) -> Result<Expr> {
+        let target = self.conditional()?;
+        let operator = match self.peek().text.strip_suffix('=') {
+            Some(operator @ ("" | "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>")) => {
+                operator
+            }
+            _ => return Ok(target),
+        };
+        self.next();
+        let value = self.nested(Self::operand)?;
+        self.assign(target, operator, value)
+    }
+
+    fn conditional(&mut self) -> Result<Expr> {
+        let condition = self.binary_chain(1)?;
+        if !self.eat("?") {
+            return Ok(condition);
+        }
+        let yes = self.nested(Self::full_operand)?;
+        self.expect(":")?;
+        let no = self.nested(Self::conditional)?;
+        self.choose(self.read(condition)?, yes, self.read(no)?)
+    }
+
+    /// Reads operands joined by operators of at least the precedence `weakest`.
+    fn binary_chain(&mut self, weakest: u8) -> Result<Expr> {
+        let mut left = self.nested(Self::unary)?;
+        let mut links = 0;
+        while let Some(level) = precedence(&self.peek().text).filter(|level| *level >= weakest) {
+            let operator = &self.next().text;
+            links += 1;
+            self.check_chain(links)?;
+            let right = self.binary_chain(level + 1)?;
+            left = self.binary(self.read(left)?, operator, self.read(right)?)?;
+        }
+        self.check_size(left.text.len())?;
+        Ok(left)
+    }
+
+    /// Reads `(type)`, if that is next.
+    fn parenthesized_type(&mut self) -> Result<Option<Type>> {
+        if !(self.peek().is("(") && self.starts_type(self.peek_second())) {
+            return Ok(None);
+        }
+        self.next();
+        let ty = self.type_name()?;
+        self.expect(")")?;
+        Ok(Some(ty))
+    }
+
+    fn unary(&mut self) -> Result<Expr> {
+        if let Some(ty) = self.parenthesized_type()? {
+            let literal = if self.peek().is("{") {
+                self.compound_literal(ty)?
+            } else if ty.as_vector().is_some()
+                && !self.starts_type(self.peek_second())
+                && self.eat("(")
+            {
+                self.vector_literal(&ty)?
+            } else {
+                let value = self.nested(Self::unary)?;
+                return self.cast(self.read(value)?, &ty);
+            };
+            return self.postfix(literal);
+        }
+        match &*self.peek().text {
+            operator @ ("+" | "-" | "~" | "!" | "*" | "&" | "++" | "--") => {
+                self.next();
+                let operand = self.nested(Self::unary)?;
+                match operator {
+                    "*" => self.dereference(operand),
+                    "&" if matches!(operand.place, Place::Object) => {
+                        let pointer = operand.ty.pointer();
+                        self.check_nesting(pointer.depth())?;
+                        Ok(Expr::new(format!("&{}", operand.text), pointer))
+                    }
+                    "&" => fail!(self.at, "the expression has no address"),
+                    "++" | "--" => self.step(operand, operator, false),
+                    _ => self.prefix(operator, self.read(operand)?),
+                }
+            }
+            operator @ ("sizeof" | "vec_step" | "_Alignof" | "__alignof__" | "__alignof") => {
+                self.next();
+                let ty = match self.parenthesized_type()? {
+                    Some(ty) if self.peek().is("{") => self.compound_literal(ty)?.ty,
+                    Some(ty) => ty,
+                    None => self.nested(Self::unary)?.ty,
+                };
+                let layout = self.layout(&ty)?;
+                let (value, scalar) = match (operator, ty.number()) {
+                    ("sizeof", _) => (layout.size, Scalar::ULong),
+                    ("vec_step", Some((lane, _))) => (layout.size / lane.size(), Scalar::Int),
+                    ("vec_step", None) => fail!(self.at, "vec_step needs a scalar or a vector"),
+                    _ => (layout.align, Scalar::ULong),
+                };
+                Ok(Expr::integer(value as i128, scalar))
+            }
+            _ => {
+                let primary = self.primary()?;
+                self.postfix(primary)
+            }
+        }
+    }
+
+    fn dereference(&self, pointer: Expr) -> Result<Expr> {
+        let pointer = self.read(pointer)?;
+        match pointer.ty.pointee() {
+            Some(ty) => Ok(Expr::object(format!("(*{})", pointer.text), ty.clone())),
+            None => fail!(self.at, "'{}' is not a pointer", pointer.ty.name()),
+        }
+    }
+
+    fn postfix(&mut self, mut expr: Expr) -> Result<Expr> {
+        for links in 0.. {
+            self.check_nesting(links)?;
+            let operator = &*self.peek().text;
+            if !matches!(operator, "[" | "." | "->" | "++" | "--") {
+                break;
+            }
+            self.next();
+            expr = match operator {
+                "[" => self.subscript(expr)?,
+                "." => self.member(expr)?,
+                "->" => self.member(self.dereference(expr)?)?,
+                _ => self.step(expr, operator, true)?,
+            };
+        }
+        Ok(expr)
+    }
+
+    fn subscript(&mut self, base: Expr) -> Result<Expr> {
+        let index = self.full_operand()?;
+        self.expect("]")?;
+        if let Some((scalar, _)) = base.ty.as_vector().filter(|_| index.ty.is_integer()) {
+            return Ok(base.part(&format!(".s[{}]", index.text), &scalar.into()));
+        }
+        let base = self.read(base)?;
+        let element = match (base.ty.pointee(), index.ty.pointee()) {
+            (Some(element), _) if index.ty.is_integer() => element,
+            (_, Some(element)) if base.ty.is_integer() => element,
+            _ => fail!(self.at, "'{}' cannot be indexed by '{}'", base.ty.name(), index.ty.name()),
+        };
+        Ok(Expr::object(format!("{}[{}]", base.text, index.text), element.clone()))
+    }
+
+    fn member(&mut self, mut expr: Expr) -> Result<Expr> {
+        let name = self.expect_name()?;
+        if let Some((scalar, lanes)) = expr.ty.as_vector() {
+            return self.swizzle(expr, scalar, lanes, name);
+        }
+        for index in self.member_path(&expr.ty, name)? {
+            if let Shape::Record(record, _) = expr.ty.shape {
+                let member = &self.records[record].members[index];
+                expr = expr.part(&format!(".{}", member.spelling), &member.ty);
+            }
+        }
+        Ok(expr)
+    }
+
+    fn primary(&mut self) -> Result<Expr> {
+        if let Some(name) = self.name() {
+            return if self.eat("(") { self.call(name) } else { self.named_value(name) };
+        }
+        let token = self.peek();
+        match token.kind {
+            Kind::Number => Ok(match literal::number(self.next())? {
+                Number::Integer(value, scalar) if self.int == Scalar::Long => {
+                    let unsigned = scalar == Scalar::ULong || token.text.contains(['u', 'U']);
+                    Expr::integer(value, Scalar::integer(8, !unsigned))
+                }
+                Number::Integer(value, scalar) => Expr::integer(value, scalar),
+                Number::Float(digits, scalar) => {
+                    let single = self.options.single_precision_constants;
+                    match scalar.map_or(single, |scalar| scalar == Scalar::Float) {
+                        true => Expr::new(digits + "f", Scalar::Float),
+                        false => Expr::new(digits, Scalar::Double),
+                    }
+                }
+            }),
+            Kind::Char => match literal::bytes(self.next())?[..] {
+                [byte] => Ok(Expr::integer(Scalar::Char.wrap(byte.into()), self.int)),
+                _ => Err(Fault::refused(token.at, "a character literal that is not one byte")),
+            },
+            Kind::String => {
+                let mut bytes = Vec::new();
+                while self.peek().kind == Kind::String {
+                    bytes.extend(literal::bytes(self.next())?);
+                }
+                Ok(Expr::string(bytes))
+            }
+            _ if token.is("^") => Err(Fault::refused(token.at, "a block (device enqueue)")),
+            _ if self.eat("(") => {
+                if self.peek().is("{") {
+                    return Err(Fault::refused(token.at, "a statement expression"));
+                }
+                let inner = self.expression()?;
+                self.expect(")")?;
+                Ok(Expr { text: format!("({})", inner.text), ..inner })
+            }
+            _ => Err(self.expected("an expression")),
+        }
+    }
+
+    fn named_value(&self, name: &Token) -> Result<Expr> {
+        match (self.lookup(&name.text), &self.body) {
+            (Some(Symbol::Value(value)), _) => Ok(value.clone()),
+            (Some(Symbol::Function(_)), _) => {
+                Err(Fault::refused(name.at, format!("a pointer to the function {name}")))
+            }
+            _ if self.starts_type(name) => fail!(name.at, "expected a value, not the type {name}"),
+            _ if name.is("true") || name.is("false") => {
+                Ok(Expr::integer(name.is("true").into(), Scalar::Bool))
+            }
+            _ if name.is("__infinity") || name.is("__not_a_number") => {
+                Ok(Expr::new(format!("float({})", &name.text[2..]), Scalar::Float))
+            }
+            (_, Some(body)) if name.is("__func__") => Ok(Expr::string(body.name.as_bytes().into())),
+            _ => match specifier::refusal(name) {
+                Some(fault) => Err(fault),
+                None => fail!(name.at, "use of the undeclared identifier {name}"),
+            },
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Initializers and compound literals. C++ has neither C's designators nor its conversions inside
+//! braces, so a list is read into a tree and written out in order, with every brace and cast.
+
+use std::collections::BTreeMap;
+
+use super::Parser;
+use super::value::{Expr, Place};
+use crate::fault::{Fault, Result, fail};
+use crate::lex::Kind;
+use crate::types::{Scalar, Shape, Type};
+
+enum Tree {
+    Value(String),
+    /// By the index of the element or member. The rest is zero.
+    Parts(BTreeMap<usize, Tree>),
+}
+
+fn is_aggregate(ty: &Type) -> bool {
+    matches!(ty.shape, Shape::Array(..) | Shape::Record(..))
+}
+
+fn holds_text(ty: &Type) -> bool {
+    matches!(&ty.shape, Shape::Array(element, _)
+        if matches!(element.scalar(), Some(Scalar::Char | Scalar::UChar)))
+}
+
+impl Parser<'_> {
+    /// Reads the initial value of an object, and gives `ty` its length if it had none.
+    pub(super) fn initializer(&mut self, ty: &mut Type) -> Result<Expr> {
+        let tree = if self.eat("{") {
+            self.braces(ty)?
+        } else {
+            let value = self.assignment()?;
+            if !ty.is_array() {
+                return self.convert(self.read(value)?, ty);
+            }
+            self.leaf(value, ty)?
+        };
+        if let (Shape::Array(_, length @ None), Tree::Parts(parts)) = (&mut ty.shape, &tree) {
+            *length = parts.last_key_value().map(|(last, _)| last + 1);
+        }
+        let mut text = String::new();
+        if matches!(ty.shape, Shape::Record(..)) {
+            text = ty.unqualified().to_string();
+        }
+        self.write_tree(&tree, ty, &mut text)?;
+        Ok(Expr::new(text, ty.unqualified()))
+    }
+
+    /// Reads the braces of `(ty){...}`.
+    pub(super) fn compound_literal(&mut self, mut ty: Type) -> Result<Expr> {
+        let value = self.initializer(&mut ty)?;
+        self.layout(&ty)?;
+        if self.body.is_none() || ty.number().is_some() {
+            return Ok(Expr { text: format!("({})", value.text), ..value });
+        }
+        // It lives to the end of its block, where a C++ temporary would die with its expression.
+        let boxed = format!("box<{}>", value.ty);
+        let object = self.temporary(&boxed)?;
+        Ok(Expr::object(format!("({object} = {boxed}{{{}}}).value", value.text), ty))
+    }
+
+    /// The type of the element or member at `index`.
+    fn part(&self, ty: &Type, index: usize) -> Option<Type> {
+        match &ty.shape {
+            Shape::Array(element, length) if length.is_none_or(|length| index < length) => {
+                Some((**element).clone())
+            }
+            Shape::Record(record, _) => Some(self.records[*record].members.get(index)?.ty.clone()),
+            _ => None,
+        }
+    }
+
+    fn part_at(&self, ty: &Type, path: &[usize]) -> Result<Type> {
+        match path.iter().try_fold(ty.clone(), |ty, index| self.part(&ty, *index)) {
+            Some(part) if !path.is_empty() || is_aggregate(&part) => Ok(part),
+            _ => fail!(self.at, "the initializer goes past the end of '{}'", ty.name()),
+        }
+    }
+
+    fn is_union(&self, ty: &Type) -> bool {
+        matches!(ty.shape, Shape::Record(record, _) if self.records[record].union)
+    }
+
+    /// Reads a list whose `{` has been read.
+    fn braces(&mut self, ty: &Type) -> Result<Tree> {
+        if !is_aggregate(ty) || holds_text(ty) && self.peek().kind == Kind::String {
+            let mut values = self.list("}", Self::assignment)?;
+            if values.is_empty() {
+                values.push(Expr::integer(0, Scalar::Int));
+            } else if ty.as_vector().is_some() && (values.len() > 1 || values[0].value != Some(0)) {
+                return Ok(Tree::Value(self.join(ty, values)?.text));
+            } else if values.len() > 1 {
+                fail!(self.at, "the initializer goes past the end of '{}'", ty.name());
+            }
+            return self.leaf(values.remove(0), ty);
+        }
+        let mut tree = Tree::Parts(BTreeMap::new());
+        // The indices that lead to the part that the next value goes to.
+        let mut path = vec![0];
+        self.list("}", |this| {
+            if this.peek().is("[") || this.peek().is(".") {
+                path = this.designators(ty)?;
+            }
+            let part = if this.eat("{") {
+                let target = this.part_at(ty, &path)?;
+                this.nested(|this| this.braces(&target))?
+            } else {
+                let value = this.assignment()?;
+                let is_text = matches!(value.place, Place::Text(_));
+                loop {
+                    let target = this.part_at(ty, &path)?;
+                    if !is_aggregate(&target)
+                        || value.ty == target
+                        || is_text && holds_text(&target)
+                    {
+                        break this.leaf(value, &target)?;
+                    }
+                    path.push(0);
+                }
+            };
+            this.insert(&mut tree, ty, &path, part)?;
+            this.advance(ty, &mut path)
+        })?;
+        Ok(tree)
+    }
+
+    fn designators(&mut self, ty: &Type) -> Result<Vec<usize>> {
+        let mut path = Vec::new();
+        while !self.eat("=") {
+            let outer = self.part_at(ty, &path)?;
+            if outer.is_array() && self.eat("[") {
+                path.push(self.count("the index in an initializer")?);
+                self.expect("]")?;
+            } else if self.eat(".") {
+                let name = self.expect_name()?;
+                path.extend(self.member_path(&outer, name)?);
+            } else {
+                return Err(self.expected("'='"));
+            }
+        }
+        Ok(path)
+    }
+
+    /// Moves `path` to the next part, leaving the inner aggregates that are full.
+    fn advance(&self, ty: &Type, path: &mut Vec<usize>) -> Result<()> {
+        while let Some(index) = path.pop() {
+            let outer = self.part_at(ty, path)?;
+            let next = if self.is_union(&outer) { usize::MAX } else { index.saturating_add(1) };
+            if path.is_empty() || self.part(&outer, next).is_some() {
+                path.push(next);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn insert(&self, tree: &mut Tree, ty: &Type, path: &[usize], part: Tree) -> Result<()> {
+        let Some((&index, rest)) = path.split_first() else {
+            *tree = part;
+            return Ok(());
+        };
+        let Tree::Parts(parts) = tree else {
+            return Err(Fault::refused(self.at, "overriding a part of an initialized structure"));
+        };
+        if self.is_union(ty) {
+            parts.retain(|member, _| *member == index);
+        }
+        let below = parts.entry(index).or_insert_with(|| Tree::Parts(BTreeMap::new()));
+        self.insert(below, &self.part_at(ty, &[index])?, rest, part)
+    }
+
+    /// One expression as the value of a whole `ty`.
+    fn leaf(&self, value: Expr, ty: &Type) -> Result<Tree> {
+        match (&value.place, &ty.shape) {
+            (Place::Text(bytes), Shape::Array(element, length)) if holds_text(ty) => {
+                let bytes = bytes.iter().chain(&[0]).take(length.unwrap_or(usize::MAX));
+                let cast = |byte| Tree::Value(format!("{}({byte})", element.unqualified()));
+                Ok(Tree::Parts(bytes.map(cast).enumerate().collect()))
+            }
+            _ => Ok(Tree::Value(self.convert(self.read(value)?, ty)?.text)),
+        }
+    }
+
+    fn write_tree(&self, tree: &Tree, ty: &Type, text: &mut String) -> Result<()> {
+        let parts = match tree {
+            Tree::Value(value) => {
+                *text += value;
+                return Ok(());
+            }
+            Tree::Parts(parts) => parts,
+        };
+        text.push('{');
+        let mut next = 0;
+        for (&index, part) in parts {
+            match ty.shape {
+                Shape::Record(record, _) if self.is_union(ty) && index > 0 => {
+                    *text += &format!(".{} = ", self.records[record].members[index].spelling);
+                }
+                _ => {
+                    self.check_size(text.len() + 3 * (index - next))?;
+                    *text += &"{},".repeat(index - next);
+                }
+            }
+            self.write_tree(part, &self.part_at(ty, &[index])?, text)?;
+            text.push(',');
+            next = index + 1;
+        }
+        text.push('}');
+        Ok(())
+    }
+}

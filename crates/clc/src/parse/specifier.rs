@@ -1,0 +1,340 @@
+//! What starts a declaration: qualifiers, type names, structures, unions and enumerations.
+
+use super::declarator::Attributes;
+use super::value::Expr;
+use super::{Parser, Symbol, mangle};
+use crate::fault::{Fault, Result, fail};
+use crate::lex::{Kind, Token};
+use crate::types::{Layout, Member, Qualifiers, Record, Scalar, Shape, Space, Type};
+
+#[derive(Clone)]
+pub struct Specifiers {
+    pub ty: Type,
+    pub typedef: bool,
+    pub is_static: bool,
+    pub is_extern: bool,
+    pub kernel: bool,
+    pub attributes: Attributes,
+}
+
+/// A keyword without the underscores of its other spellings, such as `__global` and `__inline__`.
+fn plain(word: &str) -> &str {
+    match word.strip_prefix("__").map(|rest| rest.strip_suffix("__").unwrap_or(rest)) {
+        Some(
+            bare @ ("global" | "local" | "constant" | "private" | "generic" | "kernel" | "const"
+            | "volatile" | "restrict" | "inline" | "signed" | "attribute"),
+        ) => bare,
+        _ => word,
+    }
+}
+
+#[rustfmt::skip]
+fn is_specifier(word: &str) -> bool {
+    is_attribute(word) || word == "__generic" || matches!(plain(word),
+        "void" | "bool" | "_Bool" | "char" | "short" | "int" | "long" | "float" | "double"
+        | "signed" | "unsigned" | "struct" | "union" | "enum" | "typedef" | "static" | "extern"
+        | "inline" | "register" | "kernel" | "const" | "volatile" | "restrict" | "global"
+        | "local" | "constant" | "private")
+}
+
+pub fn is_attribute(word: &str) -> bool {
+    matches!(word, "__attribute__" | "__attribute")
+}
+
+#[rustfmt::skip]
+pub fn is_keyword(word: &str) -> bool {
+    is_specifier(word) || matches!(word,
+        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break"
+        | "continue" | "goto" | "return" | "sizeof")
+}
+
+/// The types that OpenCL C names without a keyword.
+fn predefined_type(name: &str) -> Option<Type> {
+    match name.strip_prefix("atomic_").unwrap_or(name) {
+        "size_t" | "uintptr_t" => Some(Scalar::ULong.into()),
+        "ptrdiff_t" | "intptr_t" => Some(Scalar::Long.into()),
+        "event_t" | "cl_mem_fence_flags" | "memory_order" | "memory_scope" => {
+            Some(Scalar::UInt.into())
+        }
+        _ if name == "atomic_flag" => Some(Scalar::Int.into()),
+        bare => Type::named(bare),
+    }
+}
+
+/// The fault for an undeclared name that belongs to a feature outside the subset.
+pub fn refusal(name: &Token) -> Option<Fault> {
+    #[rustfmt::skip]
+    const FEATURES: [(&str, &[&str]); 7] = [
+        ("images", &["image1d_*", "image2d_*", "image3d_*", "sampler_t", "read_image*",
+            "write_image*", "get_image_*", "read_only", "write_only", "read_write",
+            "CLK_NORMALIZED_*", "CLK_ADDRESS_*", "CLK_FILTER_*"]),
+        ("pipes", &["pipe", "reserve_id_t", "read_pipe", "write_pipe", "get_pipe_*"]),
+        ("device enqueue", &["enqueue_kernel", "enqueue_marker", "queue_t", "ndrange_*",
+            "clk_event_t", "get_default_queue", "get_kernel_*", "create_user_event"]),
+        ("address space queries", &["to_global", "to_local", "to_private", "get_fence"]),
+        ("inline assembly", &["asm", "asm__"]),
+        ("vendor and sub-group extensions", &["intel_*", "amd_*", "arm_*", "sub_group_*"]),
+        ("compiler extensions", &["typeof", "typeof__", "builtin_*", "_Generic", "_Complex",
+            "_Atomic", "_Static_assert", "_Alignas", "int128", "extension__"]),
+    ];
+    let bare = name.text.strip_prefix("__").unwrap_or(&name.text);
+    let fits = |pattern: &&str| match pattern.strip_suffix('*') {
+        Some(prefix) => bare.starts_with(prefix),
+        None => bare == *pattern,
+    };
+    let (feature, _) = FEATURES.iter().find(|(_, patterns)| patterns.iter().any(fits))?;
+    Some(Fault::refused(name.at, format!("{name} ({feature})")))
+}
+
+/// The type that keywords such as `unsigned long int` name together.
+fn combine(mut words: Vec<&str>) -> Option<Type> {
+    words.sort_unstable();
+    let sign = words.pop_if(|word| matches!(*word, "signed" | "unsigned"));
+    let size = match words[..] {
+        ["void"] if sign.is_none() => return Some(Shape::Void.into()),
+        ["_Bool"] if sign.is_none() => return Some(Scalar::Bool.into()),
+        [name @ ("bool" | "float" | "double")] if sign.is_none() => return Type::named(name),
+        ["char"] => 1,
+        ["short"] | ["int", "short"] => 2,
+        [] | ["int"] => 4,
+        ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => 8,
+        _ => return None,
+    };
+    Some(Scalar::integer(size, sign != Some("unsigned")).into())
+}
+
+impl Parser<'_> {
+    fn named_type(&self, token: &Token) -> Option<Type> {
+        match self.lookup(&token.text) {
+            Some(Symbol::Type(ty)) => Some(ty.clone()),
+            Some(_) => None,
+            None => predefined_type(&token.text),
+        }
+    }
+
+    pub(super) fn starts_type(&self, token: &Token) -> bool {
+        token.kind == Kind::Name && (is_specifier(&token.text) || self.named_type(token).is_some())
+    }
+
+    /// Reads one qualifier into `qualifiers`, if one is next.
+    pub(super) fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
+        match plain(&self.peek().text) {
+            "const" => qualifiers.constant = true,
+            "volatile" => qualifiers.volatile = true,
+            "restrict" => qualifiers.restrict = true,
+            "global" => qualifiers.space = Some(Space::Global),
+            "local" => qualifiers.space = Some(Space::Local),
+            "private" => qualifiers.space = Some(Space::Private),
+            "constant" => (qualifiers.space, qualifiers.constant) = (Some(Space::Constant), true),
+            "generic" if self.peek().is("__generic") || self.starts_type(self.peek_second()) => {}
+            _ => return false,
+        }
+        self.next();
+        true
+    }
+
+    pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
+        let mut found = Specifiers {
+            ty: Shape::Void.into(),
+            typedef: false,
+            is_static: false,
+            is_extern: false,
+            kernel: false,
+            attributes: Attributes::default(),
+        };
+        let (mut qualifiers, mut words, mut named) = (Qualifiers::default(), Vec::new(), None);
+        loop {
+            self.attributes(&mut found.attributes)?;
+            if self.qualifier(&mut qualifiers) {
+                continue;
+            }
+            let token = self.peek();
+            match plain(&token.text) {
+                "typedef" => found.typedef = true,
+                "static" => found.is_static = true,
+                "extern" => found.is_extern = true,
+                "kernel" => found.kernel = true,
+                "inline" | "register" => {}
+                "struct" | "union" | "enum" if named.is_none() => {
+                    named = Some(self.nested(Self::tagged)?);
+                    continue;
+                }
+                word if is_specifier(word) => words.push(word),
+                _ if named.is_some() || !words.is_empty() => break,
+                _ => match self.named_type(token) {
+                    Some(ty) => named = Some(ty),
+                    None if token.kind != Kind::Name => return Err(self.expected("a type")),
+                    None => match refusal(token) {
+                        Some(fault) => return Err(fault),
+                        None => fail!(token.at, "unknown type name {token}"),
+                    },
+                },
+            }
+            self.next();
+        }
+        let ty = match named {
+            Some(ty) => Some(ty).filter(|_| words.is_empty()),
+            None => combine(words.clone()),
+        };
+        let Some(ty) = ty else {
+            fail!(self.at, "the type specifiers '{:.80}' cannot be used here", words.join(" "))
+        };
+        Ok(Specifiers { ty: ty.qualify(qualifiers), ..found })
+    }
+
+    /// Reads a `struct`, `union` or `enum`, with or without a definition.
+    fn tagged(&mut self) -> Result<Type> {
+        let keyword = self.next();
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let tag = self.name();
+        let defines = self.eat("{");
+        if tag.is_none() && !defines {
+            return Err(self.expected("a name or '{'"));
+        }
+        let reach = if defines || self.peek().is(";") { 1 } else { self.scopes.len() };
+        let mut visible = self.scopes.iter().rev().take(reach);
+        let known = tag.and_then(|tag| visible.find_map(|scope| scope.tags.get(&tag.text)));
+        let name = format!("{} {}", keyword.text, tag.map_or("(unnamed)", |tag| &tag.text));
+        let ty = match known {
+            Some(ty) if !defines => return Ok(ty.clone()),
+            Some(ty) if ty.name() == name => ty.clone(),
+            Some(_) => fail!(keyword.at, "redefinition of '{name}'"),
+            None if keyword.is("enum") && defines => self.enumerators(attributes)?,
+            None if keyword.is("enum") => fail!(keyword.at, "'{name}' is not defined"),
+            None => {
+                let index = self.records.len();
+                self.records.push(Record { union: keyword.is("union"), ..Record::default() });
+                self.definitions += &format!("{} record{index};\n", keyword.text);
+                Shape::Record(index, name.into()).into()
+            }
+        };
+        self.scope().tags.extend(tag.map(|tag| (tag.text.clone(), ty.clone())));
+        if let (Shape::Record(index, name), true) = (&ty.shape, defines) {
+            let members = self.members()?;
+            self.attributes(&mut attributes)?;
+            if self.records[*index].layout.is_some() {
+                fail!(keyword.at, "redefinition of '{name}'");
+            }
+            self.define_record(*index, members, attributes)?;
+        }
+        Ok(ty)
+    }
+
+    fn enumerators(&mut self, mut attributes: Attributes) -> Result<Type> {
+        let mut value = -1;
+        let values = self.list("}", |this| {
+            let name = this.expect_name()?;
+            value = if this.eat("=") { this.constant("an enumerator")? } else { value + 1 };
+            let Some(scalar) = [Scalar::Int, Scalar::UInt].iter().find(|s| s.wrap(value) == value)
+            else {
+                return Err(Fault::refused(name.at, "an enumerator of more than 32 bits"));
+            };
+            this.declare(name, Symbol::Value(Expr::integer(value, *scalar)))?;
+            Ok(value)
+        })?;
+        self.attributes(&mut attributes)?;
+        if attributes.packed {
+            return Err(Fault::refused(self.at, "a packed enumeration"));
+        }
+        Ok(Scalar::integer(4, values.iter().any(|value| *value < 0)).into())
+    }
+
+    /// Reads members up to the closing brace, each with whether it is packed.
+    fn members(&mut self) -> Result<Vec<(Member, bool)>> {
+        let mut members = Vec::new();
+        while !self.eat("}") {
+            if self.eat(";") {
+                continue;
+            }
+            let (records, specifiers) = (self.records.len(), self.specifiers()?);
+            let is_anonymous = matches!(&specifiers.ty.shape,
+                Shape::Record(index, name) if *index >= records && name.ends_with(')'));
+            if is_anonymous && self.eat(";") {
+                let spelling = self.fresh_name("anonymous");
+                members.push((Member { name: None, spelling, ty: specifiers.ty }, false));
+                continue;
+            }
+            members.extend(self.list(";", |this| {
+                let declarator = this.object_declarator(&specifiers)?;
+                if this.peek().is(":") {
+                    return Err(Fault::refused(this.at, "a bit-field"));
+                }
+                let Some(name) = declarator.name else { return Err(this.expected("a name")) };
+                if matches!(declarator.ty.shape, Shape::Array(_, None)) {
+                    return Err(Fault::refused(name.at, "a flexible array member"));
+                }
+                let (name, spelling) = (Some(name.text.clone()), mangle("u", &name.text));
+                Ok((Member { name, spelling, ty: declarator.ty }, declarator.attributes.packed))
+            })?);
+        }
+        Ok(members)
+    }
+
+    /// Lays out a record and writes its definition.
+    fn define_record(
+        &mut self,
+        index: usize,
+        members: Vec<(Member, bool)>,
+        attributes: Attributes,
+    ) -> Result<()> {
+        let union = self.records[index].union;
+        let (mut size, mut align, mut depth) = (0usize, attributes.aligned.max(1), 0);
+        let mut text = String::new();
+        for (Member { spelling, ty, .. }, packed) in &members {
+            let mut layout = self.layout(ty)?;
+            let inner = ty.innermost();
+            text += &format!("{} {spelling}", ty.writable());
+            if *packed || attributes.packed {
+                // Vectors and records are handled through references, which promise alignment.
+                if inner.scalar().is_none() && inner.pointee().is_none() && layout.align > 1 {
+                    let what = format!("a packed member of type '{}'", ty.name());
+                    return Err(Fault::refused(self.at, what));
+                }
+                layout.align = ty.aligned.max(1);
+                text += " __attribute__((packed))";
+            }
+            if ty.aligned.max(inner.aligned) > 0 {
+                text += &format!(" __attribute__((aligned({})))", layout.align);
+            }
+            text += "; ";
+            let offset = if union { 0 } else { size.next_multiple_of(layout.align) };
+            (size, align) = (size.max(offset + layout.size), align.max(layout.align));
+            let below =
+                if let Shape::Record(i, _) = inner.shape { self.records[i].depth } else { 0 };
+            depth = depth.max(1 + ty.depth() + below);
+            self.check_nesting(depth)?;
+        }
+        if size == 0 {
+            return Err(Fault::refused(self.at, "an empty structure"));
+        }
+        let size = size.next_multiple_of(align);
+        let keyword = if union { "union" } else { "struct" };
+        self.definitions += &format!(
+            "{keyword} alignas({align}) record{index} {{ {text}}};\n\
+             static_assert(sizeof(record{index}) == {size}, \"layout differs from OpenCL's\");\n"
+        );
+        let members = members.into_iter().map(|(member, _)| member).collect();
+        self.records[index] =
+            Record { union, members, layout: Some(Layout { size, align }), depth };
+        Ok(())
+    }
+
+    /// The indices that lead to the member `name` of `ty`, through anonymous members.
+    pub(super) fn member_path(&self, ty: &Type, name: &Token) -> Result<Vec<usize>> {
+        fn find(records: &[Record], ty: &Type, name: &Token) -> Option<Vec<usize>> {
+            let Shape::Record(record, _) = ty.shape else { return None };
+            records[record].members.iter().enumerate().find_map(|(index, member)| {
+                let below = match &member.name {
+                    Some(own) => name.is(own).then(Vec::new)?,
+                    None => find(records, &member.ty, name)?,
+                };
+                Some([vec![index], below].concat())
+            })
+        }
+        match find(&self.records, ty, name) {
+            Some(path) => Ok(path),
+            None => fail!(name.at, "'{}' has no member {name}", ty.name()),
+        }
+    }
+}
