@@ -68,7 +68,7 @@ impl Backend {
             Self::Hip => crate::cuda::discover(crate::cuda::Vendor::Amd),
             Self::OpenCl => crate::opencl::discover(),
             Self::NativeCpu => crate::native_cpu::discover(),
-            Self::LevelZero => Discovery::none("anyq has no driver for it"),
+            Self::LevelZero => crate::level_zero::discover(),
         }
     }
 }
@@ -86,13 +86,6 @@ pub struct Discovery {
     pub platforms: Vec<Platform>,
     /// The account of the search.
     pub report: Report,
-}
-
-impl Discovery {
-    pub(crate) fn none(reason: impl Into<String>) -> Self {
-        let report = Report { reason: Some(reason.into()), ..Report::default() };
-        Self { platforms: Vec::new(), report }
-    }
 }
 
 /// One driver's devices. Any of them can share a context, unless the driver says otherwise.

@@ -206,7 +206,8 @@ pub trait Queue: Any + Send {
     /// This is frequent: pool what it needs.
     fn mark(&mut self) -> Result<Arc<dyn Marker>>;
 
-    /// Holds later commands until `marker`, from another queue of this context, is done.
+    /// Holds later commands until `marker`, from another queue of this context, is done. The caller
+    /// keeps it alive like memory that a command names.
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()>;
 
     /// Whether the driver knows, for free, that every command has finished without an error.

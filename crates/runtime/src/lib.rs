@@ -20,7 +20,6 @@ mod pool;
 mod program;
 mod queue;
 mod range;
-mod spirv;
 mod stream;
 pub mod testing;
 mod timeline;

@@ -5,7 +5,7 @@ use crate::fork::Native;
 use crate::hal::{Binary, Module, Signature, Source};
 use crate::{
     Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
-    listed, spirv,
+    listed,
 };
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -88,7 +88,7 @@ impl Program {
         constants: &[(u32, Vec<u8>)],
     ) -> Result<Self> {
         check_size(module.len())?;
-        let (kernels, options) = (spirv::read(module, constants)?, &split(options)?);
+        let (kernels, options) = (hal::spirv::read(module, constants)?, &split(options)?);
         let language = Language::SpirV;
         Self::build(
             queue,

@@ -202,9 +202,3 @@ impl Api {
         })
     }
 }
-
-/// The text in `buffer`, up to its NUL.
-pub(super) fn text(buffer: &[u8]) -> String {
-    let end = buffer.iter().position(|&byte| byte == 0).unwrap_or(buffer.len());
-    String::from_utf8_lossy(&buffer[..end]).into_owned()
-}

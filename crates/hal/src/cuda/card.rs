@@ -8,8 +8,7 @@ use super::properties::Properties;
 use super::rtc::Rtc;
 use super::staging::Staging;
 use super::vendor::Vendor;
-use crate::{Compiler, Context, Device, DeviceInfo, Language, Peer, Result};
-use std::any::Any;
+use crate::{Compiler, Context, Device, DeviceInfo, Language, Peer, Result, ours};
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
@@ -172,11 +171,6 @@ impl Drop for Current {
             }
         }
     }
-}
-
-/// Downcasts an object that this driver made.
-pub(super) fn ours<T: Any>(object: &dyn Any) -> Result<&T> {
-    object.downcast_ref().ok_or_else(|| crate::error!(Driver, "an object of another back end"))
 }
 
 /// A card as the interface sees it.

@@ -1,12 +1,12 @@
 //! Loaded kernels, and their launch.
 
-use super::api::{Handle, Own, text};
+use super::api::{Handle, Own};
 use super::card::Card;
 use super::constants::*;
 use super::geometry::Geometry;
 use super::vendor::Vendor;
 use crate::{
-    Arg, ErrorKind, Kernel, KernelLimits, Module, NdRange, Result, Signature, bail, error,
+    Arg, ErrorKind, Kernel, KernelLimits, Module, NdRange, Result, Signature, bail, error, text,
 };
 use smallvec::SmallVec;
 use std::ffi::{CString, c_void};

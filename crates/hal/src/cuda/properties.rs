@@ -1,11 +1,11 @@
 //! Reads what a card says of itself.
 
-use super::api::{Api, Own, text};
+use super::api::{Api, Own};
 use super::constants::*;
 use super::vendor::Vendor;
 use crate::{
     Aspect, CacheType, DeviceInfo, FpConfig, LocalMemType, MemoryOrder, MemoryScope, Result,
-    VectorWidths,
+    VectorWidths, text,
 };
 
 /// What every allocation is aligned to, by both vendors' programming guides.
@@ -98,7 +98,7 @@ impl Properties<'_> {
         scopes.retain(|&scope| scope != MemoryScope::System || since((6, 0)));
 
         Ok(DeviceInfo {
-            name: text(&name),
+            name: text(name),
             vendor: api.vendor.company().into(),
             vendor_id: Some(api.vendor.pci_id()),
             backend_version: version.clone(),

@@ -2,12 +2,12 @@
 
 use super::api::Handle;
 use super::blas::Session;
-use super::card::{Card, ours};
+use super::card::Card;
 use super::constants::{INVALID_VALUE, NON_BLOCKING};
 use super::event::Mark;
 use super::kernel::Function;
 use super::staging;
-use crate::{Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind};
+use crate::{Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind, ours};
 use std::sync::Arc;
 use std::time::Instant;
 

@@ -1,13 +1,15 @@
 //! NVRTC and hipRTC. Neither needs a card or its driver.
 
-use super::api::{Handle, functions, text};
+use super::api::{Handle, functions};
 use super::constants::{COMPILATION_FAILED, INVALID_OPTION};
 use super::signatures;
 use super::status::Status;
 use super::vendor::{Vendor, symbols};
-use crate::{Binary, Compiler, Error, ErrorKind, Language, Result, Signature, error, library};
+use crate::{
+    Binary, Compiler, Error, ErrorKind, Language, Result, Signature, c_string, error, library, text,
+};
 use libloading::Library;
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 use std::ptr::null;
 
 functions! {
@@ -185,10 +187,6 @@ impl Nvrtc {
         let best = targets.into_iter().filter(|&target| target <= capability).max()?;
         Some(format!("{}_{best}", if best == capability { "sm" } else { "compute" }))
     }
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| error!(Build, "source and options cannot contain NUL"))
 }
 
 /// One compilation.

@@ -3,8 +3,8 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "these are OpenCL's functions")]
 
-use crate::{Error, ErrorKind, Result, error};
-use std::ffi::{CStr, c_char, c_void};
+use crate::{Error, ErrorKind, Result, error, text};
+use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
 /// Any OpenCL object.
@@ -254,12 +254,6 @@ pub(super) const PLATFORM_VERSION: u32 = 0x0901;
 fn parse_version(text: &str) -> u32 {
     let number = text.split(' ').nth(1).and_then(|number| number.replace('.', "").parse().ok());
     number.unwrap_or(10)
-}
-
-/// The string in the answer to a query.
-pub(super) fn text(bytes: Vec<u8>) -> String {
-    let bytes = CStr::from_bytes_until_nul(&bytes).map_or(&bytes[..], CStr::to_bytes);
-    String::from_utf8_lossy(bytes).trim().to_owned()
 }
 
 /// Asks a question twice: for the size of the answer, and for the answer.

@@ -1,10 +1,10 @@
 //! The properties of an OpenCL device.
 
-use super::api::{Api, Handle, text};
+use super::api::{Api, Handle};
 use crate::{
     AffinityDomain, Aspect, CacheType, Compiler, DeviceInfo, FpConfig, ImageLimits, Language,
     LocalMemType, MemoryOrder, MemoryScope, Partition, PartitionProperty, PlatformInfo,
-    VectorWidths,
+    VectorWidths, text,
 };
 
 /// The questions of `clGetDeviceInfo`, named as in the headers without `CL_DEVICE_`.

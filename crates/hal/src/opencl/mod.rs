@@ -10,12 +10,11 @@ mod signature;
 
 use crate::{
     Attempt, Compiler, DeviceInfo, Discovery, Partition, Platform, PlatformInfo, Result, bail,
-    error,
+    error, ours, text,
 };
-use api::{Api, Handle, Owned, text};
+use api::{Api, Handle, Owned};
 pub(crate) use icd::forked;
 use info::Properties;
-use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -78,13 +77,7 @@ pub(crate) fn cpu_device() -> Result<Arc<dyn crate::Device>> {
 
 /// The platforms of one driver that have a usable device, or why there is none.
 fn platforms(library: &Path) -> Result<Vec<Platform>> {
-    let all = icd::load(library)?.into_iter().map(|(handle, api)| platform(handle, api));
-    let (usable, failed): (Vec<_>, Vec<_>) = all.partition(Result::is_ok);
-    if usable.is_empty() {
-        let reason = failed.into_iter().find_map(Result::err);
-        return Err(reason.unwrap_or_else(|| error!(NoDevice, "the driver found no device")));
-    }
-    usable.into_iter().collect()
+    crate::any_of(icd::load(library)?.into_iter().map(|(handle, api)| platform(handle, api)))
 }
 
 fn platform(handle: Handle, api: &'static Api) -> Result<Platform> {
@@ -196,9 +189,4 @@ impl crate::Device for Device {
     fn native(&self) -> usize {
         self.handle().0 as usize
     }
-}
-
-/// An object that this back end handed out.
-fn ours<T: Any>(object: &dyn Any) -> Result<&T> {
-    object.downcast_ref().ok_or_else(|| error!(Placement, "the object belongs to another back end"))
 }

@@ -1,9 +1,10 @@
 //! OpenCL programs and kernels.
 
-use super::api::{self, Api, Handle, Owned, text};
+use super::api::{self, Api, Handle, Owned};
 use super::context::Context;
-use crate::{Arg, KernelLimits, Language, NdRange, Result, Signature, Source, error};
-use std::ffi::CString;
+use crate::{
+    Arg, KernelLimits, Language, NdRange, Result, Signature, Source, c_string, error, text,
+};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -33,7 +34,7 @@ pub(super) struct Program {
 
 impl Program {
     pub fn compile(context: &Context, device: usize, source: &Source<'_>) -> Result<Self> {
-        let (api, mut options) = (context.api, join(source.options));
+        let (api, mut options) = (context.api, crate::join_options(source.options));
         let code = source.code;
         // SAFETY: the context is valid, the code has that length, and the new reference is ours.
         let program = unsafe {
@@ -42,8 +43,7 @@ impl Program {
                     .map_err(|error| error!(Build, "the driver refused the module: {error}"))?
             } else {
                 options += " -cl-kernel-arg-info";
-                // Drivers would name a temporary file or a number in the build log.
-                let code = [b"#line 1 \"kernel.cl\"\n", code].concat();
+                let code = crate::named(code);
                 api.clCreateProgramWithSource(context.handle(), 1, &code.as_ptr(), &code.len())?
             };
             Self::own(context, device, handle)
@@ -83,7 +83,7 @@ impl Program {
 
     fn build(self, options: String) -> Result<Self> {
         let Owned { api, handle, .. } = self.owned;
-        let options = c_string(options)?;
+        let options = c_string(&options)?;
         // SAFETY: the program and its device are valid.
         unsafe {
             api.clBuildProgram(handle, 1, &self.device, options.as_ptr(), null(), null()).map_err(
@@ -121,7 +121,7 @@ impl Program {
     }
 
     pub fn create_kernel(&self, name: &str) -> Result<Owned> {
-        let (api, name) = (self.owned.api, c_string(name.into())?);
+        let (api, name) = (self.owned.api, c_string(name)?);
         // SAFETY: the program is valid, and the new reference is ours.
         unsafe {
             Ok(api.own(api.clCreateKernel(self.owned.handle, name.as_ptr())?, Api::clReleaseKernel))
@@ -217,14 +217,9 @@ impl Kernel {
                     Arg::Local(bytes) => api.clSetKernelArg(*handle, index, bytes.max(1), null()),
                 }
             };
-            set.map_err(|error| {
-                let param = self.signature.params.get(index as usize);
-                let param = param.map_or("", |param| &param.name);
-                error.during(format_args!("argument {index} (`{param}`) of kernel {name}"))
-            })?;
+            set.map_err(|error| error.during(crate::argument(&self.signature, index as usize)))?;
         }
-        let local = range.local.or(self.signature.required_local);
-        let local = local.as_ref().map_or(null(), |local| local.as_ptr());
+        let local = range.local.as_ref().map_or(null(), |local| local.as_ptr());
         let global = range.global.as_ptr();
         // SAFETY: the sizes have three dimensions; the caller vouches for the rest.
         unsafe {
@@ -246,21 +241,4 @@ impl crate::Kernel for Kernel {
     fn limits(&self) -> &KernelLimits {
         &self.limits
     }
-}
-
-fn c_string(text: String) -> Result<CString> {
-    CString::new(text).map_err(|_| error!(Value, "a name or an option contains a NUL character"))
-}
-
-/// One string of options, which the driver splits again at spaces outside double quotes.
-fn join(options: &[String]) -> String {
-    let quote = |word: &String| match word.strip_prefix("-I") {
-        _ if !word.contains(char::is_whitespace) => word.clone(),
-        Some(folder) => format!("-I \"{folder}\""),
-        None => match word.split_once('=') {
-            Some((name, value)) if name.starts_with("-D") => format!("{name}=\"{value}\""),
-            _ => format!("\"{word}\""),
-        },
-    };
-    options.iter().map(quote).collect::<Vec<_>>().join(" ")
 }

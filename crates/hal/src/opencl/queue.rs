@@ -5,9 +5,8 @@
 
 use super::api::{self, Api, Handle, Owned};
 use super::context::Context;
-use super::ours;
 use super::program::Kernel;
-use crate::{Arg, NdRange, Result, error};
+use crate::{Arg, NdRange, Result, error, ours};
 use smallvec::SmallVec;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;

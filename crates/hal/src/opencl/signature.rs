@@ -1,8 +1,10 @@
 //! Asks the compiler how the kernels of an OpenCL C program are called.
 
-use super::api::{Owned, text};
+use super::api::Owned;
 use super::program::Program;
-use crate::{DataType, NumberClass, Param, ParamKind, Result, Signature, Source, bail};
+use crate::{
+    DataType, Param, ParamKind, Result, SCALARS, Signature, Source, bail, data_type, text,
+};
 use std::collections::BTreeSet;
 
 /// Questions about programs and kernels, named as in the headers without `CL_`.
@@ -18,13 +20,6 @@ mod cl {
 }
 
 const UNKNOWN: DataType = DataType::Opaque { bytes: None };
-
-/// The scalar types of each class, of 1, 2, 4 and 8 bytes.
-const SCALARS: [(NumberClass, [&str; 4]); 3] = [
-    (NumberClass::Signed, ["char", "short", "int", "long"]),
-    (NumberClass::Unsigned, ["uchar", "ushort", "uint", "ulong"]),
-    (NumberClass::Float, ["-", "half", "float", "double"]),
-];
 
 /// The kernels of `program`, which `compile` has just made of `source`. A loaded binary need not
 /// know them.
@@ -141,36 +136,4 @@ fn param(kernel: &Owned, index: u32) -> Result<(Param, String)> {
 fn is_object(name: &str) -> bool {
     let image = ["image1d", "image2d", "image3d"].iter().any(|class| name.starts_with(class));
     image && name.ends_with("_t") || ["sampler_t", "queue_t"].contains(&name)
-}
-
-/// What the name of a type tells. A `typedef` tells nothing.
-fn data_type(name: &str) -> DataType {
-    let name = name.replace("unsigned ", "u").replace("signed ", "");
-    let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let lanes = match &name[scalar.len()..] {
-        "" => Some(1),
-        digits => digits.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes)),
-    };
-    let number = SCALARS.into_iter().find_map(|(class, names)| {
-        let bytes = 1 << names.iter().position(|known| *known == scalar)?;
-        Some(DataType::Number { class, bytes, lanes: lanes? })
-    });
-    number.unwrap_or(UNKNOWN)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn type_names_give_class_size_and_lanes() {
-        let number = |class, bytes, lanes| DataType::Number { class, bytes, lanes };
-        assert_eq!(data_type("unsigned int"), number(NumberClass::Unsigned, 4, 1));
-        assert_eq!(data_type("signed char"), number(NumberClass::Signed, 1, 1));
-        assert_eq!(data_type("half3"), number(NumberClass::Float, 2, 3));
-        assert_eq!(data_type("ulong16"), number(NumberClass::Unsigned, 8, 16));
-        for other in ["void", "struct point", "float32", "int64"] {
-            assert_eq!(data_type(other), UNKNOWN, "{other}");
-        }
-    }
 }

@@ -1,14 +1,14 @@
 //! Checks the structure of a SPIR-V module and reads the signatures of its kernels. Some drivers
 //! end the process on a module that is cut short, so none reaches them.
 
-use crate::hal::Signature;
-use crate::{DataType, NumberClass, Param, ParamKind, Result, bail, error, listed};
-use rustc_hash::FxHashMap;
+use crate::{DataType, NumberClass, Param, ParamKind, Result, Signature, bail, data_type, error};
+use std::collections::HashMap;
 
 const MAGIC: u32 = 0x0723_0203;
 
 // Opcodes.
 const NAME: u32 = 5;
+const STRING: u32 = 7;
 const MEMORY_MODEL: u32 = 14;
 const ENTRY_POINT: u32 = 15;
 const EXECUTION_MODE: u32 = 16;
@@ -16,7 +16,12 @@ const TYPE_BOOL: u32 = 20;
 const TYPE_INT: u32 = 21;
 const TYPE_FLOAT: u32 = 22;
 const TYPE_VECTOR: u32 = 23;
+const TYPE_IMAGE: u32 = 25;
+const TYPE_SAMPLER: u32 = 26;
+const TYPE_ARRAY: u32 = 28;
+const TYPE_STRUCT: u32 = 30;
 const TYPE_POINTER: u32 = 32;
+const CONSTANT: u32 = 43;
 const SPEC_CONSTANT_TRUE: u32 = 48;
 const SPEC_CONSTANT: u32 = 50;
 const FUNCTION: u32 = 54;
@@ -29,6 +34,7 @@ const DECORATE: u32 = 71;
 const MODEL_KERNEL: u32 = 6;
 const MODE_LOCAL_SIZE: u32 = 17;
 const DECORATION_SPEC_ID: u32 = 1;
+const DECORATION_PACKED: u32 = 10;
 const STORAGE_WORKGROUP: u32 = 4;
 const STORAGE_FUNCTION: u32 = 7;
 
@@ -37,14 +43,23 @@ const STORAGE_FUNCTION: u32 = 7;
 struct Module {
     has_memory_model: bool,
     entry_points: Vec<(u32, String)>,
-    local_sizes: FxHashMap<u32, [usize; 3]>,
-    names: FxHashMap<u32, String>,
+    local_sizes: HashMap<u32, [usize; 3]>,
+    names: HashMap<u32, String>,
     /// Types and constants that are numbers.
-    numbers: FxHashMap<u32, DataType>,
+    numbers: HashMap<u32, DataType>,
+    /// The size and the alignment of arrays and structures.
+    aggregates: HashMap<u32, (usize, usize)>,
+    packed: Vec<u32>,
+    /// Constants that fit 32 bits, as the length of an array does.
+    lengths: HashMap<u32, u32>,
+    /// The types of images and samplers.
+    objects: Vec<u32>,
+    /// Compilers leave the types of each kernel's parameters here, as its source names them.
+    strings: Vec<String>,
     /// The storage class and the pointee of each pointer type.
-    pointers: FxHashMap<u32, (u32, u32)>,
+    pointers: HashMap<u32, (u32, u32)>,
     /// The type and the id of each parameter of each function.
-    functions: FxHashMap<u32, Vec<(u32, u32)>>,
+    functions: HashMap<u32, Vec<(u32, u32)>>,
     open_function: Option<u32>,
     called: Vec<u32>,
     /// Each specialization id, with the constant that it sets.
@@ -52,19 +67,30 @@ struct Module {
 }
 
 /// The kernels of a module that is whole, and in which each of `constants` exists at its size.
-pub(crate) fn read(bytes: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<Signature>> {
-    let module =
-        parse(bytes).map_err(|cause| error!(Build, "not a valid SPIR-V module: {cause}"))?;
+pub fn read(bytes: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<Signature>> {
+    let module = parse(bytes).map_err(invalid)?;
+    if module.entry_points.is_empty() {
+        return Err(invalid("it has no entry point with the Kernel execution model"));
+    }
     for (id, value) in constants {
         let Some((_, constant)) = module.spec_ids.iter().find(|(known, _)| known == id) else {
-            let known = listed(module.spec_ids.iter().map(|(id, _)| id));
-            bail!(Build, "the module has no specialization constant {id}; it has [{known}]");
+            let known = module.spec_ids.iter().map(|(id, _)| id).collect::<Vec<_>>();
+            bail!(Build, "the module has no specialization constant {id}; it has {known:?}");
         };
         if let Some(size) = module.data(*constant).size().filter(|&size| size != value.len()) {
             bail!(Build, "specialization constant {id} has {size} bytes, not {}", value.len());
         }
     }
-    Ok(module.entry_points.iter().map(|(id, name)| module.signature(*id, name)).collect())
+    module.kernels()
+}
+
+/// The kernels, if any, of a compiler's output.
+pub(crate) fn kernels(bytes: &[u8]) -> Result<Vec<Signature>> {
+    parse(bytes).map_err(invalid)?.kernels()
+}
+
+fn invalid(cause: &str) -> crate::Error {
+    error!(Build, "not a valid SPIR-V module: {cause}")
 }
 
 fn parse(bytes: &[u8]) -> Result<Module, &'static str> {
@@ -84,8 +110,8 @@ fn parse(bytes: &[u8]) -> Result<Module, &'static str> {
     if module.open_function.is_some() || !needed.all(|id| module.functions.contains_key(id)) {
         return Err("it is cut short: a function is missing or does not end");
     }
-    if !module.has_memory_model || module.entry_points.is_empty() {
-        return Err("it has no entry point with the Kernel execution model");
+    if !module.has_memory_model {
+        return Err("it is cut short: it has no memory model");
     }
     Ok(module)
 }
@@ -116,6 +142,16 @@ impl Module {
                     self.numbers.insert(id, DataType::Number { class, bytes, lanes: lanes as u8 });
                 }
             }
+            (STRING, &[_, ref string @ ..]) => self.strings.push(text(string)),
+            (DECORATE, &[id, DECORATION_PACKED]) => self.packed.push(id),
+            (CONSTANT, &[_, id, value] | &[_, id, value, 0]) => _ = self.lengths.insert(id, value),
+            (TYPE_IMAGE | TYPE_SAMPLER, &[id, ..]) => self.objects.push(id),
+            (TYPE_ARRAY, &[id, element, length]) => {
+                self.aggregates.extend(self.array(element, length).map(|layout| (id, layout)));
+            }
+            (TYPE_STRUCT, &[id, ref members @ ..]) => {
+                self.aggregates.extend(self.structure(id, members).map(|layout| (id, layout)));
+            }
             (TYPE_POINTER, &[id, storage, pointee]) => {
                 _ = self.pointers.insert(id, (storage, pointee))
             }
@@ -140,11 +176,45 @@ impl Module {
     }
 
     fn data(&self, id: u32) -> DataType {
-        self.numbers.get(&id).copied().unwrap_or(DataType::Opaque { bytes: None })
+        let bytes = self.aggregates.get(&id).map(|&(size, _)| size);
+        self.numbers.get(&id).copied().unwrap_or(DataType::Opaque { bytes })
     }
 
-    fn signature(&self, function: u32, name: &str) -> Signature {
+    /// The size and the alignment of a type, by OpenCL's rules.
+    fn layout(&self, id: u32) -> Option<(usize, usize)> {
+        let pointer = self.pointers.get(&id).map(|_| size_of::<usize>());
+        let simple = self.numbers.get(&id).and_then(|number| number.size()).or(pointer);
+        simple.map(|size| (size, size)).or_else(|| self.aggregates.get(&id).copied())
+    }
+
+    fn array(&self, element: u32, length: u32) -> Option<(usize, usize)> {
+        let (size, align) = self.layout(element)?;
+        Some((size.checked_mul(*self.lengths.get(&length)? as usize)?, align))
+    }
+
+    fn structure(&self, id: u32, members: &[u32]) -> Option<(usize, usize)> {
+        let (packed, mut end, mut widest) = (self.packed.contains(&id), 0_usize, 1);
+        for &member in members {
+            let (size, align) = self.layout(member)?;
+            let align = if packed { 1 } else { align };
+            end = end.checked_next_multiple_of(align)?.checked_add(size)?;
+            widest = widest.max(align);
+        }
+        Some((end.checked_next_multiple_of(widest)?, widest))
+    }
+
+    fn kernels(&self) -> Result<Vec<Signature>> {
+        self.entry_points.iter().map(|(id, name)| self.signature(*id, name)).collect()
+    }
+
+    fn signature(&self, function: u32, name: &str) -> Result<Signature> {
+        let prefix = format!("kernel_arg_type.{name}.");
+        let types = self.strings.iter().find_map(|string| string.strip_prefix(&prefix));
+        let mut written = types.unwrap_or_default().split(',');
         let param = |&(of, id): &(u32, u32)| {
+            if self.objects.contains(&of) {
+                bail!(Unsupported, "kernel {name} takes an image or a sampler, and anyq has none");
+            }
             let (kind, of) = match self.pointers.get(&of) {
                 // This is how a structure is passed by value.
                 Some(&(STORAGE_FUNCTION, pointee)) => (ParamKind::Value, pointee),
@@ -152,15 +222,24 @@ impl Module {
                 Some(&(_, pointee)) => (ParamKind::Pointer, pointee),
                 None => (ParamKind::Value, of),
             };
-            Param::new(self.names.get(&id).cloned().unwrap_or_default(), kind, self.data(of))
+            // Only the name in the source tells whether an integer has a sign.
+            let named = written.next().map(|name| data_type(name.trim_end_matches('*')));
+            let data = named.filter(|named| {
+                named.size().is_some_and(|size| Some(size) == self.data(of).size())
+            });
+            Ok(Param::new(
+                self.names.get(&id).cloned().unwrap_or_default(),
+                kind,
+                data.unwrap_or(self.data(of)),
+            ))
         };
-        Signature {
+        Ok(Signature {
             name: name.to_owned(),
             symbol: name.to_owned(),
-            params: self.functions[&function].iter().map(param).collect(),
+            params: self.functions[&function].iter().map(param).collect::<Result<_>>()?,
             required_local: self.local_sizes.get(&function).copied(),
             takes_dimensions: false,
-        }
+        })
     }
 }
 

@@ -1,0 +1,113 @@
+//! Level Zero takes no source. Intel's offline compiler turns OpenCL C into SPIR-V for it.
+
+use crate::library::{installed, open_first, symbol};
+use crate::{Result, Source, c_string, error, join_options, text};
+use std::ffi::{CStr, c_char};
+use std::ptr::{null, null_mut};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+type Invoke = unsafe extern "C" fn(
+    u32,
+    *const *const c_char,
+    u32,
+    *const *const u8,
+    *const u64,
+    *const *const c_char,
+    u32,
+    *const *const u8,
+    *const u64,
+    *const *const c_char,
+    *mut u32,
+    *mut *mut *mut u8,
+    *mut *mut u64,
+    *mut *mut *mut c_char,
+) -> i32;
+type FreeOutput =
+    unsafe extern "C" fn(*mut u32, *mut *mut *mut u8, *mut *mut u64, *mut *mut *mut c_char) -> i32;
+
+/// The name and the contents of each output.
+type Files = Vec<(String, Vec<u8>)>;
+
+const FILE: &CStr = c"kernel.cl";
+const LOG: &str = "stdout.log";
+
+/// Locked while it runs, since it sets signal handlers for that time.
+static OCLOC: LazyLock<Result<Mutex<(Invoke, FreeOutput)>>> = LazyLock::new(|| {
+    let name = if cfg!(windows) { "ocloc64.dll" } else { "libocloc.so" };
+    let (libraries, mut attempts) =
+        ([name.into()].into_iter().chain(installed("lib", name)), Vec::new());
+    // SAFETY: these are the types of the functions in `ocloc_api.h`.
+    let bind =
+        |ocloc| unsafe { Ok((symbol(ocloc, "oclocInvoke")?, symbol(ocloc, "oclocFreeOutput")?)) };
+    open_first(libraries, &mut attempts, bind).map(Mutex::new).ok_or_else(|| {
+        let why = attempts.pop().and_then(|attempt| attempt.failure).unwrap_or_default();
+        error!(
+            Unsupported,
+            "on Level Zero, OpenCL C and arrays need Intel's offline compiler: install \
+             intel-ocloc or intel-opencl-icd ({why})"
+        )
+    })
+});
+
+/// Runs a command on `source`, and gives its status and each file that it wrote.
+fn invoke(words: &[&str], source: &[u8]) -> Result<(i32, Files)> {
+    let ocloc = OCLOC.as_ref().map_err(Clone::clone)?;
+    let words = ["ocloc"].iter().chain(words).map(|word| c_string(word));
+    let words = words.collect::<Result<Vec<_>>>()?;
+    let words: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    // The length of a source includes its NUL.
+    let source = [source, b"\0"].concat();
+    let (mut count, mut data, mut lengths, mut names) = (0, null_mut(), null_mut(), null_mut());
+    let locked = ocloc.lock().unwrap_or_else(PoisonError::into_inner);
+    let (invoke, free) = *locked;
+    // SAFETY: every list has the length given with it, and the outputs are copied before they
+    // are freed.
+    unsafe {
+        let (code, length, file) = (source.as_ptr(), source.len() as u64, FILE.as_ptr());
+        #[rustfmt::skip]
+        let status = invoke(
+            words.len() as u32, words.as_ptr(),
+            1, &code, &length, &file,
+            0, null(), null(), null(),
+            &mut count, &mut data, &mut lengths, &mut names,
+        );
+        let output = |index| {
+            let name = CStr::from_ptr(*names.add(index)).to_string_lossy().into_owned();
+            match *lengths.add(index) as usize {
+                0 => (name, Vec::new()),
+                length => (name, std::slice::from_raw_parts(*data.add(index), length).to_vec()),
+            }
+        };
+        let outputs = (0..count as usize).map(output).collect();
+        free(&mut count, &mut data, &mut lengths, &mut names);
+        Ok((status, outputs))
+    }
+}
+
+fn take(outputs: &mut Files, ending: &str) -> Option<Vec<u8>> {
+    Some(outputs.extract_if(.., |(name, _)| name.ends_with(ending)).next()?.1)
+}
+
+/// The compiler's version, or nothing if it is absent.
+pub(super) fn version() -> String {
+    const QUERY: &str = "OCL_DRIVER_VERSION";
+    let mut outputs = invoke(&["query", QUERY], b"").unwrap_or_default().1;
+    text(take(&mut outputs, QUERY).unwrap_or_default())
+}
+
+/// The SPIR-V of OpenCL C source, with the extensions of the product that has this PCI id.
+pub(super) fn translate(source: &Source<'_>, device_id: u32) -> Result<Vec<u8>> {
+    let (file, device) = (FILE.to_string_lossy(), format!("{device_id:#06x}"));
+    let options = join_options(source.options) + " -cl-kernel-arg-info";
+    let words =
+        ["compile", "-q", "-spv_only", "-file", &file, "-device", &device, "-options", &options];
+    let (status, mut outputs) = invoke(&words, &crate::named(source.code))?;
+    match take(&mut outputs, ".spv") {
+        Some(module) if status == 0 => Ok(module),
+        _ => {
+            let error = error!(Build, "the program did not compile")
+                .with_native("oclocInvoke", status.into());
+            Err(error.with_build_log(text(take(&mut outputs, LOG).unwrap_or_default())))
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What is particular to Level Zero, against this crate's driver. Each test opens a context of its
+//! own and drops all that it made, so the loader's leak checker must find nothing.
+
+use anyq_runtime::*;
+
+fn devices() -> Vec<Device> {
+    let devices = Device::matching(Some(Backend::LevelZero), None).unwrap();
+    assert!(!devices.is_empty(), "{:?}", Platform::report(Backend::LevelZero));
+    devices
+}
+
+/// The tiles, whether the driver lists them or the card.
+fn tiles() -> Vec<Device> {
+    match &devices()[..] {
+        [card] => {
+            card.partition(&Partition::ByAffinity(AffinityDomain::NextPartitionable)).unwrap()
+        }
+        tiles => tiles.to_vec(),
+    }
+}
+
+fn queues(devices: &[Device], options: QueueOptions) -> Result<Vec<Queue>> {
+    let context = Context::new(devices)?;
+    devices.iter().map(|device| Queue::with_options(&context, device, options)).collect()
+}
+
+fn words(queue: &Queue, memory: &Usm) -> Result<Vec<u32>> {
+    let mut bytes = vec![0; memory.len()];
+    queue.read(&mut bytes, memory)?;
+    Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect())
+}
+
+fn adder(queue: &Queue) -> Result<Kernel> {
+    let source = "kernel void add(global uint *to, uint step) { to[get_global_id(0)] += step; }";
+    Program::from_source(queue, source, "")?.kernel("add")
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn properties_are_the_drivers() {
+    let tile = &tiles()[0];
+    let info = tile.info();
+    assert_eq!((tile.name(), tile.device_type()), ("anyq test driver", DeviceType::Gpu));
+    assert_eq!((info.max_compute_units, info.global_mem_size), (6, 8 << 30));
+    assert_eq!((&info.driver_version[..], &info.sub_group_sizes[..]), ("1.2.3", &[16, 32][..]));
+    assert_eq!((info.max_num_sub_groups, info.profiling_timer_resolution), (Some(64), Some(52)));
+    assert!(tile.has(Aspect::Fp64) && !tile.has(Aspect::UsmSystemAllocations));
+    assert!(info.intel.contains(&("device_id", 0x0bd5)));
+    assert!(!info.intel.iter().any(|(name, _)| *name == "memory_clock_rate"));
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn tiles_form_a_card_and_reach_each_other() -> Result<()> {
+    let tiles = tiles();
+    let card = tiles[0].parent().cloned().or_else(|| tiles[0].composite()).unwrap();
+    assert_eq!((tiles.len(), card.info().max_compute_units), (2, 12));
+    if tiles[0].parent().is_none() {
+        assert!(card.has(Aspect::IsComposite) && tiles[1].has(Aspect::IsComponent));
+        assert_eq!(card.components(), tiles);
+    }
+    assert!(tiles[0].can_access_peer(&tiles[1], PeerAccess::ReadWrite)?);
+    assert!(!tiles[0].can_access_peer(&tiles[1], PeerAccess::Atomic)?);
+    let queue = queues(&[card], QueueOptions::default())?.remove(0);
+    let memory = queue.allocate(8, UsmKind::Device)?;
+    queue.fill(&memory, &7_u32.to_ne_bytes(), &[])?;
+    assert_eq!(words(&queue, &memory)?, [7, 7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn two_tiles_take_turns_through_more_events_than_one_pool_holds() -> Result<()> {
+    let queues = queues(&tiles(), QueueOptions::default())?;
+    let kernels = [adder(&queues[0])?, adder(&queues[1])?];
+    let memory = queues[0].allocate(4 << 10, UsmKind::Shared)?;
+    let mut events = vec![queues[0].fill(&memory, &[0], &[])?, queues[0].prefetch(&memory)?];
+    assert_eq!(queues[0].advise(&memory, 8).unwrap_err().kind(), ErrorKind::Value);
+    for turn in 0..300 {
+        let (args, after) = ([(&memory).into(), (turn as u32).into()], &events[events.len() - 1..]);
+        // SAFETY: the memory has a word for each work-item.
+        let event = unsafe { queues[turn % 2].launch(&kernels[turn % 2], 1 << 10, &args, after) }?;
+        events.push(event);
+    }
+    assert_eq!(words(&queues[1], &memory)?, [(0..300).sum::<u32>(); 1 << 10]);
+    queues.iter().try_for_each(Queue::wait)
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn times_are_nanoseconds_across_the_wrap_of_the_counter() -> Result<()> {
+    let queue = queues(&devices()[..1], QueueOptions::default().profiling(true))?.remove(0);
+    let (memory, pause) = (queue.allocate(8, UsmKind::Host)?, 20_000_000);
+    let clock = std::time::Instant::now();
+    let first = queue.fill(&memory, &[1], &[])?.profile()?;
+    std::thread::sleep(std::time::Duration::from_nanos(pause));
+    let second = queue.fill(&memory, &[2], &[])?.profile()?;
+    assert!(first.start > (3 << 32) * 52, "the bits that events lack are missing: {first:?}");
+    assert!((pause..=clock.elapsed().as_nanos() as u64).contains(&(second.start - first.end)));
+    Ok(())
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn failures_leave_nothing_behind() -> Result<()> {
+    let queue = queues(&devices()[..1], QueueOptions::default())?.remove(0);
+    let error = queue.allocate(5 << 30, UsmKind::Device).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
+    // The first fails in ocloc, the second in the driver.
+    for (source, culprit) in [
+        ("kernel void f() { absent = 1; }", "absent"),
+        ("int unlinked(void); kernel void f(global int *p) { *p = unlinked(); }", "unlinked"),
+    ] {
+        let error = Program::from_source(&queue, source, "").unwrap_err();
+        assert!(error.build_log().unwrap().contains(culprit), "{error}");
+    }
+    Ok(())
+}

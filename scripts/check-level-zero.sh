@@ -1,0 +1,44 @@
+#!/bin/bash
+# Checks the Level Zero back end with no GPU: its declarations against the vendor's header, then
+# the device suite through the real loader and its validation layer, on crates/ze-test-driver.
+#
+# Needs cargo, c++, micromamba, Debian's libze-dev and intel-opencl-icd (for libocloc), and an
+# OpenCL driver for the CPU that takes SPIR-V, such as anyq[opencl-cpu] in $VIRTUAL_ENV. What it
+# downloads is kept in $ANYQ_VENDORS.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+target=${CARGO_TARGET_DIR:-$PWD/target}
+vendors=${ANYQ_VENDORS:-$PWD/target/vendors}
+
+# Debian's loader is too old to track handles or count leaks.
+loader=$vendors/level-zero
+[ -e "$loader/lib/libze_loader.so.1" ] ||
+    micromamba create --yes --quiet --prefix "$loader" --channel conda-forge level-zero=1.33
+
+cargo test -p anyq-hal --lib level_zero:: -- --include-ignored
+cargo build -p anyq-ze-test-driver
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export ANYQ_CACHE_DIR=$scratch/cache ANYQ_TEST_DEVICES=level_zero:0
+export ZE_ENABLE_ALT_DRIVERS=$target/debug/libanyq_ze_test_driver.so
+export ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1
+
+# The loader's table of handles has no lock, so tests run one at a time.
+run() {
+    cargo test "$@" --config "target.'cfg(unix)'.runner = ['env', 'LD_LIBRARY_PATH=$loader/lib']" \
+        -- --include-ignored --test-threads=1 2>&1 | tee "$scratch/log"
+}
+
+check() {
+    run -p anyq-ze-test-driver --test level_zero
+    grep -q 'zeModuleCreate *= *[1-9]' "$scratch/log" || { echo 'The leak checker did not run.'; exit 1; }
+    if grep LEAK "$scratch/log"; then exit 1; fi
+    # Default contexts and queues last as long as the process, but kernels must not.
+    run -p anyq-runtime --test devices
+    if grep -E 'ze(Kernel|Module)Destroy.*LEAK' "$scratch/log"; then exit 1; fi
+}
+
+ANYQ_ZE_TEST_DRIVER=old ZE_ENABLE_HANDLE_LIFETIME=1 check
+# The loader does not learn of the handle that zeDeviceGetRootDevice gives, and would refuse it.
+ANYQ_ZE_TEST_DRIVER=recent check
