@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// let y = 4.0 / (1.0 + &x * &x);
 /// let pi = ((y.get(ix![1..])? + y.get(ix![..-1])?) / 2.0).mean(..)?;
 /// assert!((pi.item()?.get::<f64>() - std::f64::consts::PI).abs() < 1e-6);
-/// # anyq_runtime::Result::Ok(())
+/// # Ok::<_, anyq_runtime::Error>(())
 /// ```
 ///
 /// Operators cannot return an error, so their result carries it, and computing with that array or

@@ -12,10 +12,10 @@ use std::ops::RangeFull;
 /// # use anyq_array::{Array, Axes, DType};
 /// # let queue = anyq_array::doc_queue();
 /// let x = Array::ones(&[2, 3, 4], DType::F32, &queue)?;
-/// assert_eq!(x.sum(..)?.shape(), []);
+/// assert_eq!(x.sum(..)?.ndim(), 0);
 /// assert_eq!(x.sum(-1)?.shape(), [2, 3]);
 /// assert_eq!(x.sum(Axes::from([0, 2]).keepdims(true))?.shape(), [1, 3, 1]);
-/// # anyq_runtime::Result::Ok(())
+/// # Ok::<_, anyq_runtime::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Axes {

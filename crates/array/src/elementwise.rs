@@ -81,7 +81,7 @@ pub fn result_type(inputs: &[Input<'_>]) -> DType {
 /// let x = Array::from_slice(&[3.0f32, 5.0], &[2], &queue)?;
 /// let y = apply(Op::Subtract, &[1.0.into(), (&x).into()])?;
 /// assert_eq!(y.to_vec::<f32>()?, [-2.0, -4.0]);
-/// # anyq_runtime::Result::Ok(())
+/// # Ok::<_, anyq_runtime::Error>(())
 /// ```
 pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
     let arrays = || inputs.iter().filter_map(Input::array);

@@ -24,7 +24,7 @@ impl Array {
     /// let exposure = x.expose()?;
     /// queue.fill(&exposure.usm()?, &[7], &[])?;
     /// assert_eq!(x.to_vec::<u8>()?, [7; 4]);
-    /// # anyq_runtime::Result::Ok(())
+    /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn expose(&self) -> Result<Exposure> {
         self.settled(Reason::Exposed, || {

@@ -88,7 +88,7 @@ impl Array {
     /// # use anyq_array::{Array, DType};
     /// # let queue = anyq_array::doc_queue();
     /// assert_eq!(Array::arange(5, 0, -2, DType::I32, &queue)?.to_vec::<i32>()?, [5, 3, 1]);
-    /// # anyq_runtime::Result::Ok(())
+    /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn arange(
         start: impl Into<Scalar>,

@@ -14,7 +14,7 @@ impl Array {
     /// # let queue = anyq_array::doc_queue();
     /// let a = Array::from_slice(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2], &queue)?;
     /// assert_eq!(a.matmul(&a.transpose())?.to_vec::<f32>()?, [5.0, 11.0, 11.0, 25.0]);
-    /// # anyq_runtime::Result::Ok(())
+    /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn matmul(&self, other: &Array) -> Result<Array> {
         if self.ndim() == 0 || other.ndim() == 0 {

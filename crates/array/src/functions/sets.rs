@@ -50,7 +50,7 @@ impl Array {
     /// let unique = anyq_array::Array::from_slice(&[7, 2, 7], &[3], &queue)?.unique(false)?;
     /// assert_eq!(unique.values()?.to_vec::<i32>()?, [2, 7]);
     /// assert_eq!(unique.counts()?.to_vec::<i64>()?, [1, 2]);
-    /// # anyq_runtime::Result::Ok(())
+    /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn unique(&self, equal_nan: bool) -> Result<Unique> {
         let flat = self.ravel()?;

@@ -31,7 +31,7 @@ impl Array {
     /// # let queue = anyq_array::doc_queue();
     /// let x = anyq_array::Array::from_slice(&[2, 7, 2, 5], &[4], &queue)?;
     /// assert_eq!(x.argsort(0, true)?.to_vec::<i64>()?, [1, 3, 0, 2]);
-    /// # anyq_runtime::Result::Ok(())
+    /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn argsort(&self, axis: isize, descending: bool) -> Result<Array> {
         self.ordered(axis, descending, true)

@@ -13,7 +13,7 @@
 //! total.item()?;
 //! let counters = fusion::counters(&queue);
 //! assert_eq!((counters.launches, counters.stored_bytes), (1, 8));
-//! # anyq_runtime::Result::Ok(())
+//! # Ok::<_, anyq_runtime::Error>(())
 //! ```
 
 mod batch;

@@ -42,7 +42,7 @@ pub enum Index<'a> {
 /// assert_eq!(x.get(ix![-1, ..;-2])?.to_vec::<i32>()?, [11, 9]);
 /// x.set(ix![&x.greater(2)?], 0)?;
 /// assert_eq!(x.get(ix![0, 1..])?.to_vec::<i32>()?, [1, 2, 0]);
-/// # anyq_runtime::Result::Ok(())
+/// # Ok::<_, anyq_runtime::Error>(())
 /// ```
 #[macro_export]
 macro_rules! ix {
