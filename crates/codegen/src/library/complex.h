@@ -228,7 +228,7 @@ FN $T @atanh($T z) {
     if (@dwarfs_one(z)) {
         const $R radius = hypot(0.5 * x, 0.5 * y);
         re = isinf(radius) ? 0 : 0.25 * x / radius / radius;
-        im = y != y ? y : copysign(1.5707963267948966, y);
+        im = y != y || (x != x && !isinf(y)) ? NAN : copysign(1.5707963267948966, y);
     } else {
         if (x == 1 && fabs(y) < 1) re = 0.5 * (log(hypot(y, 2.0)) - log(fabs(y)));
         else re = x == 0 ? 0 : 0.25 * log1p(4 * x / ((1 - x) * (1 - x) + y * y));
