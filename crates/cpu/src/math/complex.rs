@@ -191,7 +191,7 @@ mod double {
         match z.re {
             x if z.im == 0.0 => c64(x.sinh(), z.im),
             x if !z.im.is_finite() && (x == 0.0 || x.is_infinite()) => c64(x, f64::NAN),
-            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos * x.signum(), sin)) * 0.5,
+            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos * x.signum(), sin) * 0.5),
             x => c64(x.sinh() * cos, x.cosh() * sin),
         }
     }
@@ -202,7 +202,7 @@ mod double {
             x if z.im == 0.0 => c64(x.cosh(), z.im * 1f64.copysign(x)),
             x if !z.im.is_finite() && x == 0.0 => c64(f64::NAN, 0.0),
             x if !z.im.is_finite() && x.is_infinite() => c64(f64::INFINITY, f64::NAN),
-            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos, sin * x.signum())) * 0.5,
+            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos, sin * x.signum()) * 0.5),
             x => c64(x.cosh() * cos, x.sinh() * sin),
         }
     }
@@ -273,7 +273,7 @@ mod double {
         let (re, im) = if is_huge(z) {
             let half = (z * 0.5).norm();
             let re = if half.is_infinite() { 0.0 } else { 0.25 * x / half / half };
-            (re, FRAC_PI_2 * y.signum())
+            (re, if x.is_nan() && y.is_finite() { x } else { FRAC_PI_2 * y.signum() })
         } else {
             let re = match x {
                 0.0 => 0.0,
