@@ -3,9 +3,10 @@
 use crate::anchor::{Anchor, anchored};
 use crate::fork::{Native, Origin};
 use crate::pool::Pool;
+use crate::timeline::ErrorHandler;
 use crate::{
-    Device, Lock, MemoryUsage, Platform, Queue, QueueOptions, Result, UsmKind, WeakQueue, bail,
-    blocking, hal, listed,
+    Device, Error, Lock, MemoryUsage, Platform, Queue, QueueOptions, Result, UsmKind, WeakQueue,
+    bail, blocking, hal, listed,
 };
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ struct Inner {
     hal: Native<Arc<dyn hal::Context>>,
     /// The queues of [`Context::cached_queue`], which must not keep their context alive.
     queues: Lock<Vec<WeakQueue>>,
+    handler: Lock<Option<ErrorHandler>>,
     anchor: Anchor<Context>,
 }
 
@@ -52,6 +54,7 @@ impl Context {
             pools,
             hal: origin.guard(hal),
             queues: Lock::default(),
+            handler: Lock::default(),
             anchor: Anchor::new(),
         })))
     }
@@ -62,6 +65,16 @@ impl Context {
             true => device.platform().default_context().cloned(),
             false => Self::new(std::slice::from_ref(device)),
         }
+    }
+
+    /// Gives each queue that is made from now on this [error handler](Queue::set_error_handler).
+    pub fn set_error_handler(&self, handler: impl Fn(&Error) + Send + Sync + 'static) {
+        let earlier = self.0.handler.lock().replace(Arc::new(handler));
+        drop(earlier);
+    }
+
+    pub(crate) fn error_handler(&self) -> Option<ErrorHandler> {
+        self.0.handler.lock().clone()
     }
 
     /// The devices, in the order given.

@@ -3,11 +3,16 @@
 use crate::fork::Native;
 use crate::timeline::{Marker, Ticket};
 use crate::{Queue, Result, bail};
+use std::sync::Arc;
 
 /// Completes when one submission, and all before it on its queue, has finished. The default
 /// event stands for no work and is complete.
 #[derive(Clone, Default)]
-pub struct Event(Option<std::sync::Arc<Inner>>);
+pub struct Event(
+    Option<Arc<Inner>>,
+    /// What the work waits for. Those events lack their own lists, so no chain is kept alive.
+    Option<Arc<[Event]>>,
+);
 
 struct Inner {
     /// The markers before the work, on a profiling queue, and after it.
@@ -40,9 +45,21 @@ pub struct Profile {
 }
 
 impl Event {
-    pub(crate) fn new(queue: Queue, number: u64, start: Option<Marker>, end: Marker) -> Self {
+    pub(crate) fn new(
+        queue: Queue,
+        number: u64,
+        start: Option<Marker>,
+        end: Marker,
+        after: &[Self],
+    ) -> Self {
         let markers = queue.context().origin().guard((start, end));
-        Self(Some(Inner { markers, queue, number }.into()))
+        let list = || after.iter().map(|event| Self(event.0.clone(), None)).collect();
+        Self(Some(Inner { markers, queue, number }.into()), (!after.is_empty()).then(list))
+    }
+
+    /// The events that the work was told to wait for. Their own lists are empty.
+    pub fn wait_list(&self) -> Vec<Self> {
+        self.1.as_deref().unwrap_or_default().to_vec()
     }
 
     /// The queue that the work was submitted to.

@@ -83,12 +83,14 @@ impl Queue {
         }
         close_orphans(None);
         let native = crate::blocking(|| context.hal().queue(device_index, options.profiling))?;
+        let timeline = Arc::new(Timeline::new(native, context.origin()));
+        context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
         Ok(Self(Arc::new(Inner {
             context: context.clone(),
             device: device.clone(),
             device_index,
             options,
-            timeline: Arc::new(Timeline::new(native, context.origin())),
+            timeline,
             deferred: OnceLock::new(),
             anchor: Anchor::new(),
         })))
@@ -206,7 +208,7 @@ impl Queue {
         let start = self.0.options.profiling.then(|| submission.mark_within()).transpose()?;
         commands(&mut submission)?;
         let end = submission.mark()?;
-        Ok(Event::new(self.clone(), submission.number, start, end))
+        Ok(Event::new(self.clone(), submission.number, start, end, after))
     }
 
     /// Submits the array operations that have been deferred, without waiting for them.
