@@ -24,21 +24,30 @@ export ANYQ_CACHE_DIR=$scratch/cache ANYQ_TEST_DEVICES=level_zero:0
 export ZE_ENABLE_ALT_DRIVERS=$target/debug/libanyq_ze_test_driver.so
 export ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1
 
-# The loader's table of handles has no lock, so tests run one at a time.
+# Runs the tests that match $1, of the package and the target that follow.
 run() {
-    cargo test "$@" --config "target.'cfg(unix)'.runner = ['env', 'LD_LIBRARY_PATH=$loader/lib']" \
-        -- --include-ignored --test-threads=1 2>&1 | tee "$scratch/log"
-}
-
-check() {
-    run -p anyq-ze-test-driver --test level_zero
+    cargo test "${@:2}" --config "target.'cfg(unix)'.runner = ['env', 'LD_LIBRARY_PATH=$loader/lib']" \
+        -- --include-ignored --test-threads=1 "$1" 2>&1 | tee "$scratch/log"
     grep -q 'zeModuleCreate *= *[1-9]' "$scratch/log" || { echo 'The leak checker did not run.'; exit 1; }
-    if grep LEAK "$scratch/log"; then exit 1; fi
-    # Default contexts and queues last as long as the process, but kernels must not.
-    run -p anyq-runtime --test devices
-    if grep -E 'ze(Kernel|Module)Destroy.*LEAK' "$scratch/log"; then exit 1; fi
 }
 
-ANYQ_ZE_TEST_DRIVER=old ZE_ENABLE_HANDLE_LIFETIME=1 check
-# The loader does not learn of the handle that zeDeviceGetRootDevice gives, and would refuse it.
-ANYQ_ZE_TEST_DRIVER=recent check
+# The checker does not count zeContextCreateEx, so its balance of contexts means nothing.
+no_leak_of() {
+    if grep -v zeContextDestroy "$scratch/log" | grep -E "($1).*LEAK"; then exit 1; fi
+}
+
+for age in old recent; do
+    export ANYQ_ZE_TEST_DRIVER=$age
+    run '' -p anyq-ze-test-driver --test level_zero
+    no_leak_of ze
+    # Default contexts and queues last as long as the process, but kernels must not.
+    run '' -p anyq-runtime --test devices
+    no_leak_of 'zeKernel|zeModule'
+done
+
+# The loader's tracking of handles takes an immediate command list for a closed one, and refuses
+# every command. So it watches only a test that queues none; the test driver checks the lifetime
+# of every handle in all of them.
+ANYQ_ZE_TEST_DRIVER=old ZE_ENABLE_HANDLE_LIFETIME=1 \
+    run objects_outlive -p anyq-ze-test-driver --test level_zero
+no_leak_of ze

@@ -116,3 +116,15 @@ fn failures_leave_nothing_behind() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
+fn objects_outlive_the_handles_of_their_parents() -> Result<()> {
+    let queue = queues(&tiles(), QueueOptions::default())?.remove(1);
+    let (kernel, memory) = (adder(&queue)?, queue.allocate(4, UsmKind::Shared)?);
+    drop(queue);
+    let source = "kernel void other(void) {}";
+    let later = Queue::with_options(kernel.context(), kernel.device(), QueueOptions::default())?;
+    assert_eq!(Program::from_source(&later, source, "")?.kernel("other")?.context(), memory.context());
+    Ok(())
+}
