@@ -8,8 +8,9 @@ use super::context::Context;
 use super::program::Kernel;
 use crate::{Arg, NdRange, Result, error, ours};
 use smallvec::SmallVec;
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 const PROFILING_ENABLE: u64 = 1 << 1;
 const EVENT_COMMAND_EXECUTION_STATUS: u32 = 0x11D3;
@@ -25,6 +26,7 @@ pub(super) struct Queue {
     events: Events,
     owned: Owned,
     profiling: bool,
+    /// Whether the device is a CPU, and not a part of one.
     is_whole_cpu: bool,
     context: Context,
 }
@@ -95,11 +97,11 @@ impl crate::Queue for Queue {
             }
             self.owned.api.clFlush(self.owned.handle)?;
         }
-        Ok(Arc::new_cyclic(|this| Marker {
+        Ok(Arc::new(Marker {
+            waiter: OnceLock::new(),
             events: std::mem::take(&mut self.events),
             outcome: OnceLock::new(),
-            lent: self.is_whole_cpu.then(|| (this.clone(), Mutex::new(false))),
-            wake: Condvar::new(),
+            is_whole_cpu: self.is_whole_cpu,
             _context: self.context.clone(),
         }))
     }
@@ -120,12 +122,12 @@ impl crate::Queue for Queue {
 }
 
 struct Marker {
+    /// It uses the last event, so it is dropped first.
+    waiter: OnceLock<Option<Waiter>>,
     /// The events since the previous marker: at least one.
     events: Events,
     outcome: OnceLock<Result<()>>,
-    /// On a CPU: the marker itself, and whether a thread has been lent to the driver for it.
-    lent: Option<(Weak<Self>, Mutex<bool>)>,
-    wake: Condvar,
+    is_whole_cpu: bool,
     _context: Context,
 }
 
@@ -133,32 +135,40 @@ impl Marker {
     fn last(&self) -> &Owned {
         &self.events[self.events.len() - 1]
     }
+}
 
-    /// Waits in the driver, which cannot be interrupted.
-    fn block(&self) -> Result<bool> {
-        let event = self.last();
-        // SAFETY: the event is valid. Its status tells more than this call's.
-        let _ = unsafe { event.api.clWaitForEvents(1, &event.handle) };
-        crate::poll(Duration::MAX, || crate::Marker::is_done(self))
+/// A thread that waits in the driver, where no wait has a time limit. Intel's CPU driver leaves
+/// one core to whoever waits there, so polling would leave that core idle.
+struct Waiter {
+    thread: Option<JoinHandle<()>>,
+    returned: Arc<(Mutex<bool>, Condvar)>,
+}
+
+impl Waiter {
+    /// # Safety
+    /// `event` outlives the result.
+    unsafe fn start(event: &Owned) -> Option<Self> {
+        let (&Owned { api, handle, .. }, returned) = (event, Arc::<(Mutex<_>, Condvar)>::default());
+        let shared = Arc::clone(&returned);
+        let wait = move || {
+            // SAFETY: the event outlives this thread. Its status tells more than this call's.
+            let _ = unsafe { api.clWaitForEvents(1, &handle) };
+            *shared.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+            shared.1.notify_all();
+        };
+        let thread = std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn(wait).ok()?;
+        Some(Self { thread: Some(thread), returned })
     }
 
-    /// Has a new thread wait in the driver, and sleeps until that returns. Intel's CPU driver
-    /// leaves one core to whoever waits there, so polling would leave that core idle.
-    fn lend_thread(&self, timeout: Duration) -> Option<()> {
-        let (this, started) = self.lent.as_ref()?;
-        let mut started = started.lock().unwrap_or_else(PoisonError::into_inner);
-        if !*started {
-            let this = this.upgrade()?;
-            let lend = move || {
-                let _ = this.block();
-                drop(this.lent.as_ref().map(|(_, started)| started.lock()));
-                this.wake.notify_all();
-            };
-            std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn(lend).ok()?;
-            *started = true;
-        }
-        drop(self.wake.wait_timeout_while(started, timeout, |_| self.outcome.get().is_none()));
-        Some(())
+    fn sleep(&self, timeout: Duration) {
+        let returned = self.returned.0.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.returned.1.wait_timeout_while(returned, timeout, |returned| !*returned));
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        drop(self.thread.take().map(JoinHandle::join));
     }
 }
 
@@ -185,15 +195,16 @@ impl crate::Marker for Marker {
     }
 
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        if timeout == Duration::MAX && self.lent.is_some() {
-            return self.block();
+        let (start, event) = (Instant::now(), self.last());
+        if self.is_whole_cpu && timeout == Duration::MAX {
+            // SAFETY: the event is valid. Its status tells more than this call's.
+            let _ = unsafe { event.api.clWaitForEvents(1, &event.handle) };
+        } else if self.is_whole_cpu && timeout > BRIEF && !crate::poll(BRIEF, || self.is_done())? {
+            // SAFETY: the marker drops its waiter before its events.
+            let waiter = self.waiter.get_or_init(|| unsafe { Waiter::start(event) });
+            waiter.iter().for_each(|waiter| waiter.sleep(timeout - BRIEF));
         }
-        if crate::poll(timeout.min(BRIEF), || self.is_done())? {
-            return Ok(true);
-        }
-        let rest = timeout.saturating_sub(BRIEF);
-        let slept = !rest.is_zero() && self.lend_thread(rest).is_some();
-        crate::poll(if slept { Duration::ZERO } else { rest }, || self.is_done())
+        crate::poll(timeout.saturating_sub(start.elapsed()), || self.is_done())
     }
 
     fn time(&self) -> Result<u64> {
