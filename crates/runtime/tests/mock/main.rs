@@ -1,0 +1,191 @@
+//! The runtime's lifetimes and failure paths, on a driver that makes mistakes in them show.
+
+mod driver;
+
+use anyq_runtime::{ErrorKind, HostMemory, Kernel, Program, Queue, Result, Usm, UsmKind};
+use driver::{MEMORY, Mock};
+use std::sync::{Arc, Mutex};
+
+fn setup() -> (Mock, Queue) {
+    let mock = Mock::default();
+    let queue = mock.queue().unwrap();
+    (mock, queue)
+}
+
+fn sibling(queue: &Queue) -> Result<Queue> {
+    Queue::with_options(queue.context(), queue.device(), queue.options())
+}
+
+fn filled(queue: &Queue, len: usize, byte: u8) -> Result<Usm> {
+    let memory = queue.allocate(len, UsmKind::Device)?;
+    queue.fill(&memory, &[byte], &[])?;
+    Ok(memory)
+}
+
+fn contents(queue: &Queue, memory: &Usm) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; memory.len()];
+    queue.read(&mut bytes, memory).map(|()| bytes)
+}
+
+fn increment(queue: &Queue) -> Result<Kernel> {
+    // Source that includes a file stays out of the cache on disk.
+    Program::from_source(queue, "#include", "")?.kernel("increment")
+}
+
+#[test]
+fn queued_work_owns_its_memory_and_host_buffers() -> Result<()> {
+    let (_, queue) = setup();
+    let (from_device, from_host) = (filled(&queue, 64, 0)?, filled(&queue, 64, 0)?);
+    queue.copy(&from_device, &filled(&queue, 64, 1)?, 64, &[])?;
+    queue.copy(&from_host, &HostMemory::from(vec![2; 64]), 64, &[])?;
+    let _reuses_the_heap = vec![9u8; 64].into_boxed_slice();
+    queue.context().trim()?;
+    assert_eq!(
+        (contents(&queue, &from_device)?, contents(&queue, &from_host)?),
+        (vec![1; 64], vec![2; 64])
+    );
+    Ok(())
+}
+
+#[test]
+fn a_busy_block_is_reused_at_once_by_its_own_queue_alone() -> Result<()> {
+    let (mock, queue) = setup();
+    let busy = filled(&queue, 1000, 1)?.as_ptr();
+    let (other, public) = (sibling(&queue)?, queue.allocate(1000, UsmKind::Device)?);
+    assert_ne!(public.as_ptr(), busy);
+    assert_ne!(other.stream().allocate(1000, UsmKind::Device)?.as_ptr(), busy);
+
+    // The new owner inherits the old work, so that another queue's write comes after it.
+    let reused = (0..2).map(|_| queue.stream().allocate(1000, UsmKind::Device));
+    let reused =
+        reused.collect::<Result<Vec<_>>>()?.into_iter().find(|m| m.as_ptr() == busy).unwrap();
+    other.write(&reused, &[2; 1000])?;
+    queue.wait()?;
+    assert_eq!(contents(&queue, &reused)?, [2; 1000]);
+    assert_eq!(mock.state().allocations, 3);
+    Ok(())
+}
+
+#[test]
+fn foreign_memory_is_released_after_its_work() -> Result<()> {
+    let (_, queue) = setup();
+    let backing = filled(&queue, 16, 0)?;
+    let owner = Arc::new(());
+    // SAFETY: `backing` outlives all use.
+    let foreign =
+        unsafe { Usm::from_raw(&queue, backing.as_ptr(), 16, UsmKind::Device, owner.clone()) };
+    queue.fill(&foreign, &[1], &[])?;
+    drop(foreign);
+    assert_eq!(Arc::strong_count(&owner), 2);
+    queue.wait()?;
+    assert_eq!(Arc::strong_count(&owner), 1);
+    Ok(())
+}
+
+#[test]
+fn work_goes_on_after_its_queue_is_dropped() -> Result<()> {
+    let (_, queue) = setup();
+    let memory = filled(&sibling(&queue)?, 8, 7)?;
+    assert_eq!(contents(&queue, &memory)?, [7; 8]);
+    Ok(())
+}
+
+#[test]
+fn exhaustion_waits_trims_and_retries_before_it_fails() -> Result<()> {
+    let (_, queue) = setup();
+    let kept = filled(&queue, 8, 0)?;
+    queue.copy(&kept, &filled(&queue, MEMORY / 2, 3)?, 8, &[])?;
+    let large = filled(&queue, MEMORY * 3 / 4, 4)?;
+    assert_eq!(contents(&queue, &kept)?, [3; 8]);
+
+    let error = queue.allocate(MEMORY / 2, UsmKind::Device).unwrap_err();
+    let free = format!("{} free", queue.device().free_memory().unwrap());
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+    assert!(error.message().contains("524288 bytes") && error.message().contains(&free), "{error}");
+    assert_eq!(contents(&queue, &large)?[0], 4);
+    Ok(())
+}
+
+#[test]
+fn a_huge_request_never_reaches_the_driver() {
+    let (mock, queue) = setup();
+    let calls = mock.state().calls;
+    for bytes in [MEMORY + 1, 1 << 50, usize::MAX] {
+        let error = queue.allocate_aligned(bytes, UsmKind::Shared, 1).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+        assert!(error.message().contains(&bytes.to_string()), "{error}");
+    }
+    assert_eq!(mock.state().calls, calls);
+    assert_eq!(queue.allocate(1, UsmKind::Host).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn the_cache_has_a_cap() -> Result<()> {
+    let (mock, queue) = setup();
+    for kib in 1..100 {
+        queue.allocate(kib << 10, UsmKind::Device)?;
+        assert!(queue.context().memory_usage().cached <= MEMORY / 4);
+    }
+    let usage = queue.context().memory_usage();
+    assert_eq!((usage.in_use, usage.cached), (0, mock.state().live.values().sum()));
+    Ok(())
+}
+
+#[test]
+fn submission_does_not_run_ahead_without_bound() -> Result<()> {
+    let (_, queue) = setup();
+    let (first, memory) = (Arc::new(()), filled(&queue, 8, 0)?);
+    queue.keep_alive(first.clone(), &[])?;
+    (0..10_000).try_for_each(|_| queue.stream().fill(&memory, &[1]))?;
+    assert_eq!(Arc::strong_count(&first), 1);
+    Ok(())
+}
+
+#[test]
+fn a_late_failure_reaches_the_handler_and_the_next_read_once() -> Result<()> {
+    let (mock, queue) = setup();
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let log = seen.clone();
+    queue.set_error_handler(move |error| log.lock().unwrap().push(error.kind()));
+    let (kernel, memory) = (increment(&queue)?, filled(&queue, 4, 1)?);
+    mock.state().kernels_fault = true;
+    // SAFETY: the range is the size of the memory.
+    let event = unsafe { queue.launch(&kernel, 4, &[(&memory).into()], &[]) }?;
+    assert_eq!(contents(&queue, &memory).unwrap_err().kind(), ErrorKind::Execution);
+    assert_eq!(contents(&queue, &memory)?, [1; 4]);
+    assert_eq!(event.wait().unwrap_err().kind(), ErrorKind::Execution);
+    assert_eq!(*seen.lock().unwrap(), [ErrorKind::Execution]);
+    Ok(())
+}
+
+/// Uses every kind of driver call, on two queues.
+fn workload(queue: &Queue) -> Result<Vec<u8>> {
+    let (other, kernel) = (sibling(queue)?, increment(queue)?);
+    let memory = queue.allocate(8, UsmKind::Device)?;
+    queue.write(&memory, &[0, 1, 2, 3, 4, 5, 6, 7])?;
+    let shifted = queue.copy(&memory.slice(2, 6)?, &memory, 6, &[])?;
+    // SAFETY: the range is the size of the memory.
+    let launched = unsafe { other.launch(&kernel, 8, &[(&memory).into()], &[shifted]) }?;
+    queue.fill(&memory.slice(7, 1)?, &[0], &[launched])?;
+    contents(&other, &memory)
+}
+
+#[test]
+fn each_driver_failure_is_reported_leaks_nothing_and_leaves_the_queue_usable() -> Result<()> {
+    let expected = [1, 2, 1, 2, 3, 4, 5, 0];
+    let (mock, queue) = setup();
+    let before = mock.state().calls;
+    assert_eq!(workload(&queue)?, expected);
+    let calls = before + 1..=mock.state().calls;
+    assert!(calls.clone().count() > 15);
+    for failing in calls {
+        let (mock, queue) = setup();
+        mock.state().fail_at = Some(failing);
+        let error = workload(&queue).unwrap_err();
+        assert_eq!(error.native_code(), Some(-1), "{error}");
+        assert_eq!(workload(&queue)?, expected, "after {error}");
+        queue.context().trim()?;
+        assert!(mock.state().live.is_empty(), "a leak after {error}");
+    }
+    Ok(())
+}
