@@ -187,15 +187,10 @@ impl Queue {
             })?);
         }
         let most = self.device().info().local_mem_size;
-        if local > kernel.limits().local_mem_size.max(most) && !self.runs_host_code() {
+        if local > kernel.limits().local_mem_size.max(most) {
             bail!(Launch, "it would use {local} bytes of local memory, and the device has {most}");
         }
         Ok(bound)
-    }
-
-    /// Such a device borrows a compiler, whose driver knows and checks its own limits.
-    fn runs_host_code(&self) -> bool {
-        self.device().hal().threads().is_some()
     }
 
     fn bind<'a>(

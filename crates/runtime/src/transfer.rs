@@ -217,7 +217,10 @@ impl Stream<'_> {
         self.wait()?;
         let outcome = transfer.run(self, |_| Ok(()));
         let timeline = self.0.timeline();
-        timeline.settle(timeline.last(), false)?;
+        let settle = || timeline.settle(timeline.last(), false);
+        // If no marker could be recorded, the copy may still be queued. A driver that fails twice
+        // has lost its context, and runs nothing more.
+        settle().inspect_err(|_| _ = settle())?;
         outcome.and_then(|()| timeline.take_failure())
     }
 
