@@ -1,0 +1,73 @@
+# Everything is installed into .venv. Only `make vendors` needs system packages: see .ci/run.
+
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/pip --quiet
+SOURCES := Cargo.toml Cargo.lock pyproject.toml \
+	$(shell find crates python compat -type f -not -path '*/tests/*' -not -path '*/__pycache__/*' \
+		-not -path '*/build/*' -not -path '*.egg-info/*')
+
+# This is also how Rust programs find the drivers that pip installed.
+export VIRTUAL_ENV := $(VENV)
+export PYO3_PYTHON := $(BIN)/python
+export PATH := $(BIN):$(PATH)
+
+# Absent devices and compilers fail the tests. Intel's driver exists for x86-64 alone.
+ifeq ($(shell uname -sm),Linux x86_64)
+TEST_EXTRAS := test,opencl-cpu,cuda13
+test-rust test-python: export ANYQ_TEST_DEVICES ?= native_cpu,opencl:cpu
+test-rust test-python: export ANYQ_TEST_COMPILERS ?= nvrtc
+else
+TEST_EXTRAS := test
+endif
+test-rust test-python test-dpctl vendors: export ANYQ_CACHE_DIR ?= $(CURDIR)/target/kernel-cache
+
+.PHONY: demo test test-rust test-python test-dpctl lint vendors wheel
+
+# `make demo BOOK=options.npy` prices that file.
+demo: $(VENV)/installed
+	$(BIN)/python examples/quickstart.py $(if $(BOOK),"$$BOOK")
+
+test: test-rust test-python test-dpctl
+
+test-rust: $(VENV)/test-tools
+	cargo test --locked --workspace
+
+test-python: $(VENV)/test-tools
+	$(BIN)/pytest
+
+test-dpctl: $(VENV)/test-tools
+	$(BIN)/python scripts/dpctl_tests.py
+
+lint: $(VENV)/test-tools
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Level Zero and HIP against the vendors' own libraries and headers, with no GPU.
+vendors: $(VENV)/test-tools
+	PYTHON=$(BIN)/python scripts/check-cuda-hip.sh
+	scripts/check-level-zero.sh
+
+wheel: $(VENV)/built
+
+$(BIN)/maturin:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install 'maturin>=1.17,<2' numpy
+
+$(VENV)/built: $(SOURCES) | $(BIN)/maturin
+	rm -f dist/*.whl
+	$(BIN)/pip wheel --no-deps --no-build-isolation --wheel-dir dist .
+	$(PIP) wheel --no-deps --wheel-dir dist ./compat
+	touch $@
+
+$(VENV)/installed: $(VENV)/built
+	$(PIP) install --force-reinstall --no-deps dist/*.whl
+	touch $@
+
+$(VENV)/test-tools: $(VENV)/installed
+	$(PIP) install "$$(echo dist/anyq-*.whl)[$(TEST_EXTRAS)]"
+	touch $@
