@@ -15,7 +15,7 @@ export PATH := $(BIN):$(PATH)
 
 # Absent devices and compilers fail the tests. Intel's driver exists for x86-64 alone.
 ifeq ($(shell uname -sm),Linux x86_64)
-TEST_EXTRAS := test,opencl-cpu,cuda13
+TEST_EXTRAS := test,opencl-cpu
 test-rust test-python: export ANYQ_TEST_DEVICES ?= native_cpu,opencl:cpu
 test-rust test-python: export ANYQ_TEST_COMPILERS ?= nvrtc
 else

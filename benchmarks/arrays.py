@@ -81,7 +81,9 @@ def run(name: str, libraries: dict[str, Library], size: int, dtype: str) -> dict
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=", ".join(PROGRAMS))
     parser.add_argument("--device", help="a filter string (default: the best device)")
     parser.add_argument("--log2-size", type=int, help="default: 26 on a GPU, else 22")
@@ -98,7 +100,9 @@ def main() -> None:
     peers = args.peers.split(",") if args.peers else usual_peers(device)
     libraries = {name: LIBRARIES[name](device) for name in [*peers, "anyq"]}
     rate = copy_rate(queue, size * numpy.dtype(args.dtype).itemsize)
-    print(f"{device.filter_string}, {device.name}: {size:,} {args.dtype}, copy {rate / 1e9:.0f} GB/s")
+    print(
+        f"{device.filter_string}, {device.name}: {size:,} {args.dtype}, copy {rate / 1e9:.0f} GB/s"
+    )
     header = f"{'':16}{'first ms':>9}{'anyq ms':>9}{'of copy':>8}{'memory':>7}"
     print(header + "".join(f"{peer + ' ms':>10}{'ratio':>7}" for peer in peers))
 

@@ -32,7 +32,9 @@ def _jax(device: anyq.SyclDevice) -> Library:
     jax.config.update("jax_default_matmul_precision", "highest")
     where = jax.devices("gpu" if device.is_gpu else "cpu")[0]
     np = importlib.import_module("jax.numpy")
-    return Library(np, lambda x: jax.device_put(x, where), numpy.asarray, jax.block_until_ready, jax.jit)
+    return Library(
+        np, lambda x: jax.device_put(x, where), numpy.asarray, jax.block_until_ready, jax.jit
+    )
 
 
 def _cupy(_: anyq.SyclDevice) -> Library:

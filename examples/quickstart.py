@@ -72,7 +72,9 @@ def random_book(size: int) -> list[Any]:
     return [rng.uniform(low, high, size) for low, high in [(50, 150), (50, 150), (0.1, 3)]]
 
 
-def price(np: ModuleType, book: list[Any], queue: anyq.SyclQueue | None = None) -> tuple[Any, float]:
+def price(
+    np: ModuleType, book: list[Any], queue: anyq.SyclQueue | None = None
+) -> tuple[Any, float]:
     """The prices and the best time of three runs. A device compiles its kernel in the first."""
     times = []
     for _ in range(3):
@@ -113,19 +115,26 @@ def main() -> None:
         label = f"  {device.filter_string:18}"
         if not device.has_aspect_fp64:
             print(label, "has no float64")
-        elif device.backend != anyq.backend_type.native_cpu and not device.has_aspect_online_compiler:
+        elif (
+            device.backend != anyq.backend_type.native_cpu and not device.has_aspect_online_compiler
+        ):
             print(label, "has no compiler: see `anyq doctor`")
         else:
             columns = [anyq.numpy.asarray(column, device=device) for column in book]
             prices, seconds = price(anyq.numpy, columns, columns[0].sycl_queue)
             numpy.testing.assert_allclose(anyq.numpy.asnumpy(prices), expected, 1e-9, 1e-9)
-            print(label, f"{seconds * 1e3:9.2f} ms {numpy_time / seconds:8.1f} x NumPy, same prices")
+            print(
+                label, f"{seconds * 1e3:9.2f} ms {numpy_time / seconds:8.1f} x NumPy, same prices"
+            )
 
     print("\nAn OpenCL C kernel: the longest Collatz chain from below 100,000")
     for device in devices:
         label = f"  {device.filter_string:18}"
         if device.has_aspect_online_compiler:
-            print(label, "starts at {:,} and takes {} steps".format(*longest_collatz_chain(device, 99_999)))
+            print(
+                label,
+                "starts at {:,} and takes {} steps".format(*longest_collatz_chain(device, 99_999)),
+            )
         else:
             print(label, "has no compiler: see `anyq doctor`")
 
