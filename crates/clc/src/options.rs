@@ -82,10 +82,10 @@ impl Options {
 
     pub fn for_compiler(&self, target: Language) -> Vec<String> {
         // Warnings would be about generated text. Division and square root are as exact as OpenCL
-        // demands, which is faster than IEEE's. OpenCL's vectors may alias anything. Only in
-        // C++20 does NVRTC take the designator that initializes a later member of a union.
+        // demands, which is faster than IEEE's. OpenCL's vectors may alias anything. C++20
+        // defines shifts of negative numbers, and has the designators that unions need.
         let flags = [
-            (true, "-std=c++20", "-std=c++17"),
+            (true, "-std=c++20", "-std=c++20"),
             (true, "-w", "-w"),
             (true, "", "-fno-strict-aliasing"),
             (self.fast_math, "--use_fast_math", "-ffast-math"),

@@ -1,0 +1,157 @@
+//! What is refused, what is wrong, and what is too large.
+
+use anyq_clc::limits;
+
+use crate::{log, translate};
+
+fn in_kernel(body: &str) -> String {
+    format!("kernel void f(global int *p, constant int *c, float4 v, int n) {{\n{body}\n}}")
+}
+
+#[test]
+fn a_log_points_at_the_fault() {
+    let source = "\u{feff}/* größe\r\n*/ #define TWICE(x) \\\r\n (2 * x)\r\nint é = TWICE(nope);";
+    assert_eq!(
+        log(source, &[]),
+        "<source>:4:15: error: use of the undeclared identifier 'nope'\n\
+         int é = TWICE(nope);\n              ^\n"
+    );
+    assert!(log("#line 70\n\nint x = ;", &[]).starts_with("<source>:71:9:"));
+    assert!(log(&in_kernel("n = 1\nn = 2;"), &[]).starts_with("<source>:2:5: error: expected ';'"));
+}
+
+#[test]
+fn what_is_outside_the_subset_is_named() {
+    let programs = [
+        ("kernel void f(__read_only image2d_t i) {}", "(images)"),
+        ("constant sampler_t s = 0;", "'sampler_t' (images)"),
+        ("kernel void f(pipe int p) {}", "(pipes)"),
+        ("#include \"mine.h\"", "#include"),
+        ("#pragma pack(1)", "#pragma pack"),
+        ("struct S { int a : 3; };", "bit-field"),
+        ("struct S { int n, a[]; };", "flexible array"),
+        ("struct __attribute__((packed)) S { char a; float4 v; };", "packed member"),
+        ("typedef float4 loose __attribute__((aligned(4)));", "lowering the alignment"),
+        ("int __attribute__((overloadable)) g(int);", "'overloadable'"),
+        ("typedef int v __attribute__((ext_vector_type(4)));", "'ext_vector_type'"),
+        ("int (*g)(int);", "pointer to a function"),
+        ("int g(int, ...);", "variadic"),
+        ("extern constant int x;", "extern"),
+        ("kernel void f(global half *h) { h[0] = 1; }", "cl_khr_fp16"),
+    ];
+    let statements = [
+        ("enqueue_kernel(0);", "(device enqueue)"),
+        ("void (^b)(void);", "a block"),
+        ("asm(\"exit;\");", "(inline assembly)"),
+        ("__asm__ volatile(\"exit;\");", "(inline assembly)"),
+        ("n = ({ 1; });", "statement expression"),
+        ("n = 1.0h;", "cl_khr_fp16"),
+        ("intel_sub_group_shuffle(n, 0);", "'intel_sub_group_shuffle'"),
+        ("volatile float4 w = v; v = w;", "volatile 'float4'"),
+    ];
+    let statements = statements.map(|(body, name)| (in_kernel(body), name));
+    for (source, name) in
+        programs.map(|(s, name)| (s.to_owned(), name)).into_iter().chain(statements)
+    {
+        let log = log(&source, &[]);
+        assert!(log.contains(name) && log.contains("is not supported"), "{log}");
+    }
+}
+
+#[test]
+fn mistakes_are_explained() {
+    for (body, message) in [
+        ("int4 i = v;", "use convert_int4 or as_int4"),
+        ("v = (float4)(1, 2, 3);", "'float4' has 4 components, not 3"),
+        ("v.xx = 1;", "the same lane twice"),
+        ("v.xy.z;", "'float2' has no components 'z'"),
+        ("(int4)(1) * 0.5f;", "cannot mix 'int4' and 'float'"),
+        ("(char4)(1) ? v : v;", "cannot choose the lanes"),
+        ("if (v > 0) {}", "not 'int4'"),
+        ("*c = 1;", "read-only"),
+        ("vstore2((int2)(1), 0, c);", "no overload of 'vstore2' takes (int2, int, const int *)"),
+        ("local int *q = p;", "global memory to one to local"),
+        ("local int t = 1;", "has an initializer"),
+        ("int a[n];", "must be an integer constant"),
+        ("int a[1] = {1, 2};", "past the end"),
+        ("sqrt(n);", "ambiguous"),
+        ("as_double(n);", "no overload of 'as_double'"),
+        ("f(p);", "takes 4 arguments, not 1"),
+        ("sqr(v);", "undeclared function 'sqr'"),
+        ("flaot x;", "unknown type name 'flaot'"),
+        ("int g(void); g();", "never defined"),
+        ("int n;", "redefinition of 'n'"),
+        ("n = 09;", "not a number"),
+        ("printf(\"%v4hlf\", n);", "does not fit the format"),
+        ("/* open", "the comment has no end"),
+        ("#if 1", "no #endif"),
+        ("#error it's late", "#error it's late"),
+    ] {
+        let log = log(&in_kernel(body), &[]);
+        assert!(log.starts_with("<source>:2:") && log.contains(message), "{body}: {log}");
+    }
+}
+
+#[test]
+fn options_define_macros_and_nothing_else() {
+    let source = "#if A + B(2) != 7 || defined C || __OPENCL_C_VERSION__ != 200\n#error\n#endif";
+    translate(source, &["-DA", "-D", "B(x)=x * 3", "-DC", "-U", "C", "-I", ".", "-cl-std=cl2.0"])
+        .unwrap();
+    assert!(translate("", &["-DA=1\nkernel void f() {}"]).unwrap().kernels.is_empty());
+    assert!(log("", &["-DA=/*", "-DB=*/"]).contains("the comment has no end"));
+    assert!(log("", &["-D"]).contains("needs a value"));
+    assert!(log("", &["-D=1"]).contains("in the option"));
+    assert!(log("", &["--use_fast_math"]).contains("not an OpenCL build option"));
+    let passed =
+        |options, flag: &str| translate("", options).unwrap().options.contains(&flag.into());
+    assert!(
+        passed(&[], "--prec-div=false") && passed(&["-cl-fast-relaxed-math"], "--use_fast_math")
+    );
+    assert!(!passed(&["-cl-fp32-correctly-rounded-divide-sqrt"], "--prec-div=false"));
+}
+
+#[test]
+fn nesting_is_limited() {
+    for (open, core, close) in [
+        ("(", "n", ")"),
+        ("{", "", "}"),
+        ("- ", "n", ""),
+        ("(int)", "n", ""),
+        ("n = ", "n", ""),
+        ("n ? n : ", "n", ""),
+        ("while (n) ", "n", ""),
+        ("p[", "0", "]"),
+        ("", "v", ".wzyx"),
+        ("ID(", "n", ")"),
+        ("struct { ", "int m", "; } m"),
+        ("#if 1\n", "", "\n#endif\n"),
+    ] {
+        let nest = |depth| {
+            let body = format!("{}{core}{};", open.repeat(depth), close.repeat(depth));
+            format!("#define ID(x) x\n{}", in_kernel(&body))
+        };
+        translate(&nest(limits::NESTING - 8), &[])
+            .unwrap_or_else(|error| panic!("{open}: {error}"));
+        let log = log(&nest(4 * limits::NESTING), &[]);
+        assert!(log.contains("the limit of 256"), "{open}: {log}");
+    }
+}
+
+#[test]
+fn size_and_expansion_are_limited() {
+    let doubling = |seed: &str, next: &str| {
+        let levels = (0..64)
+            .map(|i| format!("#define M{} {}\n", i + 1, next.replace('_', &format!("M{i}"))));
+        format!("#define M0 {seed}\n{}M64", levels.collect::<String>())
+    };
+    for (source, what) in [
+        (" ".repeat(limits::SOURCE_BYTES + 1), "bytes of source"),
+        (doubling("x ".repeat(4096).as_str(), "_ _"), "tokens of macro expansion"),
+        (doubling(&"x".repeat(1 << 16), "_ _"), "bytes of macro expansion"),
+        (in_kernel(&format!("n{};", "+n".repeat(limits::CHAIN + 1))), "in a row"),
+        ("constant int a[] = {[2000000000] = 1};".into(), "bytes of translation"),
+    ] {
+        assert!(log(&source, &[]).contains(what), "{what}");
+    }
+    translate(&in_kernel(&format!("n{};", "+n".repeat(limits::CHAIN))), &[]).unwrap();
+}

@@ -1,0 +1,91 @@
+"""Source as people save it, its faults, and the languages of CUDA."""
+
+import ctypes
+
+import numpy as np
+import pytest
+
+import anyq
+import anyq.program
+
+from .launching import build, run
+
+pytestmark = pytest.mark.needs("online_compiler")
+
+SOURCE = """#define SCALED(x) \\
+    ((x) * FACTOR)
+// A comment.
+kernel void count(global int *out) {
+    out[get_global_id(0)] = SCALED(get_global_id(0)) + __LINE__;
+}
+"""
+
+SAVED = {
+    "plain": SOURCE,
+    "bom": "\ufeff" + SOURCE,
+    "crlf": SOURCE.replace("\n", "\r\n"),
+    "non-ascii": SOURCE.replace("A comment", "Größe × 2, 計算 🙂"),
+    "no-last-newline": SOURCE.rstrip(),
+}
+
+
+@pytest.fixture
+def cuda_queue(queue):
+    if queue.sycl_device.backend != anyq.backend_type.cuda:
+        pytest.skip(f"{queue.sycl_device.filter_string} is not a CUDA device")
+    return queue
+
+
+def counted(queue, kernel):
+    return run(queue, kernel, [np.zeros(4, np.int32)], (4,), (4,))[0].tolist()
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_source_as_saved(queue, form):
+    assert counted(queue, build(queue, SAVED[form], "count", "-DFACTOR=3")) == [5, 8, 11, 14]
+
+
+@pytest.mark.parametrize("form", ["plain", "crlf"])
+def test_a_fault_is_reported_on_its_line(queue, form):
+    source = SAVED[form].replace("__LINE__", "misspelt")
+    with pytest.raises(anyq.program.SyclProgramCompilationError, match=r":5:\d+.*misspelt"):
+        build(queue, source, "count", "-DFACTOR=3")
+
+
+def test_images_are_refused_by_name(cuda_queue):
+    with pytest.raises(anyq.program.SyclProgramCompilationError, match=r"image2d_t.*not supported"):
+        build(cuda_queue, "kernel void f(image2d_t picture) {}", "f")
+
+
+def test_printf_takes_vectors(cuda_queue, capfd):
+    source = r"""kernel void say(int n) {
+        printf("%v3hld|%.1v2hlf|%ld|%s\n", (int3)(n, 2, 3), (float2)(0.5f), 1L << 40, "done");
+    }"""
+    run(cuda_queue, build(cuda_queue, source, "say"), [np.int32(1)], (1,))
+    cuda_queue.wait()
+    ctypes.CDLL(None).fflush(None)
+    assert "1,2,3|0.5,0.5|1099511627776|done\n" in capfd.readouterr().out
+
+
+def test_cuda_cpp(cuda_queue):
+    source = """
+        template <int N> __device__ int times(int x) { return N * x; }
+        extern "C" __global__ void count(int *out) { out[threadIdx.x] = times<F>(threadIdx.x); }"""
+    assert counted(cuda_queue, build(cuda_queue, source, "count", "-DF=3")) == [0, 3, 6, 9]
+
+
+def test_ptx(cuda_queue):
+    source = """
+        .version 7.0
+        .target sm_50
+        .address_size 64
+        .visible .entry count(.param .u64 out) {
+            .reg .u32 id;
+            .reg .u64 address;
+            ld.param.u64 address, [out];
+            mov.u32 id, %tid.x;
+            mad.wide.u32 address, id, 4, address;
+            st.u32 [address], id;
+            ret;
+        }"""
+    assert counted(cuda_queue, build(cuda_queue, source, "count")) == [0, 1, 2, 3]
