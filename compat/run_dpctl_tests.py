@@ -3,7 +3,8 @@
     python compat/run_dpctl_tests.py [--scratch FOLDER] [CONFIGURATION ...] [-- PYTEST ARGUMENTS]
 
 The first run downloads the wheel, without its dependencies, and unpacks its tests into
-FOLDER/dpctl_tests. With that folder in place no network is needed. `anyq` must be importable.
+FOLDER/dpctl_tests. With that folder in place no network is needed. Install first anyq, pytest,
+setuptools and Cython; two of the tests also need C and C++ compilers.
 """
 
 import argparse
@@ -30,6 +31,10 @@ CONFIGURATIONS = {
 DIFFERENCES = {
     "test_service::test_get_include": "it wants the headers that cast to SYCL's C++ classes",
 }
+
+#: Cases that want a number for a property that a device may not report, where anyq gives `None`.
+#: Intel's driver reports them all.
+UNREPORTED = ("check_max_num_sub_groups",)
 
 #: How many tests dpctl itself passes on Intel's CPU driver.
 DPCTL_PASSES = 1423
@@ -90,13 +95,16 @@ def fetch_tests(scratch: Path) -> Path:
     return tests
 
 
-def read_outcomes(report: Path) -> dict[str, collections.Counter[str]]:
-    """How many cases of each test function passed, were skipped and failed."""
+def read_outcomes(report: Path, excused: tuple[str, ...]) -> dict[str, collections.Counter[str]]:
+    """How many cases of each test function passed, were skipped and failed without excuse."""
     outcomes = {name: collections.Counter[str]() for name in ("passed", "skipped", "failed")}
     for case in ElementTree.parse(report).iter("testcase"):
         module = case.attrib["classname"].rpartition(".")[2]
         tags = {child.tag for child in case}
         failed = tags & {"failure", "error"}
+        is_none = any("NoneType" in child.get("message", "") for child in case)
+        if failed and is_none and any(check in case.attrib["name"] for check in excused):
+            continue
         outcome = "failed" if failed else "skipped" if "skipped" in tags else "passed"
         outcomes[outcome][f"{module}::{case.attrib['name'].partition('[')[0]}"] += 1
     return outcomes
@@ -142,7 +150,9 @@ def run(configuration: str, tests: Path, pytest_arguments: list[str]) -> list[st
         )
         if status not in (0, 1) or not report.exists():
             return [f"pytest ended with status {status}"]
-        return judge(read_outcomes(report), configuration == "intel" and not pytest_arguments)
+        is_intel = configuration == "intel"
+        outcomes = read_outcomes(report, () if is_intel else UNREPORTED)
+        return judge(outcomes, is_intel and not pytest_arguments)
 
 
 def main() -> int:
@@ -163,7 +173,12 @@ def main() -> int:
         for fault in run(configuration, tests, sys.argv[split + 1 :])
     ]
     expected = (f"expected to fail: {test}, since {why}" for test, why in DIFFERENCES.items())
-    print(*expected, *faults or ["dpctl's tests pass"], sep="\n")
+    print(
+        *expected,
+        f"may fail where the property is None: {', '.join(UNREPORTED)}",
+        *faults or ["dpctl's tests pass"],
+        sep="\n",
+    )
     return bool(faults)
 
 

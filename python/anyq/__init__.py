@@ -62,7 +62,7 @@ from ._errors import (
     UnsupportedFeatureError,
 )
 from ._paths import get_include
-from ._queue_manager import device_context, is_in_dppl_ctxt, set_default_queue
+from ._queue_manager import device_context, initialize_queue, is_in_dppl_ctxt, set_default_queue
 from ._timer import SyclTimer
 from .enum_types import (
     backend_type,
@@ -119,6 +119,7 @@ __all__ = [
     "has_gpu_devices",
     "has_gpu_queues",
     "has_sycl_platforms",
+    "initialize_queue",
     "is_in_dppl_ctxt",
     "local_mem_type",
     "lsplatform",

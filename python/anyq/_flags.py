@@ -23,7 +23,7 @@ _OPTIONS: list[tuple[list[str], str, Callable[[], None]]] = [
         for flag, what, text in [
             ("--includes", "the compiler's flag for the C headers", f"-I {get_include()}"),
             ("--include-dir", "the folder of the C headers", get_include()),
-            ("--cmakedir", "the folder of the CMake package", f"{PACKAGE}/resources/cmake"),
+            ("--cmakedir", "the folder of the CMake package", f"{PACKAGE}/cmake"),
             (
                 "--library",
                 "the linker's flags for the C library",

@@ -4,6 +4,7 @@ A pickle holds a format version, a filter string and data, never a handle. The `
 functions are named in stored pickles, so their names and arguments must stay.
 """
 
+import types
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -75,6 +76,9 @@ def memory_from_bytes(data: bytes, kind: str, queue: SyclQueue | None = None) ->
     """New memory of the named kind that holds `data`."""
     if kind not in _MEMORY:
         raise ValueError(f"this pickle is damaged: {kind!r} is not a kind of USM")
-    memory = _MEMORY[kind](len(data), queue=queue)
+    memory = _MEMORY[kind](max(len(data), 1), queue=queue)
     memory.copy_from_host(data)
+    if len(data) == 0:  # only a view can be empty
+        empty = memory.__sycl_usm_array_interface__ | {"shape": (0,)}
+        return _anyq.as_usm_memory(types.SimpleNamespace(__sycl_usm_array_interface__=empty))
     return memory

@@ -62,6 +62,24 @@ def set_default_queue(device_ty: _Place, device_id: int = 0) -> None:
     _anyq.set_default_queue(_queue_of(device_ty, device_id))
 
 
+def initialize_queue(
+    selector: device_type | str = device_type.automatic, *, report: bool = True
+) -> SyclQueue:
+    """Does what `dpnp_queue_initialize_c` does in C, and returns the queue.
+
+    A new queue becomes the default of the process. It prints its asynchronous errors, and its
+    first kernels are compiled at once. With `DPNP_VERBOSE=1` it profiles.
+
+    Args:
+        selector: `"cpu"`, `"gpu"`, or `"automatic"`: a CPU unless `DPNPC_QUEUE_GPU` is not 0.
+        report: whether to print the device, the times taken and the versions of the libraries.
+    """
+    queue, text = _anyq.initialize_queue(selector)
+    if report:
+        print(text)
+    return queue
+
+
 def is_in_dppl_ctxt() -> bool:
     """Whether this thread is inside a :func:`device_context`."""
     return _anyq.get_num_activated_queues() > 0

@@ -91,7 +91,7 @@ def upload(queue):
     return upload
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def python():
     """Runs code, or with a list those arguments, in a new Python that also sees `compat/`."""
 

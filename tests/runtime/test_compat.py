@@ -11,11 +11,17 @@ import pytest
         "from dpctl.program import *; assert SyclKernel is anyq.program.SyclKernel",
         "from dpctl._sycl_device import SyclDevice; assert SyclDevice is anyq.SyclDevice",
         "from dpctl import *; assert device_type.gpu.value == 6 and backend_type.opencl.value == 5",
-        "import dpctl; assert anyq.memory.__name__ == 'anyq.memory' and dpctl.__version__ == '0.22.1'",
+        "import dpctl; assert dpctl.__version__ == '0.22.1' != anyq.__version__",
     ],
 )
 def test_dpctl_is_anyq(python, code):
     assert python(f"import anyq; {code}; print('same')") == "same"
+
+
+def test_memory_that_dpctl_pickled_loads(python):
+    stored = b"\x80\x03cdpctl.memory._memory\n_to_memory\n(C\x02okVshared\ntR."
+    code = f"import pickle; print(bytes(pickle.loads({stored!r})).decode())"
+    assert python(code, ONEAPI_DEVICE_SELECTOR="native_cpu:*") == "ok"
 
 
 def test_python_m_dpctl_lists_the_devices(python):

@@ -1,6 +1,7 @@
 """USM objects, copies and fills."""
 
 import gc
+import pickle
 import types
 
 import numpy as np
@@ -186,6 +187,7 @@ def test_the_array_interface_gives_the_bytes_that_a_view_spans(digits, layout, e
     view = view_of(digits, **layout)
     memory = as_usm_memory(view)
     assert (type(memory), memory.reference_obj, bytes(memory)) == (type(digits), view, expected)
+    assert bytes(pickle.loads(pickle.dumps(memory))) == expected
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,8 @@ def test_a_forked_child_computes_or_is_told_about_fork(python, device):
             data.memset(3)
             sys.exit(status or bytes(data)[-1] != 3)
         signal.alarm(30)
-        for use in [lambda: data, lambda: type(data)(1 << 22, queue=anyq.SyclQueue(queue.sycl_device))]:
+        fresh = lambda: type(data)(1 << 22, queue=anyq.SyclQueue(queue.sycl_device))
+        for use in [lambda: data, fresh]:
             try:
                 memory = use()
                 memory.memset(2)

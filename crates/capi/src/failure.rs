@@ -16,6 +16,7 @@ pub(crate) static LOG: Lock<Option<(File, String)>> = Lock::new(None);
 
 /// Runs the body of the exported `function`, so that neither an error nor a panic leaves it.
 pub(crate) fn contain<T>(function: &str, body: impl FnOnce() -> Result<T>) -> Option<T> {
+    let body = || anyq_runtime::host::uninterruptible(body);
     let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();

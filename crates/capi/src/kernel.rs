@@ -14,7 +14,8 @@ use anyq_runtime::{
 #[repr(C)]
 pub(crate) struct WorkGroupMemory(usize);
 
-/// The bytes of a value.
+/// The bytes of a value. Python lends a plain `Vec` as one.
+#[repr(transparent)]
 pub(crate) struct RawArg(Vec<u8>);
 
 /// C's `MDLocalAccessor`.

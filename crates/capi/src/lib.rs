@@ -30,3 +30,5 @@ mod vector;
 
 #[doc(hidden)]
 pub use headers::headers;
+#[doc(hidden)]
+pub use memory::disown;

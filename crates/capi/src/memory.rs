@@ -42,6 +42,13 @@ pub(crate) fn free(Owned(pointer): Owned<u8>, context: Option<&Context>) -> Resu
     Ok(())
 }
 
+/// Gives up C's claim on the allocation that starts at `pointer`, if it has one. The memory lives
+/// on for as long as the caller's own handle to it.
+pub fn disown(pointer: *const u8) {
+    let memory = OWNED.lock().remove(&pointer.addr());
+    drop(memory);
+}
+
 /// The USM from `pointer` to the end of its allocation, which may also be Python's.
 pub(crate) fn find(pointer: *const u8) -> Option<Usm> {
     Usm::containing(pointer).filter(|memory| !memory.is_empty())

@@ -71,6 +71,7 @@ macro_rules! functions {
                 let capsule = unsafe { PyCapsule::new_with_pointer(module.py(), pointer, $c_type) }?;
                 table.set_item(stringify!($name), capsule)?;
             })+
+            mark_for_cython(module.py())?;
             module.add("__pyx_capi__", table)
         }
     };
@@ -90,9 +91,9 @@ functions! {
     SyclQueue_Make: c"struct PySyclQueueObject *(DPCTLSyclQueueRef)" =
         |queue: *const Queue| make(queue, |py, queue| Ok(SyclQueue(queue).into_bound_py_any(py)?));
     SyclEvent_GetEventRef: c"DPCTLSyclEventRef (struct PySyclEventObject *)" =
-        |object: *mut PyObject| get(object, |event: &SyclEvent| handle(&event.event));
+        |object: *mut PyObject| get(object, |event: &SyclEvent| handle(&event.0));
     SyclEvent_Make: c"struct PySyclEventObject *(DPCTLSyclEventRef)" =
-        |event: *const Event| make(event, |py, event| Ok(SyclEvent::from(event).into_bound_py_any(py)?));
+        |event: *const Event| make(event, |py, event| Ok(SyclEvent(event).into_bound_py_any(py)?));
     SyclProgram_GetKernelBundleRef: c"DPCTLSyclKernelBundleRef (struct PySyclProgramObject *)" =
         |object: *mut PyObject| get(object, |program: &SyclProgram| handle(&program.0));
     SyclProgram_Make: c"struct PySyclProgramObject *(DPCTLSyclKernelBundleRef)" =
@@ -120,7 +121,7 @@ functions! {
         });
 }
 
-/// A memory object over `bytes` of USM at `pointer`.
+/// A memory object over `bytes` of USM at `pointer`. Without an owner, it becomes the owner.
 fn adopt<'py>(
     py: Python<'py>,
     pointer: *const u8,
@@ -131,6 +132,26 @@ fn adopt<'py>(
     let Some(usm) = Usm::containing(pointer).filter(|usm| usm.context() == queue.context()) else {
         raise!(Value, "{pointer:p} is not USM of the queue's context");
     };
+    let usm = usm.slice(0, bytes)?;
     let base = owner.filter(|owner| !owner.is_none()).map(Bound::unbind);
-    Ok(Memory { usm: usm.slice(0, bytes)?, queue, base }.into_object(py)?)
+    if base.is_none() {
+        DPCTLSyclInterface::disown(pointer);
+    }
+    Ok(Memory { usm, queue, base }.into_object(py)?)
+}
+
+/// Cython asks each class that it declares C methods for, even inline ones, for a table of them.
+fn mark_for_cython(py: Python<'_>) -> PyResult<()> {
+    // SAFETY: the GIL is held. The pointer only has to be non-null: nothing reads through it.
+    let empty = unsafe {
+        let capsule = pyo3::ffi::PyCapsule_New(std::ptr::dangling_mut(), std::ptr::null(), None);
+        Bound::from_owned_ptr_or_err(py, capsule)
+    }?;
+    let classes = [
+        py.get_type::<SyclDevice>(),
+        py.get_type::<SyclContext>(),
+        py.get_type::<SyclQueue>(),
+        py.get_type::<SyclEvent>(),
+    ];
+    classes.iter().try_for_each(|class| class.setattr("__pyx_vtable__", &empty))
 }

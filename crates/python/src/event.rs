@@ -11,22 +11,12 @@ use pyo3::types::PyCapsule;
 ///
 /// Queues return events. `SyclEvent()` is one that is already complete; `arg` is an event's capsule.
 #[pyclass(module = "anyq", frozen, subclass)]
-pub struct SyclEvent {
-    pub event: Event,
-    /// What the submission was told to wait for.
-    pub after: Vec<Event>,
-}
-
-impl From<Event> for SyclEvent {
-    fn from(event: Event) -> Self {
-        Self { event, after: Vec::new() }
-    }
-}
+pub struct SyclEvent(pub Event);
 
 /// The events of a `dEvents` argument: a list of them, one, or none.
 pub fn events_of(given: Option<&Object<'_>>) -> Result<Vec<Event>> {
     let event_of = |item: &Object<'_>| match item.cast::<SyclEvent>() {
-        Ok(event) => Ok(event.get().event.clone()),
+        Ok(event) => Ok(event.get().0.clone()),
         Err(_) => raise!(Type, "expected a SyclEvent or a list of them, not {}", type_name(item)),
     };
     match given.map(|given| (given, given.try_iter())) {
@@ -41,16 +31,16 @@ impl SyclEvent {
     #[new]
     #[pyo3(signature = (arg=None))]
     fn new(arg: Option<&Object<'_>>) -> Result<Self> {
-        let Some(arg) = arg else { return Ok(Event::default().into()) };
+        let Some(arg) = arg else { return Ok(Self(Event::default())) };
         match Event::from_capsule(arg) {
-            Some(event) => Ok(event.into()),
+            Some(event) => Ok(Self(event)),
             None => raise!(Type, "expected the capsule of an event, not this {}", type_name(arg)),
         }
     }
 
     /// Waits for the work, and raises its failure. Other threads run meanwhile, and Ctrl-C works.
     fn wait(&self) -> Result<()> {
-        Ok(self.event.wait()?)
+        Ok(self.0.wait()?)
     }
 
     /// Waits for an event, or for each in a list.
@@ -61,13 +51,13 @@ impl SyclEvent {
 
     /// The events that the submission was told to wait for.
     fn get_wait_list(&self) -> Vec<Self> {
-        self.after.iter().cloned().map(Self::from).collect()
+        self.0.wait_list().into_iter().map(Self).collect()
     }
 
     /// The `event_status_type` of the work now. Failed work is complete too: `wait` tells.
     #[getter]
     fn execution_status<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
-        let name = match self.event.status()? {
+        let name = match self.0.status()? {
             EventStatus::Submitted => "submitted",
             EventStatus::Running => "running",
             EventStatus::Complete => "complete",
@@ -78,7 +68,7 @@ impl SyclEvent {
     /// The `backend_type` of the event's queue, or without one, of the current queue.
     #[getter]
     fn backend<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
-        let queue = self.event.queue().cloned().map_or_else(Queue::current, Ok)?;
+        let queue = self.0.queue().cloned().map_or_else(Queue::current, Ok)?;
         Ok(queue.device().backend().to_python(py)?)
     }
 
@@ -86,28 +76,28 @@ impl SyclEvent {
     /// it waits for the work, and raises `ValueError` unless the queue has `"enable_profiling"`.
     #[getter]
     fn profiling_info_submit(&self) -> Result<u64> {
-        Ok(self.event.profile()?.submit)
+        Ok(self.0.profile()?.submit)
     }
 
     /// When the work started, in nanoseconds on the device's clock.
     #[getter]
     fn profiling_info_start(&self) -> Result<u64> {
-        Ok(self.event.profile()?.start)
+        Ok(self.0.profile()?.start)
     }
 
     /// When the work ended, in nanoseconds on the device's clock.
     #[getter]
     fn profiling_info_end(&self) -> Result<u64> {
-        Ok(self.event.profile()?.end)
+        Ok(self.0.profile()?.end)
     }
 
     /// The `DPCTLSyclEventRef` of this event, lent to the C interface while this object lives.
     fn addressof_ref(&self) -> usize {
-        handle(&self.event)
+        handle(&self.0)
     }
 
     /// A capsule named `"SyclEventRef"` with a new handle of this event.
     fn _get_capsule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        self.event.to_capsule(py)
+        self.0.to_capsule(py)
     }
 }

@@ -2,11 +2,9 @@
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 thread_local! {
-    /// Whether this thread is inside `blocking`, and so without the GIL.
-    static RELEASED: Cell<bool> = const { Cell::new(false) };
     /// What a signal handler raised during this thread's last wait.
     static INTERRUPT: RefCell<Option<PyErr>> = const { RefCell::new(None) };
 }
@@ -20,47 +18,43 @@ pub fn take_interrupt() -> Option<PyErr> {
     INTERRUPT.take()
 }
 
-/// Calls `action` on a thread that Python knows. Others, such as a device's workers, never touch
-/// the GIL: whoever holds it may be waiting for them.
+/// Calls `action` with the GIL, on a thread that Python knows. Others, such as a device's workers,
+/// never touch the GIL: whoever holds it may be waiting for them.
 fn on_python_thread<R>(action: impl FnOnce(Python<'_>) -> R) -> Option<R> {
+    struct Ensured(ffi::PyGILState_STATE);
+    impl Drop for Ensured {
+        fn drop(&mut self) {
+            // SAFETY: this undoes the `PyGILState_Ensure` below, on its thread.
+            unsafe { ffi::PyGILState_Release(self.0) }
+        }
+    }
     // SAFETY: this only reads a thread-local variable, and is allowed without the GIL.
-    let unknown = unsafe { ffi::PyGILState_GetThisThreadState() }.is_null();
-    if unknown { None } else { Python::try_attach(action) }
+    if unsafe { ffi::PyGILState_GetThisThreadState() }.is_null() {
+        return None;
+    }
+    // Python is asked, not PyO3, which cannot see that ctypes let go of the GIL to call the C library.
+    // SAFETY: the thread has a state, so the interpreter exists.
+    let _gil = Ensured(unsafe { ffi::PyGILState_Ensure() });
+    Python::try_attach(action)
 }
 
 fn blocking(work: &mut dyn FnMut()) {
-    struct Released<'a>(&'a mut dyn FnMut());
+    struct Work<'a>(&'a mut dyn FnMut());
     // SAFETY: `detach` runs its closure on this thread; it asks for `Send` only to keep Python
     // objects out, and the runtime, whose work this is, holds none but behind owners.
-    unsafe impl Send for Released<'_> {}
-    impl Released<'_> {
+    unsafe impl Send for Work<'_> {}
+    impl Work<'_> {
         fn run(self) {
-            RELEASED.set(true);
             (self.0)();
         }
     }
-    impl Drop for Released<'_> {
-        fn drop(&mut self) {
-            RELEASED.set(false);
-        }
-    }
-
-    let release = |py: Python<'_>| {
-        let released = Released(&mut *work);
-        py.detach(|| released.run());
-    };
-    if RELEASED.get() || on_python_thread(release).is_none() {
+    let sendable = Work(&mut *work);
+    if on_python_thread(|py| py.detach(|| sendable.run())).is_none() {
         work();
     }
 }
 
 fn interrupted() -> bool {
-    let raised = on_python_thread(|py| {
-        // A signal handler may itself wait, and it does hold the GIL.
-        let released = RELEASED.replace(false);
-        let outcome = py.check_signals();
-        RELEASED.set(released);
-        outcome.map_err(|exception| drop(INTERRUPT.replace(Some(exception)))).is_err()
-    });
-    raised == Some(true)
+    let raised = on_python_thread(|py| py.check_signals().err()).flatten();
+    raised.map(|exception| INTERRUPT.replace(Some(exception))).is_some()
 }

@@ -7,8 +7,9 @@ use crate::convert::{Object, reduce, type_name};
 use crate::device::SyclDevice;
 use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::view_of;
+use crate::operand::{End, Transfer};
 use crate::queue::SyclQueue;
-use anyq_runtime::{HostMemory, Queue, Usm, UsmKind};
+use anyq_runtime::{Queue, Usm, UsmKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use pyo3::{PyTraverseError, PyVisit, ffi};
@@ -83,14 +84,9 @@ impl Memory {
     }
 
     /// Copies `bytes` between this memory and the host, after all earlier work on this memory.
-    fn transfer(
-        &self,
-        to: anyq_runtime::Memory<'_>,
-        from: anyq_runtime::Memory<'_>,
-        bytes: usize,
-    ) -> Result<()> {
+    fn transfer(&self, to: End, from: End, bytes: usize) -> Result<()> {
         self.queue.stream().after(&self.usm)?;
-        Ok(self.queue.copy(to, from, bytes, &[])?.wait()?)
+        Transfer { to, from }.finish(&self.queue, bytes)
     }
 
     /// The kind, if the memory belongs to the context of `syclobj`.
@@ -125,9 +121,9 @@ fn size_of(given: &Object<'_>) -> Result<Option<usize>> {
 }
 
 /// The host memory of `object` and its size.
-fn host_memory(object: &Object<'_>, written: bool) -> Result<(usize, HostMemory)> {
+fn host_memory(object: &Object<'_>, written: bool) -> Result<(usize, End)> {
     match Lent::of(object)? {
-        Some(buffer) => Ok((buffer.len(), buffer.into_host(written)?)),
+        Some(buffer) => Ok((buffer.len(), End::Host(buffer.into_host(written)?))),
         None => raise!(Type, "expected a host buffer, not {}", type_name(object)),
     }
 }
@@ -220,14 +216,14 @@ impl Memory {
             Some(given) => given,
             None => py.import("numpy")?.call_method1("empty", (self.usm.len(), "u1"))?,
         };
-        self.transfer((&host_memory(&target, true)?.1).into(), (&self.usm).into(), self.usm.len())?;
+        self.transfer(host_memory(&target, true)?.1, End::Usm(self.usm.clone()), self.usm.len())?;
         Ok(target)
     }
 
     /// Copies all of the host buffer `obj` to the start of the memory.
     fn copy_from_host(&self, obj: &Object<'_>) -> Result<()> {
         let (bytes, source) = host_memory(obj, false)?;
-        self.transfer((&self.usm).into(), (&source).into(), bytes)
+        self.transfer(End::Usm(self.usm.clone()), source, bytes)
     }
 
     /// Copies all of the USM `sycl_usm_ary`, which may be on any device, to the start of the memory.

@@ -29,7 +29,7 @@ pub fn contiguous(queue: &Queue, view: View) -> Result<(Usm, Option<DataType>)> 
 }
 
 /// One end of a copy.
-enum End {
+pub enum End {
     Usm(Usm),
     Host(HostMemory),
 }
@@ -68,21 +68,32 @@ fn usm_of(queue: &Queue, object: &Object<'_>, written: bool) -> Result<Option<Us
     Ok(Some(contiguous(queue, view)?.0))
 }
 
-/// Queues a copy between two objects.
-pub fn copy(
-    queue: &Queue,
-    to: &Object<'_>,
-    from: &Object<'_>,
-    bytes: usize,
-    after: &[Event],
-) -> Result<Event> {
-    let (to, from) = (End::of(queue, to, true)?, End::of(queue, from, false)?);
-    Ok(queue.copy(to.memory(), from.memory(), bytes, after)?)
+/// A copy that has not been queued yet.
+pub struct Transfer {
+    pub to: End,
+    pub from: End,
+}
+
+impl Transfer {
+    pub fn new(queue: &Queue, to: &Object<'_>, from: &Object<'_>) -> Result<Self> {
+        Ok(Self { to: End::of(queue, to, true)?, from: End::of(queue, from, false)? })
+    }
+
+    pub fn submit(&self, queue: &Queue, bytes: usize, after: &[Event]) -> Result<Event> {
+        Ok(queue.copy(self.to.memory(), self.from.memory(), bytes, after)?)
+    }
+
+    /// Copies and waits.
+    pub fn finish(&self, queue: &Queue, bytes: usize) -> Result<()> {
+        // In a copy of host memory a driver may wait for earlier work itself, deaf to Ctrl-C.
+        queue.wait()?;
+        Ok(self.submit(queue, bytes, &[])?.wait()?)
+    }
 }
 
 /// The first `count` bytes of the USM `object`; all of them for a `count` of 0 or past the end.
-pub fn usm_prefix(queue: &Queue, object: &Object<'_>, count: usize) -> Result<Usm> {
-    match usm_of(queue, object, true)? {
+pub fn usm_prefix(queue: &Queue, object: &Object<'_>, count: usize, written: bool) -> Result<Usm> {
+    match usm_of(queue, object, written)? {
         Some(memory) if (1..memory.len()).contains(&count) => Ok(memory.slice(0, count)?),
         Some(memory) => Ok(memory),
         None => {

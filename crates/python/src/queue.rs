@@ -2,16 +2,17 @@
 
 use crate::add_functions;
 use crate::context::SyclContext;
-use crate::convert::{Capsuled, Object, choose, handle, reduce, type_name};
+use crate::convert::{Capsuled, Object, choose, handle, member_name, reduce, type_name};
 use crate::device::{SyclDevice, select};
 use crate::error::{OrRaise, Result, raise};
 use crate::event::{SyclEvent, events_of};
 use crate::interface::item_size;
 use crate::launch::launch;
-use crate::operand::{copy, usm_prefix};
+use crate::operand::{Transfer, usm_prefix};
 use crate::program::SyclKernel;
 use crate::properties::Member;
-use anyq_runtime::{Context, Event, Queue, QueueOptions};
+use anyq_array::startup::{self, Selector};
+use anyq_runtime::{Context, Queue, QueueOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList, PySet, PyTuple};
 use std::sync::Arc;
@@ -32,17 +33,6 @@ const CREATION_ERROR: &str = "SyclQueueCreationError";
 #[pyclass(module = "anyq", frozen, subclass, eq, hash)]
 #[derive(PartialEq, Hash)]
 pub struct SyclQueue(pub Queue);
-
-impl SyclQueue {
-    /// Submits through `command`, to run after the events `after`.
-    fn enqueue(
-        after: Option<&Object<'_>>,
-        command: impl FnOnce(&[Event]) -> Result<Event>,
-    ) -> Result<SyclEvent> {
-        let after = events_of(after)?;
-        Ok(SyclEvent { event: command(&after)?, after })
-    }
-}
 
 #[pymethods]
 #[allow(non_snake_case, reason = "the names of the arguments are dpctl's")]
@@ -91,7 +81,7 @@ impl SyclQueue {
         dEvents: Option<&Object<'_>>,
     ) -> Result<SyclEvent> {
         let submitted = self.submit_async(kernel, args, gS, lS, dEvents)?;
-        submitted.event.wait()?;
+        submitted.0.wait()?;
         Ok(submitted)
     }
 
@@ -105,18 +95,18 @@ impl SyclQueue {
         lS: Option<&Object<'_>>,
         dEvents: Option<&Object<'_>>,
     ) -> Result<SyclEvent> {
-        Self::enqueue(dEvents, |after| launch(&self.0, &kernel.kernel, args, gS, lS, after))
+        launch(&self.0, &kernel.kernel, args, gS, lS, &events_of(dEvents)?).map(SyclEvent)
     }
 
     /// An event that completes after this queue's earlier work and `dependent_events`.
     #[pyo3(signature = (dependent_events=None))]
     fn submit_barrier(&self, dependent_events: Option<&Object<'_>>) -> Result<SyclEvent> {
-        Self::enqueue(dependent_events, |after| Ok(self.0.barrier(after)?))
+        Ok(SyclEvent(self.0.barrier(&events_of(dependent_events)?)?))
     }
 
     /// Keeps `args` alive until `dEvents` are complete. Submissions do so for their own arguments.
     fn _submit_keep_args_alive(&self, args: Py<PyAny>, dEvents: &Object<'_>) -> Result<SyclEvent> {
-        Self::enqueue(Some(dEvents), |after| Ok(self.0.keep_alive(Arc::new(args), after)?))
+        Ok(SyclEvent(self.0.keep_alive(Arc::new(args), &events_of(Some(dEvents))?)?))
     }
 
     /// Waits for all work, and raises its failure. Other threads run meanwhile, and Ctrl-C works.
@@ -127,7 +117,7 @@ impl SyclQueue {
     /// Copies `count` bytes. Each end is USM, an array of `anyq.numpy` or a contiguous host buffer,
     /// and they may overlap. If either is too small, this raises `ValueError` and writes nothing.
     fn memcpy(&self, dest: &Object<'_>, src: &Object<'_>, count: usize) -> Result<()> {
-        Ok(copy(&self.0, dest, src, count, &[])?.wait()?)
+        Transfer::new(&self.0, dest, src)?.finish(&self.0, count)
     }
 
     /// Like `memcpy`, without waiting.
@@ -139,7 +129,8 @@ impl SyclQueue {
         count: usize,
         dEvents: Option<&Object<'_>>,
     ) -> Result<SyclEvent> {
-        Self::enqueue(dEvents, |after| copy(&self.0, dest, src, count, after))
+        let after = events_of(dEvents)?;
+        Ok(SyclEvent(Transfer::new(&self.0, dest, src)?.submit(&self.0, count, &after)?))
     }
 
     /// Like `memcpy`, with `count` in elements of `dtype`.
@@ -151,7 +142,7 @@ impl SyclQueue {
         count: usize,
         dtype: Option<&Object<'_>>,
     ) -> Result<()> {
-        Ok(self.copy_async(dest, src, count, None, dtype)?.event.wait()?)
+        self.memcpy(dest, src, count.saturating_mul(dtype.map_or(Ok(1), item_size)?))
     }
 
     /// Like `copy`, without waiting.
@@ -174,7 +165,7 @@ impl SyclQueue {
     /// past the end means all of them.
     #[pyo3(signature = (mem, val, count=0))]
     fn memset(&self, mem: &Object<'_>, val: i128, count: usize) -> Result<()> {
-        Ok(self.memset_async(mem, val, count, None)?.event.wait()?)
+        Ok(self.memset_async(mem, val, count, None)?.0.wait()?)
     }
 
     /// Like `memset`, without waiting.
@@ -186,20 +177,20 @@ impl SyclQueue {
         count: usize,
         dEvents: Option<&Object<'_>>,
     ) -> Result<SyclEvent> {
-        let memory = usm_prefix(&self.0, mem, count)?;
-        Self::enqueue(dEvents, |after| Ok(self.0.fill(&memory, &[val as u8], after)?))
+        let memory = usm_prefix(&self.0, mem, count, true)?;
+        Ok(SyclEvent(self.0.fill(&memory, &[val as u8], &events_of(dEvents)?)?))
     }
 
     /// Moves the first `count` bytes of shared USM to the device, where the driver can. A `count`
     /// of 0 or past the end means all of them.
     #[pyo3(signature = (mem, count=0))]
     fn prefetch(&self, mem: &Object<'_>, count: usize) -> Result<()> {
-        Ok(self.0.prefetch(&usm_prefix(&self.0, mem, count)?)?.wait()?)
+        Ok(self.0.prefetch(&usm_prefix(&self.0, mem, count, false)?)?.wait()?)
     }
 
     /// Tells the driver how the first `count` bytes of `mem` will be used, in its own code `advice`.
     fn mem_advise(&self, mem: &Object<'_>, count: usize, advice: i32) -> Result<()> {
-        Ok(self.0.advise(&usm_prefix(&self.0, mem, count)?, advice)?.wait()?)
+        Ok(self.0.advise(&usm_prefix(&self.0, mem, count, false)?, advice)?.wait()?)
     }
 
     /// The device that runs the work.
@@ -386,10 +377,20 @@ fn set_default_queue(queue: &SyclQueue) {
     queue.0.set_as_default();
 }
 
+/// dpnp's start-up on a `"cpu"`, a `"gpu"` or, with `"automatic"`, as `DPNPC_QUEUE_GPU` says.
+/// Returns the queue and the report.
+#[pyfunction]
+fn initialize_queue(selector: &Object<'_>) -> Result<(SyclQueue, String)> {
+    let selectors = [("cpu", Selector::Cpu), ("gpu", Selector::Gpu), ("automatic", Selector::Auto)];
+    let name = member_name(Some(selector), "device_type")?;
+    let startup = startup::initialize(choose("a selector", &name, &selectors, |row| row.0)?.1)?;
+    Ok((SyclQueue(startup.queue.clone()), startup.to_string()))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_functions!(module:
         get_device_cached_queue, get_current_queue, get_num_activated_queues, push_queue, pop_queue,
-        set_default_queue,
+        set_default_queue, initialize_queue,
     );
     module.add_class::<SyclQueue>()
 }

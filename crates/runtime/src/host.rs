@@ -32,13 +32,28 @@ pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
 
 /// Fails if the user has asked to stop.
 pub fn check_interrupt() -> Result<()> {
-    if HOOKS.get().is_some_and(|hooks| (hooks.interrupted)()) {
+    if !DEAF.get() && HOOKS.get().is_some_and(|hooks| (hooks.interrupted)()) {
         bail!(Interrupted, "the wait was interrupted; the queued work goes on");
     }
     Ok(())
 }
 
+/// Runs `work` with waits that ignore interrupts, for callers that take a wait's end to mean that
+/// the work is done. The host language notices the interrupt afterwards.
+pub fn uninterruptible<R>(work: impl FnOnce() -> R) -> R {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            DEAF.set(self.0);
+        }
+    }
+    let _restore = Restore(DEAF.replace(true));
+    work()
+}
+
 thread_local! {
+    /// Whether this thread is inside `uninterruptible`.
+    static DEAF: Cell<bool> = const { Cell::new(false) };
     /// The number of `Lock`s that this thread holds, and whether `POSTPONED` has anything.
     static HELD: Cell<(u32, bool)> = const { Cell::new((0, false)) };
     static POSTPONED: RefCell<Vec<Owner>> = const { RefCell::new(Vec::new()) };
