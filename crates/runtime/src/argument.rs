@@ -152,7 +152,7 @@ impl Queue {
             unsafe { submission.queue().launch(&**kernel.hal(), &range, &native) }?;
             for (host, copy) in staged.iter().filter(|(host, _)| host.writable) {
                 // SAFETY: as for the copy above.
-                unsafe { submission.copy(host.as_ptr(), copy.as_ptr(), host.len) }?;
+                unsafe { submission.copy_out(host.as_ptr(), copy.as_ptr(), host.len) }?;
             }
             Ok(())
         })

@@ -111,12 +111,16 @@ impl Transfer<'_> {
             }
         }
         // SAFETY: `prepare_copy` checked both ranges, and the submission keeps them.
-        let mut copy = |to, from| unsafe { submission.copy(to, from, self.bytes) };
-        if let Some(via) = &self.via {
-            copy(via.as_ptr(), from)?;
-            from = via.as_ptr();
+        unsafe {
+            if let Some(via) = &self.via {
+                submission.copy(via.as_ptr(), from, self.bytes)?;
+                from = via.as_ptr();
+            }
+            match self.ends[0] {
+                Memory::Usm(_) => submission.copy(to, from, self.bytes),
+                Memory::Host(_) => submission.copy_out(to, from, self.bytes),
+            }
         }
-        copy(to, from)
     }
 }
 
@@ -132,6 +136,23 @@ impl Submission<'_> {
             // Drivers copy pageable memory before they return.
             _ => blocking(copy),
         }
+    }
+
+    /// A copy to ordinary host memory, which some drivers finish, after all the work before it,
+    /// before they return.
+    ///
+    /// # Safety
+    /// That of [`copy`](Self::copy).
+    pub(crate) unsafe fn copy_out(
+        &mut self,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
+        let waits = (1..=SMALL).contains(&bytes) && !self.queue().is_idle();
+        // SAFETY: the caller's contract.
+        let mut copy = || unsafe { self.copy(to, from, bytes) };
+        if waits { blocking(copy) } else { copy() }
     }
 
     /// `Stream::check_fill` has passed, and the submission owns `to`.
