@@ -130,6 +130,7 @@ functions! {
         enable_peer = "hipDeviceEnablePeerAccess" (peer: i32, flags: u32);
         disable_peer = "hipDeviceDisablePeerAccess" (peer: i32);
         copy = "hipMemcpyAsync" (to: *mut u8, from: *const u8, bytes: usize, direction: i32, stream: Handle);
+        take_error = "hipGetLastError" ();
         properties = "hipGetDevicePropertiesR0600" (properties: *mut u64, device: i32);
     }
 }

@@ -143,8 +143,9 @@ impl Card {
                 Own::Hip(hip) => hip.disable_peer(peer),
             };
             // Another library that shares the context may have been there first.
-            if !matches!(status.code, PEER_IS_ON | PEER_IS_OFF) {
-                api.check(status)?;
+            match status.code {
+                PEER_IS_ON | PEER_IS_OFF => api.clear(status),
+                _ => api.check(status)?,
             }
             Ok(true)
         }

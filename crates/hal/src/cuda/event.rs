@@ -111,8 +111,8 @@ impl Clock {
                 return Ok(Arc::clone(epoch));
             }
             Some(epoch) => (epoch.stream, Some((Arc::clone(&epoch.event), epoch.time()?))),
-            // SAFETY: the call writes one handle.
             None => {
+                // SAFETY: the call writes one handle.
                 (card.api.ask(|out| unsafe { card.api.create_stream(out, NON_BLOCKING) })?, None)
             }
         };

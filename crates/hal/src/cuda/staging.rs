@@ -107,7 +107,7 @@ fn memory_type(card: &Card, pointer: *const u8) -> i32 {
     let (mut which, mut answer) = (MEMORY_TYPE, PAGEABLE);
     let mut place = (&raw mut answer).cast();
     // SAFETY: the call writes one integer. For an unknown address CUDA gives 0 and HIP fails.
-    unsafe { card.api.pointer_info(1, &mut which, &mut place, pointer) }.ignore();
+    card.api.clear(unsafe { card.api.pointer_info(1, &mut which, &mut place, pointer) });
     answer
 }
 

@@ -1,6 +1,6 @@
 //! Status codes, and what they mean to a user.
 
-use super::api::Api;
+use super::api::{Api, Own};
 use super::constants::*;
 use crate::{Error, ErrorKind, Result};
 use std::ffi::CStr;
@@ -53,8 +53,17 @@ impl Api {
         if status.is_ok() { Ok(()) } else { Err(self.explain(status)) }
     }
 
+    /// HIP keeps a thread's last error, where another library would take ours for its own.
+    pub(super) fn clear(&self, status: Status) {
+        if let (Own::Hip(hip), false) = (&self.own, status.is_ok()) {
+            // SAFETY: the call takes nothing.
+            unsafe { hip.take_error() }.ignore();
+        }
+    }
+
     #[cold]
     pub(super) fn explain(&self, status: Status) -> Error {
+        self.clear(status);
         let api = self.vendor.api();
         if let Some(fault) = status.fault() {
             let message = format!(
