@@ -65,6 +65,7 @@ static void events(DPCTLSyclQueueRef queue) {
     DPCTLSyclEventRef barrier = DPCTLQueue_SubmitBarrierForEvents(queue, events, 1);
     DPCTLEventVectorRef lists[] = {DPCTLEventVector_Create(), DPCTLEvent_GetWaitList(barrier),
                                    DPCTLEventVector_CreateFromArray(2, events)};
+    CHECK(DPCTLEventVector_Size(lists[1]) == 1);
     DPCTLEvent_Wait(barrier);
     DPCTLSyclEventRef first = DPCTLEventVector_GetAt(lists[2], 0);
     CHECK(DPCTLEvent_GetCommandExecutionStatus(first) == DPCTL_COMPLETE);

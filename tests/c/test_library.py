@@ -137,15 +137,27 @@ def test_the_examples_build_with_cmake_elsewhere(tmp_path):
     assert "0 1 4 9" in run(tmp_path / "build/dpnp_backend", env=NATIVE).stdout
 
 
+@pytest.mark.needs("online_compiler")
+def test_the_kernel_example_runs_on_each_device(device, tmp_path):
+    env = {"ONEAPI_DEVICE_SELECTOR": device.filter_string}
+    assert run(build(EXAMPLES / "saxpy.c", tmp_path), env=env).stdout == "11 22 33 44\n"
+
+
 def test_the_dpnp_example_runs_on_each_device(device, tmp_path):
     if not device.has_aspect_usm_shared_allocations:
         pytest.skip("needs the aspect usm_shared_allocations")
     example = build(EXAMPLES / "dpnp_backend.c", tmp_path)
     backend, kind, _ = device.filter_string.split(":")
-    env = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:{kind}", "DPNPC_QUEUE_GPU": str(int(device.is_gpu))}
-    output = run(example, env=env).stdout
-    assert f"Running on: {backend}:{kind}" in output
-    assert "0 1 4 9" in output
+    env = {
+        "ONEAPI_DEVICE_SELECTOR": f"{backend}:{kind}",
+        "DPNPC_QUEUE_GPU": str(int(device.is_gpu)),
+    }
+    output = run("sh", "-c", '"$0" 2>&1', example, env=env | {"ANYQ_PRINT_KERNELS": "1"}).stdout
+    compiled, report = output.split("Running on: ")
+    assert bool(compiled) == (backend != "native_cpu")
+    assert report.startswith(f"{backend}:{kind}")
+    # After the report's four lines comes the result: no kernel was left to compile.
+    assert "0 1 4 9" in report.splitlines()[4]
 
 
 def test_every_function_of_dpctl_is_here(dpctl):

@@ -88,6 +88,7 @@ def test_the_callers_context_stays_current(device, python):
         assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(own), 0, 0) == 0
         memory = anyq.memory.MemoryUSMDevice(2, queue=anyq.SyclQueue("{device.filter_string}"))
         memory.memset(65)
-        print(bytes(memory), cuda.cuCtxGetCurrent(ctypes.byref(current)), current.value == own.value)
+        assert cuda.cuCtxGetCurrent(ctypes.byref(current)) == 0
+        print(bytes(memory), current.value == own.value)
     """)
-    assert output == "b'AA' 0 True"
+    assert output == "b'AA' True"

@@ -42,3 +42,20 @@ exports! {
     fn DPCTLContext_GetBackend(context: &Context) -> Code<Backend> =
         context.platform().backend().into();
 }
+
+#[test]
+fn a_contexts_handler_hears_of_failures_on_its_queues() {
+    use anyq_runtime::{Queue, QueueOptions};
+    use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+    static HEARD: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn handler(code: c_int) {
+        HEARD.fetch_add(code, SeqCst);
+    }
+    let device = Device::select("native_cpu").unwrap();
+    let context = create(std::slice::from_ref(&device), Some(handler)).unwrap();
+    let queue = Queue::with_options(&context, &device, QueueOptions::default()).unwrap();
+    queue.host_task(&[], || panic!("on purpose")).unwrap();
+    assert!(queue.wait().is_err());
+    assert_eq!(HEARD.load(SeqCst), 1);
+}
