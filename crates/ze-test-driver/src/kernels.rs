@@ -78,6 +78,8 @@ unsafe fn build(context: Arc<Context>, device: Handle, desc: &module_desc) -> Re
     let source =
         Source { language, code: input, options: &options, constants: &constants, kernels: known };
     let (binary, cpu) = context.cpu.build(0, &source)?;
+    // A GPU finds here what the CPU finds only when a kernel is made.
+    kernels.iter().try_for_each(|kernel| cpu.kernel(kernel).map(drop))?;
     let native = [&input.len().to_ne_bytes(), input, &binary.image].concat();
     Ok(Module { context, device, cpu, kernels, native })
 }

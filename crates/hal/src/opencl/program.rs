@@ -3,7 +3,7 @@
 use super::api::{self, Api, Handle, Owned};
 use super::context::Context;
 use crate::{
-    Arg, KernelLimits, Language, NdRange, Result, Signature, Source, c_string, error, text,
+    Arg, KernelLimits, Language, NdRange, Result, Signature, Source, bail, c_string, error, text,
 };
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -29,6 +29,8 @@ mod cl {
 pub(super) struct Program {
     owned: Owned,
     pub device: Handle,
+    /// The local memory of a CPU, which its compiler does not hold kernels to.
+    unchecked_local_limit: Option<u64>,
     context: Context,
 }
 
@@ -78,7 +80,10 @@ impl Program {
     unsafe fn own(context: &Context, device: usize, handle: Handle) -> Self {
         // SAFETY: as the caller promises.
         let owned = unsafe { context.api.own(handle, Api::clReleaseProgram) };
-        Self { owned, device: context.devices[device].handle(), context: context.clone() }
+        let device = &context.devices[device];
+        let unchecked_local_limit =
+            device.info.host_reads_device_memory.then_some(device.info.local_mem_size);
+        Self { owned, device: device.handle(), unchecked_local_limit, context: context.clone() }
     }
 
     fn build(self, options: String) -> Result<Self> {
@@ -172,8 +177,18 @@ impl crate::Module for Program {
                 unsafe { owned.api.clSetKernelExecInfo(owned.handle, kind, 4, &1) }?;
             }
         }
+        let limits = self.limits(&owned)?;
+        // A GPU's compiler refuses such a kernel. PoCL ends the process when it is launched.
+        if let Some(most) = self.unchecked_local_limit.filter(|&most| limits.local_mem_size > most)
+        {
+            let (name, bytes) = (&signature.name, limits.local_mem_size);
+            bail!(
+                Build,
+                "kernel {name} declares {bytes} bytes of local memory, and the device has {most}"
+            );
+        }
         Ok(Arc::new(Kernel {
-            limits: self.limits(&owned)?,
+            limits,
             owned: Mutex::new(owned),
             signature: signature.clone(),
             context: self.context.clone(),

@@ -4,6 +4,7 @@ mod discovery;
 mod host_code;
 mod kernels;
 mod memory;
+mod programs;
 
 use anyq_runtime::{Aspect, Device, Queue, Result, UsmKind, testing};
 
