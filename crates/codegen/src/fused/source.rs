@@ -214,6 +214,7 @@ impl Source<'_> {
     /// point repeats another item's, which may have stored there, so its values are not trusted.
     fn compute(&mut self, live: &str, at: &str) {
         let program = self.program;
+        emit!(self, "ISSUE_LOADS;");
         emit!(self, "EACH(u, N) {{");
         emit!(self, "const bool live = {live};");
         for (register, instruction) in program.instructions.iter().enumerate() {
@@ -388,7 +389,8 @@ impl Source<'_> {
             );
             self.points("at + (I)get_local_id(0)", None, kept..rank);
         } else {
-            emit!(self, "if (wanted) for (I at = start + lane; at < end; at += lanes * N) {{");
+            emit!(self, "#pragma unroll 1");
+            emit!(self, "for (I at = wanted ? start + lane : end; at < end; at += lanes * N) {{");
             self.points("at + u * lanes", Some("end"), kept..rank);
         }
         emit!(self, "}}");

@@ -15,6 +15,7 @@ FN void scan_chunk(GLOBAL const $S *in, GLOBAL $S *out, GLOBAL $S *totals, Words
     for (i64 k = 0; k < count; k += BATCH) {
         $S x[BATCH];
         EACH(b, BATCH) x[b] = in[origin + MIN(k + b, count - 1) * p.width];
+        ISSUE_LOADS;
         EACH(b, BATCH) if (k + b < count) {
             sum = COMBINE(sum, x[b]);
             if (out) out[origin + (k + b) * p.width] = sum;
@@ -99,6 +100,7 @@ KERNEL(G) void scan_rows(GLOBAL const $S *in, GLOBAL $S *out, GLOBAL $S *totals,
     const int count = MIN(G * E, p.length - chunk * (G * E));
     $S x[E];
     EACH(e, E) x[e] = in[origin + MIN(e * G + LID, count - 1)];
+    ISSUE_LOADS;
     EACH(e, E) {
         const u32 at = e * G + LID;
         tile[at + at / E] = (int)at < count ? x[e] : IDENTITY;

@@ -98,6 +98,7 @@ KERNEL(G) void radix_count(GLOBAL const $B *in, GLOBAL i64 *ends, Words p) {
     FIND_TILE(GROUP);
     $B x[E];
     EACH(e, E) x[e] = in[MIN(e * G + LID, count - 1)];
+    ISSUE_LOADS;
     for (int digit = LID; digit < 256; digit += G) counts[digit] = 0;
     BARRIER;
     EACH(e, E) if (e * G + LID < count) ATOMIC_ADD_32(&counts[DIGIT(x[e])], 1u);
@@ -118,6 +119,7 @@ KERNEL(G) void radix_move(GLOBAL const $B *in, GLOBAL $B *out, GLOBAL const i64 
     FIND_TILE(GROUP);
     $B x[E];
     EACH(e, E) x[e] = in[MIN(e * G + LID, count - 1)];
+    ISSUE_LOADS;
     EACH(e, E) {
         const int at = e * G + LID;
         order[PAD(at)] = (at < count ? DIGIT(x[e]) : 255) << 16 | at;
