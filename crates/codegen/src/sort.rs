@@ -19,7 +19,8 @@ impl Generator {
     ) -> Result<()> {
         let Sort { dtype, shape: [rows, length], input, output, indices } = *sort;
         let (cpu, group) = (self.target.cpu, self.target.group());
-        let short = if cpu { 128 } else { floor_power(self.target.local_bytes.min(48 << 10) / 12) };
+        let short =
+            if cpu { 1024 } else { floor_power(self.target.local_bytes.min(48 << 10) / 12) };
         let tile = if cpu { 1 << 16 } else { 8 * group };
         let names = ["sort_short", "radix_count", "radix_move"];
         let [sort_short, count, shuffle] =

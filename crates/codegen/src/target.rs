@@ -116,12 +116,17 @@ impl Target {
 
     /// The range of a kernel that finds its work with `PLACE`.
     pub(crate) fn plane(&self, width: usize, height: usize) -> NdRange {
+        self.strips(width, height, width)
+    }
+
+    /// Like [`plane`](Self::plane), with a CPU's groups no wider than `strip` calls for.
+    pub(crate) fn strips(&self, width: usize, height: usize, strip: usize) -> NdRange {
         if !self.cpu {
             return NdRange::groups((width * height).div_ceil(self.group()), self.group());
         }
         // Some drivers compile again for each shape of group, so there are only three.
         let size = self.max_group.min(1024);
-        let across = match width {
+        let across = match strip {
             _ if height == 1 => size,
             ..=16 => size.min(16),
             17..=256 => size.min(64),

@@ -2,6 +2,9 @@
 #if FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 typedef long i64;
 typedef ulong u64;
 #define KERNEL(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1)))

@@ -15,19 +15,29 @@ typedef struct { i64 length, tiles, lines, shift; } Words;
     ends += row * 256 * p.tiles + tile
 
 #if CPU
-// Insertion, of at most SHORT elements.
+// Merges runs of doubling length, of at most SHORT elements, with no branch on their values.
 KERNEL_SERIAL void sort_short(GLOBAL const $B *in, GLOBAL $B *out, GLOBAL i64 *to, Words p) {
     if (ITEM >= p.lines) return;
     const i64 origin = ITEM * p.length;
+    const int length = p.length;
     $B keys[SHORT];
-    int order[SHORT];
-    for (int next = 0; next < p.length; next++) {
-        const $B key = @key(in[origin + next]);
-        int at = next;
-        for (; at > 0 && keys[at - 1] > key; at--) keys[at] = keys[at - 1], order[at] = order[at - 1];
-        keys[at] = key, order[at] = next;
+    u16 orders[2][SHORT], *order = orders[0], *merged = orders[1];
+    for (int at = 0; at < length; at++) keys[at] = @key(in[origin + at]), order[at] = at;
+    for (int run = 1; run < length; run *= 2) {
+        for (int at = 0; at < length;) {
+            const int middle = MIN(at + run, length), end = MIN(middle + run, length);
+            int left = at, right = middle;
+            while (left < middle && right < end) {
+                const int a = order[left], b = order[right], second = keys[b] < keys[a];
+                merged[at++] = a + (-second & (b - a));
+                left += 1 - second, right += second;
+            }
+            for (int rest = left < middle ? left : right; at < end;) merged[at++] = order[rest++];
+        }
+        u16 *spare = order;
+        order = merged, merged = spare;
     }
-    for (int at = 0; at < p.length; at++) {
+    for (int at = 0; at < length; at++) {
         if (out) out[origin + at] = in[origin + order[at]];
         if (to) to[origin + at] = order[at];
     }

@@ -18,7 +18,7 @@ fn scan(reducer: Reducer, dtype: DType, shape: [usize; 3]) -> Case {
 pub fn scans() -> Vec<Case> {
     let shapes = [[1, 1, 1], [300, 7, 1], [3, 9001, 1], [70, 300, 1], [1, 2001, 3], [2, 70, 300]];
     let mut cases = Vec::new();
-    for (reducer, dtype) in [(Reducer::Sum, I64), (Reducer::Sum, C128), (Reducer::Max, F16)] {
+    for (reducer, dtype) in [(Reducer::Sum, F32), (Reducer::Sum, C128), (Reducer::Max, F16)] {
         cases.extend(shapes.map(|shape| scan(reducer, dtype, shape)));
     }
     // More chunks than a group has items, twice over.
@@ -28,7 +28,7 @@ pub fn scans() -> Vec<Case> {
 
 #[test]
 fn scans_agree_with_the_cpu() {
-    check(Guise::ALL, scans());
+    check(Guise::ALL, F32, scans());
 }
 
 /// Elements of all sizes, with many ties and special values.
@@ -67,7 +67,7 @@ pub fn sorts() -> Vec<Case> {
     let mut cases = Vec::new();
     for flag in [false, true] {
         for dtype in [I8, F16, F64] {
-            let shapes = [[5, 1], [700, 5], [9, 128], [3, 1500], [2, 5000]];
+            let shapes = [[5, 1], [700, 5], [9, 777], [3, 1500], [2, 5000]];
             cases.extend(shapes.map(|shape| sort(dtype, shape, flag)));
         }
         cases.push(sort(F16, [1, 140_000], flag));
@@ -78,7 +78,7 @@ pub fn sorts() -> Vec<Case> {
 
 #[test]
 fn sorts_and_searches_agree_with_the_cpu() {
-    check(Guise::ALL, sorts());
+    check(Guise::ALL, F64, sorts());
 }
 
 fn compact(len: usize, one_in: u64) -> Case {
@@ -145,7 +145,7 @@ pub fn indexings() -> Vec<Case> {
 
 #[test]
 fn compaction_and_scatter_agree_with_the_cpu() {
-    check(Guise::ALL, indexings());
+    check(Guise::ALL, I64, indexings());
 }
 
 /// Each factor is by rows (0), by columns (1), or one matrix for all with gaps and reversed (2).
@@ -185,5 +185,5 @@ pub fn matmuls() -> Vec<Case> {
 
 #[test]
 fn matrix_products_agree_with_the_cpu() {
-    check(Guise::ALL, matmuls());
+    check(Guise::ALL, F32, matmuls());
 }

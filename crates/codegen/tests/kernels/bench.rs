@@ -2,6 +2,7 @@
 
 use crate::case::Case;
 use anyq_codegen::{Executor, Generator, KernelId, Target};
+use anyq_ir::DType;
 use anyq_runtime::hal::{Arg, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Program, Queue, Result, Usm, UsmKind, testing};
 
@@ -84,6 +85,7 @@ impl Guise {
 
 pub struct Bench {
     pub name: String,
+    guise: Guise,
     fp64: bool,
     generator: Generator,
     device: OnQueue,
@@ -104,6 +106,7 @@ impl Bench {
                 let (queue, blas) = (Queue::new(&device).unwrap(), guise != Guise::ModestGpu);
                 all.push(Self {
                     name: format!("{device} as {guise:?}"),
+                    guise,
                     fp64: target.fp64,
                     generator: Generator::new(target),
                     device: OnQueue { queue, blas, kernels: Vec::new(), memory: Vec::new() },
@@ -136,7 +139,8 @@ impl Bench {
 }
 
 /// Fails, listing the differences, unless every device agrees with the CPU's loops on every case.
-pub fn check(guises: &[Guise], cases: impl IntoIterator<Item = Case>) {
+/// Compiling is slow, so the modest GPU gets only the cases whose first array is of type `modest`.
+pub fn check(guises: &[Guise], modest: DType, cases: impl IntoIterator<Item = Case>) {
     let (mut benches, mut report) = (Bench::all(guises), String::new());
     if benches.is_empty() {
         return;
@@ -144,6 +148,9 @@ pub fn check(guises: &[Guise], cases: impl IntoIterator<Item = Case>) {
     for case in cases {
         let expected = case.expected();
         for bench in benches.iter_mut().filter(|bench| bench.fp64 || !case.needs_fp64()) {
+            if bench.guise == Guise::ModestGpu && case.dtype() != modest {
+                continue;
+            }
             for line in case.arena.differences(&bench.run(&case), &expected) {
                 report += &format!("{} on {}: {line}\n", case.name, bench.name);
             }

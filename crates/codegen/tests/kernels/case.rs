@@ -175,6 +175,10 @@ impl Case {
         })
     }
 
+    pub fn dtype(&self) -> DType {
+        self.arena.regions[0].dtype
+    }
+
     pub fn needs_fp64(&self) -> bool {
         self.arena.regions.iter().any(|region| region.dtype.needs_fp64())
     }

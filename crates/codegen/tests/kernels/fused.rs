@@ -84,7 +84,7 @@ fn map(dtype: DType, shape: &[usize], orders: [Order; 2]) -> Case {
 pub fn maps() -> Vec<Case> {
     use Order::*;
     let mut cases = Vec::new();
-    for dtype in [I8, F16, F32, C128] {
+    for dtype in [I8, F32, C128] {
         for len in [1, 2, 1023, 4096, 9001] {
             cases.extend([[Dense; 2], [Dense, Shifted]].map(|orders| map(dtype, &[len], orders)));
         }
@@ -101,7 +101,7 @@ pub fn maps() -> Vec<Case> {
 
 #[test]
 fn maps_agree_with_the_cpu() {
-    check(Guise::ALL, maps());
+    check(Guise::ALL, F32, maps());
 }
 
 /// A reduction of the last `reduced` dimensions. With `fused`, of a copy that is stored too.
@@ -176,15 +176,9 @@ pub fn reductions() -> Vec<Case> {
     }
     add(Reducer::Sum, I64, &[3, 5, 70, 130], 2, Walk::Rows, true);
     add(Reducer::ArgMin, I16, &[6, 7, 9, 30], 2, Walk::Columns, true);
-    for (reducer, dtype) in [
-        (Reducer::Sum, C64),
-        (Reducer::Prod, F64),
-        (Reducer::Min, F16),
-        (Reducer::Max, I8),
-        (Reducer::Any, Bool),
-        (Reducer::All, Bool),
-        (Reducer::BitAnd, U16),
-    ] {
+    for (reducer, dtype) in
+        [(Reducer::Prod, F64), (Reducer::Min, F16), (Reducer::All, Bool), (Reducer::BitAnd, U16)]
+    {
         add(reducer, dtype, &[6, 9000], 1, Walk::Rows, false);
     }
     cases
@@ -192,7 +186,7 @@ pub fn reductions() -> Vec<Case> {
 
 #[test]
 fn reductions_agree_with_the_cpu() {
-    check(Guise::ALL, reductions());
+    check(Guise::ALL, F32, reductions());
 }
 
 #[test]

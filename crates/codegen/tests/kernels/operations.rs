@@ -132,5 +132,5 @@ pub fn cases(fp64: bool) -> impl Iterator<Item = Case> {
 
 #[test]
 fn operations_and_conversions_agree_with_the_cpu() {
-    check(&[Guise::Own], cases(true));
+    check(&[Guise::Own], DType::Bool, cases(true));
 }
