@@ -181,7 +181,8 @@ impl Sizes {
                 sizes.outer = results / width;
                 sizes.height = sizes.outer * sizes.splits;
                 // Narrow strips use all of each cache line of a transposed operand.
-                let is_far = |binding: &Binding| binding.strides[launch.kept() - 1].abs() >= 256;
+                let is_far =
+                    |binding: &Binding| binding.strides[launch.kept() - 1].unsigned_abs() >= 256;
                 let strip = if launch.bindings.iter().any(is_far) { 16 } else { width };
                 let range = target.strips(width, sizes.height, strip);
                 return (sizes, range);
