@@ -4,13 +4,17 @@ use std::mem::MaybeUninit;
 
 use anyq_ir::{Binding, DType, Expr, Instruction, Launch, Op, Program, Value};
 
+use crate::buffer::LINE;
 use crate::loops::{TABLE, widens};
 use crate::plan::Plan;
+use crate::threads::{Alone, part};
 use crate::worker::Worker;
 use crate::{Threads, copy};
 
 /// The most points for which making a plan can take longer than the work.
 const FEW: usize = 1024;
+/// The columns that are taken together where an operand is transposed.
+const STRIP: usize = 32;
 /// The bytes on the stack for the copy of an operand.
 const ROOM: usize = 1024;
 
@@ -20,6 +24,39 @@ pub unsafe fn run(program: &Program, launch: &Launch, threads: &dyn Threads) {
     if unsafe { run_directly(program, launch) }.is_some() {
         return;
     }
+    if !is_crosswise(launch) {
+        // SAFETY: the caller's contract.
+        return unsafe { run_in_order(program, launch, threads) };
+    }
+    let last = launch.shape.len() - 1;
+    let (columns, rows) = (launch.shape[last], launch.size() / launch.shape[last]);
+    threads.share(columns.div_ceil(STRIP), (2 * STRIP * rows) as f32, &|strips| {
+        for columns in strips.map(|strip| part(strip, STRIP, columns)) {
+            let mut strip = launch.clone();
+            strip.shape[last] = columns.len();
+            for binding in &mut strip.bindings {
+                binding.address = copy::step(binding.address, columns.start, binding.strides[last]);
+            }
+            // SAFETY: the caller's contract, and tasks have strips of their own.
+            unsafe { run_in_order(program, &strip, &Alone) };
+        }
+    });
+}
+
+/// Whether an operand is transposed, so that a whole row would take a cache line for each of its
+/// elements and lose it before the next row came for the rest.
+fn is_crosswise(launch: &Launch) -> bool {
+    let crosswise = |binding: &Binding| match binding.strides[..] {
+        [.., down, across] => {
+            (1..LINE).contains(&down.unsigned_abs()) && across.unsigned_abs() > LINE
+        }
+        _ => false,
+    };
+    launch.shape[launch.shape.len() - 1] >= 8 * STRIP && launch.bindings.iter().any(crosswise)
+}
+
+/// Runs the points in C order, a range of them in each task.
+unsafe fn run_in_order(program: &Program, launch: &Launch, threads: &dyn Threads) {
     let plan = Plan::new(program, launch);
     // Tasks start on a row where rows are short, and otherwise on a multiple of the tile.
     let row: usize = launch.shape[plan.axis + 1..].iter().product();

@@ -16,6 +16,8 @@ mod plan;
 mod reduce;
 mod scan;
 mod sort;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod worker;
 

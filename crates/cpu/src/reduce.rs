@@ -141,7 +141,7 @@ impl Pass<'_> {
         let (leaves, size) = (self.len.div_ceil(ROW_LEAF), self.dtype.size());
         let nanoseconds = self.len.min(ROW_LEAF) as f32 * (self.plan.nanoseconds + 0.2) + 2.0;
         let task = |worker: &mut Worker, mut at: usize, end: usize| {
-            let mut leaf = at % leaves;
+            let (mut leaf, mut best) = (at % leaves, None);
             worker.seek(at / leaves * self.len + leaf * ROW_LEAF);
             while at < end {
                 let len = part(leaf, ROW_LEAF, self.len).len();
@@ -152,20 +152,37 @@ impl Pass<'_> {
                 // SAFETY: the worker gave `count` elements, and these partial results are ours.
                 unsafe {
                     self.folds.rows.unary((found, rows), (values, count));
-                    if let Some(indices) = partials.indices {
+                    if let Some(indices) = partials.indices
+                        && (leaves == 1 || self.leads(&mut best, found))
+                    {
                         let indices =
                             std::slice::from_raw_parts_mut((indices as *mut i64).add(at), rows);
                         extremes::locate(self.dtype, indices, found, values, len, leaf * ROW_LEAF);
                     }
                 }
                 at += rows;
-                leaf = if leaf + 1 == leaves { 0 } else { leaf + 1 };
+                (leaf, best) = if leaf + 1 == leaves { (0, None) } else { (leaf + 1, best) };
             }
         };
         threads.share(self.results * leaves, nanoseconds, &|range| {
             // SAFETY: the caller's contract, and tasks have leaves of their own.
             unsafe { Worker::with(&self.plan, |worker| task(worker, range.start, range.end)) }
         });
+    }
+
+    /// Whether a leaf's extreme may beat the `best` of those before it, which is brought up to
+    /// date. If not, nobody will ask where it is.
+    unsafe fn leads(&self, best: &mut Option<u64>, extreme: usize) -> bool {
+        let before = *best;
+        let address = std::ptr::from_mut(best.get_or_insert(0)) as usize;
+        // SAFETY: the caller vouches for the extreme, which as a real number fits a `u64`.
+        unsafe {
+            match before {
+                None => copy::bytes(address, extreme, self.dtype.size()),
+                Some(_) => self.folds.accumulate.unary((address, 1), (extreme, 1)),
+            }
+        }
+        *best != before
     }
 
     /// Gives the partial results as a matrix with a column for each result.
@@ -254,7 +271,7 @@ impl Pass<'_> {
             ],
             scalars: smallvec![],
         };
-        // SAFETY: the first pass wrote every partial result, and the output has room for all.
+        // SAFETY: the first pass wrote every partial value and each winner's index, and the output has room for all.
         unsafe {
             crate::run(&program, &launch, threads)?;
             // An index so far is that of the winning leaf.

@@ -28,12 +28,7 @@ impl dyn Threads + '_ {
     }
 
     /// Calls `task` on ranges that together make up `0..items`; an item takes about `nanoseconds`.
-    pub(crate) fn share(
-        &self,
-        items: usize,
-        nanoseconds: f32,
-        task: &(dyn Fn(Range<usize>) + Sync),
-    ) {
+    pub fn share(&self, items: usize, nanoseconds: f32, task: &(dyn Fn(Range<usize>) + Sync)) {
         match self.tasks(items as f32 * nanoseconds).min(items) {
             0 | 1 => task(0..items),
             tasks => {
@@ -48,4 +43,17 @@ impl dyn Threads + '_ {
 #[inline]
 pub fn part(index: usize, each: usize, total: usize) -> Range<usize> {
     index * each..total.min((index + 1) * each)
+}
+
+/// The calling thread alone.
+pub struct Alone;
+
+impl Threads for Alone {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(task);
+    }
 }

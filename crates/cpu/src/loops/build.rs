@@ -190,7 +190,9 @@ at_each_level! {
                         lanes[lane] = combine::<T, F>(lanes[lane], chunk[lane]);
                     }
                 }
-                for half in [8, 4, 2, 1] {
+                // Seeing the tree below, the optimiser would split the lanes into short vectors.
+ let mut lanes = std::hint::black_box(lanes);
+ for half in [8, 4, 2, 1] {
                     for lane in 0..half {
                         lanes[lane] = combine::<T, F>(lanes[lane], lanes[lane + half]);
                     }

@@ -84,10 +84,10 @@ mod double {
         c64(z.im, z.re)
     }
 
-    /// `exp(x)` times a direction, where `exp(x)` alone could overflow.
-    fn grow(x: f64, direction: Z) -> Z {
+    /// `exp(x)` times a direction and a factor, where `exp(x)` alone could overflow.
+    fn grow(x: f64, direction: Z, factor: f64) -> Z {
         let quarter = (0.25 * x).exp();
-        direction * quarter * quarter * quarter * quarter
+        direction * (factor * quarter) * quarter * quarter * quarter
     }
 
     pub fn sign(z: Z) -> Z {
@@ -121,7 +121,7 @@ mod double {
             x if z.im == 0.0 => c64(x.exp(), z.im),
             f64::NEG_INFINITY if !z.im.is_finite() => Z::ZERO,
             f64::INFINITY if !z.im.is_finite() => c64(z.re, f64::NAN),
-            x if x > EXP_LIMIT => grow(x, Z::cis(z.im)),
+            x if x > EXP_LIMIT => grow(x, Z::cis(z.im), 1.0),
             x => Z::cis(z.im) * x.exp(),
         }
     }
@@ -191,7 +191,7 @@ mod double {
         match z.re {
             x if z.im == 0.0 => c64(x.sinh(), z.im),
             x if !z.im.is_finite() && (x == 0.0 || x.is_infinite()) => c64(x, f64::NAN),
-            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos * x.signum(), sin) * 0.5),
+            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos * x.signum(), sin), 0.5),
             x => c64(x.sinh() * cos, x.cosh() * sin),
         }
     }
@@ -202,7 +202,7 @@ mod double {
             x if z.im == 0.0 => c64(x.cosh(), z.im * 1f64.copysign(x)),
             x if !z.im.is_finite() && x == 0.0 => c64(f64::NAN, 0.0),
             x if !z.im.is_finite() && x.is_infinite() => c64(f64::INFINITY, f64::NAN),
-            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos, sin * x.signum()) * 0.5),
+            x if x.abs() > EXP_LIMIT => grow(x.abs(), c64(cos, sin * x.signum()), 0.5),
             x => c64(x.cosh() * cos, x.sinh() * sin),
         }
     }

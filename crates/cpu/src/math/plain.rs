@@ -23,6 +23,7 @@ through_double! {
     log1p(x) = f64::ln_1p;
     logaddexp(x, y) = log_sum;
     pow(x, y) = f64::powf;
+    cbrt(x) = f64::cbrt;
     hypot(x, y) = f64::hypot;
     sin(x) = f64::sin;
     cos(x) = f64::cos;

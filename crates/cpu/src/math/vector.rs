@@ -229,6 +229,17 @@ pub fn pow<T: Real>(x: T, y: T) -> T {
 }
 
 #[inline(always)]
+pub fn cbrt<T: Real>(x: T) -> T {
+    let (a, three) = (x.abs(), T::of(3.0));
+    let guess = normal_exp(log(a) * three.recip());
+    // One step of Newton's method, on a residual with no rounding to speak of.
+    let square = guess * guess;
+    let residual = guess.mul_add(guess, -square).mul_add(guess, square.mul_add(guess, -a));
+    let root = guess - residual / (three * square);
+    only_if(a > T::min_positive_value() / T::epsilon(), root.copysign(x))
+}
+
+#[inline(always)]
 pub fn hypot<T: Real>(x: T, y: T) -> T {
     let square = x.mul_add(x, y * y);
     let exact = (square > T::min_positive_value() / T::epsilon()) & (square <= T::max_value());
@@ -242,8 +253,9 @@ fn quadrant<T: Real>(x: T) -> (T, T, T) {
     let (high, low) = parts::<T>(EXACT_HALF_PI);
     let lowest = either::<T>(-1.7151245100058819e-15, -1.4973849048591698e-33);
     let exact = only_if(x.abs() < either(1e5, 1e9), k.mul_add(-high, x));
-    let r = k.mul_add(-low, exact);
-    let r_low = k.mul_add(-lowest, k.mul_add(-low, exact - r));
+    let rounded_low = k * low;
+    let r = exact - rounded_low;
+    let r_low = k.mul_add(-lowest, (exact - r - rounded_low) + k.mul_add(-low, rounded_low));
     let z = r * r;
     let sin = r + (r * z).mul_add(polynomial(z, fits::SIN), r_low);
     let cos = z.mul_add(z.mul_add(polynomial(z, fits::COS), T::of(-0.5)), -r * r_low) + T::one();

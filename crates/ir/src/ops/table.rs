@@ -140,7 +140,7 @@ macro_rules! op_table {
         }
         /// The real cube root.
         Cbrt "cbrt" (a) Inexact -> Same {
-            float rare: a.cbrt() => "cbrt(a)",
+            float vector: cbrt(a) => "cbrt(a)",
         }
         /// The hypotenuse of a right triangle with these legs, without undue overflow.
         Hypot "hypot" (a, b) Inexact -> Same {

@@ -1,0 +1,148 @@
+use anyq_ir::{DType, Op, Operand, f16};
+use fastrand::Rng;
+
+use super::Vector;
+use crate::loops::{Level, Table, stopover, widens};
+
+/// The tables of the levels above the base that this processor has.
+fn faster_tables() -> Vec<Table> {
+    let mut levels = vec![Level::Fma, Level::detect()];
+    levels.retain(|&level| level > Level::Base && level <= Level::detect());
+    levels.dedup();
+    levels.into_iter().map(Table::new).collect()
+}
+
+fn apply(table: &Table, op: Op, inputs: &[Vector], dtype: DType) -> Vector {
+    let input = |index: usize| &inputs[index.min(inputs.len() - 1)];
+    let mut output = Vector::blank(dtype, inputs[0].len);
+    let loops = table.get(op, input(0).dtype, input(1).dtype);
+    // SAFETY: the vectors have the loop's types and one length.
+    unsafe { loops.plain.call(output.slice_mut(), [0, 1, 2].map(|index| input(index).slice())) };
+    output
+}
+
+/// Every combination of the edge values of the first two types.
+fn combinations(dtypes: &[DType]) -> Vec<Vector> {
+    let edges: Vec<_> = dtypes.iter().map(|&dtype| Vector::edges(dtype)).collect();
+    let len = edges.iter().take(2).map(|edges| edges.len).product();
+    let column = |(index, edges): (usize, &Vector)| {
+        let pick =
+            |at: usize| if index == 1 { at * edges.len / len } else { (at + index) % edges.len };
+        Vector::new(edges.dtype, (0..len).map(|at| edges.get(pick(at)).to_scalar()))
+    };
+    edges.iter().enumerate().map(column).collect()
+}
+
+/// How many values of the type lie between two, which must agree in being NaN and in sign.
+fn distance(a: f64, b: f64, dtype: DType) -> u64 {
+    match dtype {
+        _ if a.is_nan() || b.is_nan() => {
+            if a.is_nan() == b.is_nan() {
+                0
+            } else {
+                u64::MAX
+            }
+        }
+        _ if a.is_infinite() != b.is_infinite() || (a == 0.0 && b.abs() > 1e-44) => u64::MAX,
+        DType::F32 => (a as f32).to_bits().abs_diff((b as f32).to_bits()).into(),
+        _ => a.to_bits().abs_diff(b.to_bits()),
+    }
+}
+
+/// Whether the levels above the base have a function of their own.
+fn is_approximated(op: Op, dtype: DType) -> bool {
+    let range = Op::Exp as u8..=Op::Erfc as u8;
+    dtype.is_float()
+        && (range.contains(&(op as u8)) || matches!(op, Op::Pow | Op::Cbrt | Op::Hypot))
+}
+
+#[test]
+fn every_signature_has_a_loop_that_agrees_at_every_level() {
+    let (base, tables) = (Table::new(Level::Base), faster_tables());
+    for &op in Op::ALL {
+        let pairs = DType::ALL.map(|dtype| [dtype; 3]).into_iter();
+        let mixed = [[DType::I64, DType::U64], [DType::U64, DType::I64], [DType::F32, DType::I64]];
+        let all = pairs.chain(mixed.map(|[a, b]| [a, b, b]));
+        let resolve =
+            |dtypes: [DType; 3]| op.resolve(&dtypes.map(Operand::from)[..op.arity()], true).ok();
+        let signatures: std::collections::HashSet<_> = all.filter_map(resolve).collect();
+        assert!(!signatures.is_empty(), "{op} takes nothing");
+        for signature in signatures.iter().filter(|signature| !widens(op, signature.inputs()[0])) {
+            assert!(op.c_expression(signature.inputs()).is_some());
+            let (inputs, dtype) = (combinations(signature.inputs()), signature.output);
+            let expected = apply(&base, op, &inputs, dtype);
+            for actual in tables.iter().map(|table| apply(table, op, &inputs, dtype)) {
+                match is_approximated(op, dtype) {
+                    true => assert_close(op, &inputs, &actual, &expected),
+                    false => actual.assert_is(&expected, signature),
+                }
+            }
+        }
+    }
+}
+
+/// The C library is itself some units off in places; docs/accuracy.md has the true bounds.
+fn assert_close(op: Op, inputs: &[Vector], actual: &Vector, expected: &Vector) {
+    for (at, (ours, theirs)) in actual.values().zip(expected.values()).enumerate() {
+        let (a, b) = (ours.get::<f64>(), theirs.get::<f64>());
+        // Near zero, the sum of exponentials cancels and the error is absolute.
+        let shift = if op == Op::Logaddexp && b.abs() < 1.0 { 2.0 } else { 0.0 };
+        let (a, b) = if shift == 0.0 { (a, b) } else { (a + shift, b + shift) };
+        let operands = || inputs.iter().map(|input| input.get(at)).collect::<Vec<_>>();
+        assert!(
+            distance(a, b, actual.dtype) <= 4,
+            "{op}{:?} is {ours:?}, not {theirs:?}",
+            operands()
+        );
+    }
+}
+
+#[test]
+fn vector_functions_follow_the_c_library() {
+    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(1));
+    let mut sample = |at: usize| match at % 4 {
+        0 => f64::from_bits(rng.u64(..)),
+        1 => 2f64.powf(rng.f64() * 24.0 - 14.0) * f64::from(rng.i8(0..2) * 2 - 1),
+        2 => rng.f64() * 4.0 - 2.0,
+        _ => f64::from(rng.i32(-60_000..60_000)) * std::f64::consts::FRAC_PI_2,
+    };
+    for dtype in [DType::F32, DType::F64] {
+        let inputs =
+            [0, 1].map(|index| Vector::new(dtype, (0..4000).map(|at| sample(at >> (2 * index)))));
+        for &op in Op::ALL.iter().filter(|&&op| is_approximated(op, dtype)) {
+            let inputs = &inputs[..op.arity()];
+            let expected = apply(&base, op, inputs, dtype);
+            tables.iter().for_each(|table| {
+                assert_close(op, inputs, &apply(table, op, inputs, dtype), &expected)
+            });
+        }
+    }
+}
+
+#[test]
+fn conversions_agree_with_those_of_scalars() {
+    fn convert(table: &Table, input: &Vector, to: DType) -> Vector {
+        if let Some(between) = stopover(input.dtype, to) {
+            return convert(table, &convert(table, input, between), to);
+        }
+        let mut output = Vector::blank(to, input.len);
+        // SAFETY: the vectors have the loop's types and one length.
+        unsafe { table.casts.get(input.dtype, to).unary(output.slice_mut(), input.slice()) };
+        output
+    }
+    for table in faster_tables().iter().chain([&Table::new(Level::Base)]) {
+        for input in DType::ALL.map(Vector::edges) {
+            for to in DType::ALL.into_iter().filter(|&to| to != input.dtype) {
+                let expected = Vector::new(to, input.values().map(|value| value.to_scalar()));
+                convert(table, &input, to).assert_is(&expected, (input.dtype, to));
+            }
+        }
+    }
+}
+
+#[test]
+fn float16_is_rounded_once() {
+    let tie = 1.0 + f16::EPSILON.to_f64() / 2.0;
+    let rounded = [tie, tie.next_up()].map(anyq_ir::round_to_f16);
+    assert_eq!(rounded, [f16::ONE, f16::ONE + f16::EPSILON]);
+}
