@@ -4,9 +4,6 @@ use std::slice::from_raw_parts;
 
 use anyq_ir::DType;
 
-/// The elements that are searched at once.
-const BLOCK: usize = 16;
-
 /// Evaluates `body` with `T` a type whose equality is that of the real type `dtype`.
 macro_rules! with_equality {
     ($dtype:expr, $T:ident => $body:expr) => {
@@ -49,16 +46,12 @@ pub unsafe fn locate(
             (from_raw_parts(extremes as *const T, indices.len()), from_raw_parts(rows as *const T, indices.len() * len))
         };
         for ((index, &extreme), row) in indices.iter_mut().zip(extremes).zip(rows.chunks(len)) {
-            let wanted = |&value: &T| (value == extreme) | is_nan(value);
-            // Whole blocks are passed over with vectors; within one, no branch can be mispredicted.
-            let (blocks, _) = row[..len - 1].as_chunks::<BLOCK>();
-            let lacks = |block: &&[T; BLOCK]| !block.iter().fold(false, |any, value| any | wanted(value));
-            let start = BLOCK * blocks.iter().take_while(lacks).count();
-            let mut found = 0;
-            for (at, value) in row[start..].iter().take(BLOCK).enumerate().rev() {
-                found = std::hint::select_unpredictable(wanted(value), at, found);
-            }
-            *index = (first + start + found) as i64;
+            let found = match is_nan(extreme) {
+                true => row.iter().position(|&value| is_nan(value)),
+                false => row.iter().position(|&value| value == extreme),
+            };
+            // It is missing only if another thread has written to the row.
+            *index = (first + found.unwrap_or(0)) as i64;
         }
     });
 }

@@ -5,7 +5,7 @@
 //! intermediate values, go through buffers that are used again as soon as they are free.
 
 use anyq_ir::{DType, Expr, Launch, Op, Program, Slot};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::buffer::LINE;
 use crate::copy::Transfer;
@@ -75,6 +75,8 @@ pub struct Plan<'a> {
     pub streams: SmallVec<[(Slot, u8); 8]>,
     /// About how long a point takes.
     pub nanoseconds: f32,
+    /// The stride of each binding through a whole tile, where that is even.
+    pitches: SmallVec<[Option<isize>; 8]>,
     free: SmallVec<[Place; 8]>,
 }
 
@@ -99,15 +101,19 @@ impl<'a> Plan<'a> {
             reduced: 0,
             streams: SmallVec::new(),
             nanoseconds: 0.0,
+            pitches: SmallVec::new(),
             free: SmallVec::new(),
         };
+        for binding in &launch.bindings {
+            plan.pitches.push(pitch(&launch.shape[plan.axis..], &binding.strides[plan.axis..]));
+        }
         plan.lower(program);
         plan
     }
 
     fn lower(&mut self, program: &Program) {
         let end = program.instructions.len();
-        let mut last_use: SmallVec<[usize; 16]> = smallvec![0; end];
+        let last_use = &mut SmallVec::<[usize; 16]>::from_elem(0, end)[..];
         for (at, step) in program.instructions.iter().enumerate() {
             step.expr.inputs().iter().for_each(|&input| last_use[usize::from(input)] = at);
         }
@@ -116,9 +122,8 @@ impl<'a> Plan<'a> {
             last_use[usize::from(output)] = end;
         }
         // For each slot, the last instruction that reads its old elements where they lie.
-        let mut read_until: SmallVec<[Option<usize>; 8]> =
-            smallvec![None; self.launch.bindings.len()];
-        for (step, &last) in program.instructions.iter().zip(&last_use) {
+        let read_until = &mut SmallVec::<[_; 8]>::from_elem(None, self.pitches.len())[..];
+        for (step, &last) in program.instructions.iter().zip(&*last_use) {
             if let Expr::Load(slot) = step.expr {
                 read_until[usize::from(slot)] = read_until[usize::from(slot)].max(Some(last));
             }
@@ -131,7 +136,8 @@ impl<'a> Plan<'a> {
             let target = target.map(|store| store.slot).find(|&slot| {
                 read_until[usize::from(slot)] < Some(at) && self.is_dense(slot, size)
             });
-            let input = |index: usize| values[usize::from(step.expr.inputs()[index])];
+            let inputs = step.expr.inputs();
+            let input = |index: usize| values[usize::from(inputs[index])];
             let value = match step.expr {
                 Expr::Load(slot) => {
                     let stored = program.stores.iter().any(|store| store.slot == slot);
@@ -147,12 +153,13 @@ impl<'a> Plan<'a> {
                 },
                 Expr::Cast(_) => self.cast(input(0).lent(), step.dtype, target),
                 Expr::Apply(op, _) => {
-                    let inputs = [0, 1, 2].map(|index| input(index.min(op.arity() - 1)).lent());
-                    self.apply(op, inputs, step.dtype, target)
+                    let mut operands = [input(0).lent(); 3];
+                    (1..inputs.len()).for_each(|index| operands[index] = input(index).lent());
+                    self.apply(op, operands, step.dtype, target)
                 }
             };
             values.push(value);
-            for input in step.expr.inputs().iter().map(|&input| usize::from(input)) {
+            for input in inputs.iter().map(|&input| usize::from(input)) {
                 if last_use[input] == at {
                     self.release(values[input]);
                     values[input].temporary = false;
@@ -179,24 +186,14 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The extents and a binding's strides, along the axes of a tile.
-    fn dimensions(&self, slot: Slot) -> impl DoubleEndedIterator<Item = (&usize, &isize)> {
-        let strides = &self.launch.bindings[usize::from(slot)].strides;
-        self.launch.shape[self.axis..]
-            .iter()
-            .zip(&strides[self.axis..])
-            .filter(|(extent, _)| **extent > 1)
-    }
-
+    #[inline]
     fn is_dense(&self, slot: Slot, size: usize) -> bool {
-        let next = |bytes: usize, (&extent, &stride): (&usize, &isize)| {
-            (stride == bytes as isize).then_some(bytes * extent)
-        };
-        self.dimensions(slot).rev().try_fold(size, next).is_some()
+        self.tile == 1 || self.pitches[usize::from(slot)] == Some(size as isize)
     }
 
+    #[inline]
     fn is_uniform(&self, slot: Slot) -> bool {
-        self.dimensions(slot).all(|(_, &stride)| stride == 0)
+        self.pitches[usize::from(slot)] == Some(0)
     }
 
     /// Notes that a binding's elements are read or written.
@@ -342,7 +339,8 @@ impl<'a> Plan<'a> {
             }
         }
         let value = self.allocate(dtype, varies, target);
-        let from = [0, 1, 2].map(|index| inputs[index.min(inputs.len() - 1)].place);
+        let from =
+            [inputs[0].place, inputs[inputs.len() / 2].place, inputs[inputs.len() - 1].place];
         self.push(varies, Step::Apply { body, to: value.place, from, single });
         inputs.iter().for_each(|&input| self.release(input));
         value
@@ -365,4 +363,14 @@ fn first_axis(shape: &[usize]) -> usize {
         run *= shape[axis];
     }
     axis
+}
+
+/// The one stride that leads through all of these dimensions in C order, if there is one.
+fn pitch(shape: &[usize], strides: &[isize]) -> Option<isize> {
+    let mut dimensions = shape.iter().zip(strides).rev().filter(|(extent, _)| **extent > 1);
+    let Some((&extent, &pitch)) = dimensions.next() else { return Some(0) };
+    let next = |len: usize, (&extent, &stride): (&usize, &isize)| {
+        (stride == pitch.wrapping_mul(len as isize)).then_some(len * extent)
+    };
+    dimensions.try_fold(extent, next).map(|_| pitch)
 }

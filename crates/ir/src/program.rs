@@ -33,6 +33,7 @@ pub enum Expr {
 
 impl Expr {
     /// The registers that this reads.
+    #[inline]
     pub fn inputs(&self) -> &[Register] {
         match self {
             Self::Load(_) | Self::Index(_) | Self::Scalar(_) => &[],

@@ -88,11 +88,14 @@ impl Engine for CpuEngine {
     }
 
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {
+        let steps = (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k);
         // SAFETY: as above.
-        compute(
-            work,
-            (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k),
-            |pool| unsafe { anyq_cpu::matmul(matmul, pool) },
-        )
+        compute(work, steps, |pool| unsafe {
+            #[cfg(feature = "dense")]
+            if super::dense::matmul(matmul, pool.0) {
+                return;
+            }
+            anyq_cpu::matmul(matmul, pool);
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! The few things that a device must be able to do. All else is composed of them.
 
 mod cpu;
+#[cfg(feature = "dense")]
+mod dense;
 mod generated;
 
 use anyq_cpu::Dense;

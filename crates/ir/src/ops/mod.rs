@@ -1,6 +1,8 @@
 //! The elementwise operations, derived from [`op_table`](crate::op_table), and their type rules.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

@@ -1,0 +1,56 @@
+//! Hands the CPU's floating-point matrix products to faer.
+
+use anyq_dense::{Field, Matrix};
+use anyq_ir::{DType, Matmul, Matrices};
+use anyq_runtime::hal::ThreadPool;
+
+/// A product of fewer multiplications is done sooner by plain loops.
+const TINY: usize = 64;
+/// The multiplications that are worth a thread.
+const TASK: usize = 1 << 19;
+
+/// Multiplies the matrices and returns true, or returns false if they are not of faer's kind.
+///
+/// # Safety
+/// The factors and the output are valid.
+pub(super) unsafe fn matmul(matmul: &Matmul, pool: &ThreadPool) -> bool {
+    let &Matmul { dtype, batch, m, n, k, left, right, output } = matmul;
+    let field = match dtype {
+        DType::F32 => Field::F32,
+        DType::F64 => Field::F64,
+        DType::C64 => Field::C64,
+        DType::C128 => Field::C128,
+        _ => return false,
+    };
+    let (size, steps) = (dtype.size() as isize, (m * n).saturating_mul(k));
+    // A complex number is aligned only for its parts, so a stride can be half an element.
+    let uneven = |stride: &isize| stride % size != 0;
+    if steps <= TINY || left.strides.iter().chain(&right.strides).any(uneven) {
+        return false;
+    }
+    let product =
+        Matrices { address: output, strides: [m * n, n, 1].map(|pitch| pitch as isize * size) };
+    let multiply = |pair: usize, threads: usize| {
+        let matrix = |Matrices { address, strides: [between, down, across] }, shape| Matrix {
+            address: address.wrapping_add_signed(pair as isize * between),
+            shape,
+            strides: [down / size, across / size],
+        };
+        let (product, left, right) =
+            (matrix(product, [m, n]), matrix(left, [m, k]), matrix(right, [k, n]));
+        // SAFETY: the caller's contract, and each pair has a product of its own.
+        unsafe { anyq_dense::matmul(field, product, left, right, threads) };
+    };
+    // With a vector for a factor, each multiplication waits for memory.
+    let effort = steps.saturating_mul(if m.min(n) == 1 { 8 } else { 1 });
+    let threads = pool.threads().min(effort / TASK);
+    if threads > batch {
+        pool.install(|| (0..batch).for_each(|pair| multiply(pair, threads)));
+    } else {
+        let each = (TASK / effort).max(1);
+        pool.for_each(batch.div_ceil(each), &|task| {
+            (task * each..batch.min((task + 1) * each)).for_each(|pair| multiply(pair, 1));
+        });
+    }
+    true
+}
