@@ -25,7 +25,9 @@ def fit(target: Target, bits: int) -> list[float]:
     middle, radius = (target.high + target.low) / 2, (target.high - target.low) / 2
     nodes = [middle + radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * count)) for i in range(count)]
     weights = [abs(target.weight(x)) for x in nodes]
-    rows = mp.matrix([[w * x**k for k in range(target.terms)] for x, w in zip(nodes, weights, strict=True)])
+    rows = mp.matrix(
+        [[w * x**k for k in range(target.terms)] for x, w in zip(nodes, weights, strict=True)]
+    )
     rest = mp.matrix([w * target.function(x) for x, w in zip(nodes, weights, strict=True)])
     normal, terms = rows.T * rows, []
     for k in range(target.terms):
@@ -48,7 +50,9 @@ def both(function: Function, low: float, high: float, *terms: int) -> list[Targe
 
 def log_erfc(high: float, terms: int, floor: float) -> Target:
     """Errors matter in proportion to erfc, down to a floor that keeps the fit bounded."""
-    return Target(lambda u: mp.log(mp.erfc(1 + u)), 0, high - 1, terms, lambda u: mp.erfc(1 + u) + floor)
+    return Target(
+        lambda u: mp.log(mp.erfc(1 + u)), 0, high - 1, terms, lambda u: mp.erfc(1 + u) + floor
+    )
 
 
 def erfc(pivot: float, high: float, terms: int) -> Target:
@@ -63,17 +67,38 @@ def erfc(pivot: float, high: float, terms: int) -> Target:
 
 
 FITS = {
-    "EXP": ("(exp(x) - 1 - x) / x^2", both(lambda x: (mp.expm1(x) - x) / x**2, -0.347, 0.347, 5, 11)),
-    "LOG": ("(2 atanh(s) - 2s) / s^3, in s^2", both(of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3), 0, 0.0295, 3, 7)),
+    "EXP": (
+        "(exp(x) - 1 - x) / x^2",
+        both(lambda x: (mp.expm1(x) - x) / x**2, -0.347, 0.347, 5, 11),
+    ),
+    "LOG": (
+        "(2 atanh(s) - 2s) / s^3, in s^2",
+        both(of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3), 0, 0.0295, 3, 7),
+    ),
     "LONG_LOG": (
         "(2 atanh(t / 2) - t - t^3 / 12) / t^5, in t^2",
         both(of_square(lambda t: (2 * mp.atanh(t / 2) - t - t**3 / 12) / t**5), 0, 0.118, 2, 8),
     ),
-    "SIN": ("(sin(x) - x) / x^3, in x^2", both(of_square(lambda x: (mp.sin(x) - x) / x**3), 0, 0.63, 3, 6)),
-    "COS": ("(cos(x) - 1 + x^2 / 2) / x^4, in x^2", both(of_square(lambda x: (mp.cos(x) - 1 + x * x / 2) / x**4), 0, 0.63, 3, 6)),
-    "ASIN": ("(asin(x) - x) / x^3, in x^2", both(of_square(lambda x: (mp.asin(x) - x) / x**3), 0, 0.25, 5, 12)),
-    "ATAN": ("(atan(x) - x) / x^3, in x^2", both(of_square(lambda x: (mp.atan(x) - x) / x**3), 0, 1, 8, 20)),
-    "ERF": ("erf(x) / x - 1, in x^2", [Target(of_square(lambda x: mp.erf(x) / x - 1), 0, 1, n) for n in (7, 12)]),
+    "SIN": (
+        "(sin(x) - x) / x^3, in x^2",
+        both(of_square(lambda x: (mp.sin(x) - x) / x**3), 0, 0.63, 3, 6),
+    ),
+    "COS": (
+        "(cos(x) - 1 + x^2 / 2) / x^4, in x^2",
+        both(of_square(lambda x: (mp.cos(x) - 1 + x * x / 2) / x**4), 0, 0.63, 3, 6),
+    ),
+    "ASIN": (
+        "(asin(x) - x) / x^3, in x^2",
+        both(of_square(lambda x: (mp.asin(x) - x) / x**3), 0, 0.25, 5, 12),
+    ),
+    "ATAN": (
+        "(atan(x) - x) / x^3, in x^2",
+        both(of_square(lambda x: (mp.atan(x) - x) / x**3), 0, 1, 8, 20),
+    ),
+    "ERF": (
+        "erf(x) / x - 1, in x^2",
+        [Target(of_square(lambda x: mp.erf(x) / x - 1), 0, 1, n) for n in (7, 12)],
+    ),
     "LOG_ERFC": ("log(erfc(1 + x))", [log_erfc(4, 7, 1e-7), log_erfc(6, 16, 1e-15)]),
     "ERFC": ("((1 + 2a) exp(a^2) erfc(a) - 1) / t, in t - 1/2", [erfc(2, 11, 10), erfc(4, 28, 22)]),
 }

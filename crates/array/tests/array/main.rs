@@ -4,6 +4,7 @@ mod faults;
 mod functions;
 mod fusion;
 mod indexing;
+mod products;
 mod sharing;
 
 use anyq_array::{Array, DType};

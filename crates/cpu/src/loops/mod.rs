@@ -14,7 +14,9 @@ pub use casts::{Casts, stopover};
 
 /// A loop with its types erased. It takes an output and three inputs, as slices of its own types.
 #[derive(Clone, Copy)]
-pub struct Loop(unsafe fn(*mut [u8], *const [u8], *const [u8], *const [u8]));
+pub struct Loop(unsafe fn(*mut [u8], Input, Input, Input));
+
+type Input = *const [u8];
 
 impl Loop {
     /// Runs on slices given by address and length. Inputs that the loop lacks can be any but null.
