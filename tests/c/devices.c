@@ -77,9 +77,9 @@ static size_t count_devices(DPCTLDeviceVectorRef devices) {
 }
 
 static void selection(DPCTLSyclDeviceRef device) {
-    DPCTLSyclDeviceSelectorRef selectors[] = {
-        DPCTLDefaultSelector_Create(), DPCTLCPUSelector_Create(), DPCTLGPUSelector_Create(),
-        DPCTLAcceleratorSelector_Create()};
+    DPCTLSyclDeviceSelectorRef selectors[] = {DPCTLDefaultSelector_Create(),
+                                              DPCTLCPUSelector_Create(), DPCTLGPUSelector_Create(),
+                                              DPCTLAcceleratorSelector_Create()};
     bool matches[] = {true, DPCTLDevice_IsCPU(device), DPCTLDevice_IsGPU(device), false};
     for (int index = 0; index < 4; index++) {
         CHECK((DPCTLDeviceSelector_Score(selectors[index], device) >= 0) == matches[index]);

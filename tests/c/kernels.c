@@ -21,15 +21,27 @@ static const char *SOURCE =
     "}\n";
 
 static void numbers(DPCTLSyclKernelRef kernel, DPCTLSyclQueueRef queue, DPCTLSyclUSMRef out) {
-    struct { int32_t a; float b; } pair = {11, 12};
+    struct {
+        int32_t a;
+        float b;
+    } pair = {11, 12};
     DPCTLSyclRawKernelArgRef raw = DPCTLRawKernelArg_Create(&pair, sizeof pair);
-    void *args[] = {out, &(int8_t){-1}, &(uint8_t){200}, &(int16_t){-3}, &(uint16_t){60000},
-                    &(int32_t){-5}, &(uint32_t){4000000000u}, &(int64_t){-7}, &(uint64_t){8},
-                    &(float){9}, &(double){10}, raw};
-    DPCTLKernelArgType types[] = {DPCTL_VOID_PTR, DPCTL_INT8_T, DPCTL_UINT8_T, DPCTL_INT16_T,
-                                  DPCTL_UINT16_T, DPCTL_INT32_T, DPCTL_UINT32_T, DPCTL_INT64_T,
-                                  DPCTL_UINT64_T, DPCTL_FLOAT32_T, DPCTL_FLOAT64_T,
-                                  DPCTL_RAW_KERNEL_ARG};
+    void *args[] = {out,
+                    &(int8_t){-1},
+                    &(uint8_t){200},
+                    &(int16_t){-3},
+                    &(uint16_t){60000},
+                    &(int32_t){-5},
+                    &(uint32_t){4000000000u},
+                    &(int64_t){-7},
+                    &(uint64_t){8},
+                    &(float){9},
+                    &(double){10},
+                    raw};
+    DPCTLKernelArgType types[] = {DPCTL_VOID_PTR,  DPCTL_INT8_T,    DPCTL_UINT8_T,
+                                  DPCTL_INT16_T,   DPCTL_UINT16_T,  DPCTL_INT32_T,
+                                  DPCTL_UINT32_T,  DPCTL_INT64_T,   DPCTL_UINT64_T,
+                                  DPCTL_FLOAT32_T, DPCTL_FLOAT64_T, DPCTL_RAW_KERNEL_ARG};
     int64_t got[12], expected[] = {-1, 200, -3, 60000, -5, 4000000000, -7, 8, 9, 10, 11, 12};
     size_t range[3] = {3, 4};
     CHECK(DPCTLRawKernelArg_Available() && DPCTLKernel_GetNumArgs(kernel) == 12);
@@ -78,7 +90,8 @@ int main(int count, char **words) {
     DPCTLSyclKernelBundleRef built =
         DPCTLKernelBundle_CreateFromOCLSource(context, device, SOURCE, "-DSCALE=10");
     DPCTLSyclKernelBundleRef bundle = DPCTLKernelBundle_Copy(built);
-    CHECK(DPCTLKernelBundle_HasKernel(bundle, "mirror") && !DPCTLKernelBundle_HasKernel(bundle, "f"));
+    CHECK(DPCTLKernelBundle_HasKernel(bundle, "mirror") &&
+          !DPCTLKernelBundle_HasKernel(bundle, "f"));
     DPCTLSyclKernelRef first = DPCTLKernelBundle_GetKernel(bundle, "numbers");
     DPCTLSyclKernelRef second = DPCTLKernelBundle_GetKernel(bundle, "mirror");
     DPCTLSyclKernelRef copy = DPCTLKernel_Copy(second);

@@ -8,7 +8,8 @@ static bool is(const char *kind, DPPLSyclUSMRef memory, DPPLSyclContextRef conte
 }
 
 static void describe(DPPLSyclDeviceRef device) {
-    CHECK(DPPLDevice_IsCPU(device) && !DPPLDevice_IsGPU(device) && !DPPLDevice_IsAccelerator(device));
+    CHECK(DPPLDevice_IsCPU(device) && !DPPLDevice_IsGPU(device) &&
+          !DPPLDevice_IsAccelerator(device));
     CHECK(DPPLDevice_IsHost(device) && DPPLDevice_IsHostUnifiedMemory(device));
     const char *texts[] = {DPPLDevice_GetName(device), DPPLDevice_GetVendorName(device),
                            DPPLDevice_GetDriverInfo(device)};
@@ -41,7 +42,8 @@ int main(void) {
 
     DPPLSyclUSMRef shared = DPPLmalloc_shared(8, pushed), pinned = DPPLmalloc_host(8, current);
     DPPLSyclUSMRef own = DPPLmalloc_device(8, first);
-    CHECK(is("shared", shared, context) && is("host", pinned, context) && is("device", own, context));
+    CHECK(is("shared", shared, context) && is("host", pinned, context) &&
+          is("device", own, context));
     DPPLfree_with_queue(shared, pushed);
     DPPLfree_with_queue(pinned, pushed);
     DPPLfree_with_context(own, context);

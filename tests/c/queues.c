@@ -11,8 +11,9 @@ static void allocations(DPCTLSyclQueueRef queue, DPCTLSyclDeviceRef device) {
         DPCTLmalloc_host(64, queue),   DPCTLaligned_alloc_host(128, 128, queue)};
     for (int index = 0; index < 6; index++) {
         DPCTLSyclUSMType kind = DPCTL_USM_DEVICE + index / 2;
-        if (!DPCTLDevice_HasAspect(device, (DPCTLSyclAspectType[]){
-                usm_device_allocations, usm_shared_allocations, usm_host_allocations}[index / 2])) {
+        if (!DPCTLDevice_HasAspect(
+                device, (DPCTLSyclAspectType[]){usm_device_allocations, usm_shared_allocations,
+                                                usm_host_allocations}[index / 2])) {
             CHECK(!all[index]);
             continue;
         }
@@ -61,7 +62,8 @@ static void fills(DPCTLSyclQueueRef queue) {
 
 static void events(DPCTLSyclQueueRef queue) {
     DPCTLSyclUSMRef memory = DPCTLmalloc_device(1 << 20, queue);
-    DPCTLSyclEventRef events[] = {DPCTLQueue_Memset(queue, memory, 1, 1 << 20), DPCTLEvent_Create()};
+    DPCTLSyclEventRef events[] = {DPCTLQueue_Memset(queue, memory, 1, 1 << 20),
+                                  DPCTLEvent_Create()};
     DPCTLSyclEventRef barrier = DPCTLQueue_SubmitBarrierForEvents(queue, events, 1);
     DPCTLEventVectorRef lists[] = {DPCTLEventVector_Create(), DPCTLEvent_GetWaitList(barrier),
                                    DPCTLEventVector_CreateFromArray(2, events)};

@@ -15,7 +15,7 @@ macro_rules! exports {
         $(
             $(#[doc = $doc])+
             #[unsafe(no_mangle)]
-            #[allow(clippy::needless_question_mark, clippy::unit_arg, reason = "one form suits all bodies")]
+            #[allow(clippy::needless_question_mark, clippy::unit_arg, reason = "one form for all")]
             unsafe extern "C" fn $name(
                 $($arg: <$type as $crate::convert::FromC>::Raw),*
             ) -> <$output as $crate::convert::IntoC>::Raw {
@@ -26,7 +26,8 @@ macro_rules! exports {
                 static TWIN: std::sync::OnceLock<Option<Function>> = std::sync::OnceLock::new();
                 // SAFETY: the twin is this same function, in another copy of this crate.
                 unsafe {
-                    if let Some(twin) = TWIN.get_or_init(|| $crate::forward::twin(stringify!($name))) {
+                    let find = || $crate::forward::twin(stringify!($name));
+                    if let Some(twin) = TWIN.get_or_init(find) {
                         return twin($($arg),*);
                     }
                 }

@@ -142,7 +142,8 @@ exports! {
     fn DPCTLKernelBundle_HasKernel(bundle: &Program, name: String) -> bool =
         bundle.kernel_names().any(|known| known == name);
     /// Its kernel of that name.
-    fn DPCTLKernelBundle_GetKernel(bundle: &Program, name: String) -> Kernel = bundle.kernel(&name)?;
+    fn DPCTLKernelBundle_GetKernel(bundle: &Program, name: String) -> Kernel =
+        bundle.kernel(&name)?;
 
     /// Another handle to the same kernel.
     fn DPCTLKernel_Copy(kernel: &Kernel) -> Kernel = kernel.clone();
@@ -193,7 +194,8 @@ exports! {
         count: usize, range: List<usize>, rank: usize, after: Events, event_count: usize
     ) -> Event = {
         let range = Range::new(range.of(dimensions(rank)?)?);
-        launch(queue, kernel, range, (args.of(count)?, types.of(count)?), &after.objects(event_count)?)?
+        let args = (args.of(count)?, types.of(count)?);
+        launch(queue, kernel, range, args, &after.objects(event_count)?)?
     };
     /// Like `DPCTLQueue_SubmitRange`, in work-groups of the extents `local`, which divide `range`.
     fn DPCTLQueue_SubmitNDRange(
@@ -202,6 +204,7 @@ exports! {
         event_count: usize
     ) -> Event = {
         let range = Range::new(range.of(dimensions(rank)?)?).in_groups_of(local.of(rank)?);
-        launch(queue, kernel, range, (args.of(count)?, types.of(count)?), &after.objects(event_count)?)?
+        let args = (args.of(count)?, types.of(count)?);
+        launch(queue, kernel, range, args, &after.objects(event_count)?)?
     };
 }

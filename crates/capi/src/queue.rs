@@ -124,8 +124,8 @@ exports! {
     fn DPCTLQueue_Prefetch(queue: &Queue, memory: *const u8, bytes: usize) -> Event =
         queue.prefetch(&range(memory, bytes)?)?;
     /// Tells the driver how USM will be used, in the driver's own code.
-    fn DPCTLQueue_MemAdvise(queue: &Queue, memory: *const u8, bytes: usize, advice: c_int) -> Event =
-        queue.advise(&range(memory, bytes)?, advice)?;
+    fn DPCTLQueue_MemAdvise(queue: &Queue, memory: *const u8, bytes: usize, advice: c_int)
+        -> Event = queue.advise(&range(memory, bytes)?, advice)?;
     /// The same as `DPCTLQueue_Fill8`.
     fn DPCTLQueue_Memset(queue: &Queue, memory: *mut u8, value: u8, count: usize) -> Event =
         fill(queue, memory, &[value], count)?;

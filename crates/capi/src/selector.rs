@@ -73,7 +73,8 @@ exports! {
     fn DPCTLDeviceMgr_GetPositionInDevices(device: &Device, bits: c_int) -> c_int, else (-1) =
         position(device, &identified(bits)?)? as c_int;
     /// The index in the device's filter string, or -1 if it has none.
-    fn DPCTLDeviceMgr_GetRelativeId(device: &Device) -> i64, else (-1) = relative_id(device)? as i64;
+    fn DPCTLDeviceMgr_GetRelativeId(device: &Device) -> i64, else (-1) =
+        relative_id(device)? as i64;
     /// The composite devices of all platforms.
     fn DPCTLDeviceMgr_GetCompositeDevices() -> Vec<Device> =
         Platform::all()?.iter().flat_map(Platform::composite_devices).cloned().collect();

@@ -12,8 +12,8 @@ exports! {
     /// An empty list of devices.
     fn DPCTLDeviceVector_Create() -> Vec<Device> = Vec::new();
     /// A list of copies of `len` devices.
-    fn DPCTLDeviceVector_CreateFromArray(len: usize, items: List<Option<&'static Device>>) -> Vec<Device> =
-        items.objects(len)?;
+    fn DPCTLDeviceVector_CreateFromArray(len: usize, items: List<Option<&'static Device>>)
+        -> Vec<Device> = items.objects(len)?;
     /// Frees the list and its devices.
     fn DPCTLDeviceVector_Delete(list: Option<Box<Vec<Device>>>) -> () = drop(list);
     /// Empties the list.
@@ -26,8 +26,8 @@ exports! {
     /// An empty list of events.
     fn DPCTLEventVector_Create() -> Vec<Event> = Vec::new();
     /// A list of copies of `len` events.
-    fn DPCTLEventVector_CreateFromArray(len: usize, items: List<Option<&'static Event>>) -> Vec<Event> =
-        items.objects(len)?;
+    fn DPCTLEventVector_CreateFromArray(len: usize, items: List<Option<&'static Event>>)
+        -> Vec<Event> = items.objects(len)?;
     /// Frees the list and its events.
     fn DPCTLEventVector_Delete(list: Option<Box<Vec<Event>>>) -> () = drop(list);
     /// Empties the list.
@@ -40,8 +40,8 @@ exports! {
     /// An empty list of platforms.
     fn DPCTLPlatformVector_Create() -> Vec<Platform> = Vec::new();
     /// A list of copies of `len` platforms.
-    fn DPCTLPlatformVector_CreateFromArray(len: usize, items: List<Option<&'static Platform>>) -> Vec<Platform> =
-        items.objects(len)?;
+    fn DPCTLPlatformVector_CreateFromArray(len: usize, items: List<Option<&'static Platform>>)
+        -> Vec<Platform> = items.objects(len)?;
     /// Frees the list and its platforms.
     fn DPCTLPlatformVector_Delete(list: Option<Box<Vec<Platform>>>) -> () = drop(list);
     /// Empties the list.

@@ -33,7 +33,11 @@ pub fn outline(binary: &Binary) -> Vec<String> {
 
 fn has_nvrtc() -> bool {
     let missing = Rtc::load(Vendor::Nvidia, 13, "sm_90").err();
-    missing.inspect(|error| eprintln!("skipped: {error}")).is_none()
+    let Some(error) = missing else { return true };
+    let required = std::env::var("ANYQ_TEST_COMPILERS").unwrap_or_default().to_lowercase();
+    assert!(!required.contains("nvrtc"), "ANYQ_TEST_COMPILERS names nvrtc: {error}");
+    eprintln!("skipped: {error}");
+    false
 }
 
 pub fn check_nvrtc() {

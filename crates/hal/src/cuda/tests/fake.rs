@@ -121,23 +121,34 @@ driver! {
         "cuDeviceTotalMem_v2"(out: &mut usize) { *out = TOTAL }
         "cuDeviceGetAttribute"(out: &mut i32, which: i32) { *out = attribute(which) }
         "cuDevicePrimaryCtxRetain"(out: &mut Handle, device: i32) { *out = 100 + device as Handle }
-        "cuCtxGetCurrent"(out: &mut Handle) { *out = CONTEXTS.with_borrow(|all| *all.last().unwrap_or(&0)) }
+        "cuCtxGetCurrent"(out: &mut Handle) {
+            *out = CONTEXTS.with_borrow(|all| *all.last().unwrap_or(&0))
+        }
         "cuCtxPushCurrent_v2"(context: Handle) { CONTEXTS.with_borrow_mut(|all| all.push(context)) }
         "cuCtxPopCurrent_v2"() { CONTEXTS.with_borrow_mut(Vec::pop) }
-        "cuCtxSetCurrent"(context: Handle) { CONTEXTS.with_borrow_mut(|all| (all.pop(), all.push(context))) }
+        "cuCtxSetCurrent"(context: Handle) {
+            CONTEXTS.with_borrow_mut(|all| (all.pop(), all.push(context)))
+        }
     }
     if CONTEXTS.with_borrow(|all| !all.is_empty()) => {
         "cuMemGetInfo_v2"(free: &mut usize) { *free = FREE }
-        "cuMemAlloc_v2"(out: &mut usize, bytes: usize) { *out = state().allocate(bytes, DEVICE_MEMORY) }
-        "cuMemAllocManaged"(out: &mut usize, bytes: usize) { *out = state().allocate(bytes, DEVICE_MEMORY) }
+        "cuMemAlloc_v2"(out: &mut usize, bytes: usize) {
+            *out = state().allocate(bytes, DEVICE_MEMORY)
+        }
+        "cuMemAllocManaged"(out: &mut usize, bytes: usize) {
+            *out = state().allocate(bytes, DEVICE_MEMORY)
+        }
         "cuMemHostAlloc"(out: &mut usize, bytes: usize) { *out = state().allocate(bytes, 1) }
-        "cuPointerGetAttributes"(_: u32, _: usize, out: &mut &mut i32, at: usize) { **out = state().memory_type(at) }
+        "cuPointerGetAttributes"(_: u32, _: usize, out: &mut &mut i32, at: usize) {
+            **out = state().memory_type(at)
+        }
         "cuMemsetD8Async"(to: usize, value: u8, count: usize) { set(to, value, count) }
         "cuMemsetD16Async"(to: usize, value: u16, count: usize) { set(to, value, count) }
         "cuMemsetD32Async"(to: usize, value: u32, count: usize) { set(to, value, count) }
         "cuMemcpyAsync"(to: usize, from: usize, bytes: usize) {
             let mut state = state();
-            state.pending.push_back(Box::new(move || (to as *mut u8).copy_from_nonoverlapping(from as _, bytes)));
+            let work = move || (to as *mut u8).copy_from_nonoverlapping(from as _, bytes);
+            state.pending.push_back(Box::new(work));
             if state.memory_type(to) == 0 || state.memory_type(from) == 0 {
                 state.pageable_copies += 1;
                 state.run_until(usize::MAX);
@@ -162,9 +173,14 @@ driver! {
             let events = &state().events;
             *out = ((events[end].1 as f64 - events[start].1 as f64) / 1e6) as f32;
         }
-        "cuFuncGetAttribute"(out: &mut i32, which: i32) { *out = if which == KERNEL_THREADS { 512 } else { 0 } }
+        "cuFuncGetAttribute"(out: &mut i32, which: i32) {
+            *out = if which == KERNEL_THREADS { 512 } else { 0 }
+        }
         "cuFuncSetAttribute"(_: Handle, _: i32, bytes: u32) { DYNAMIC_LIMIT.set(bytes) }
-        "cuLaunchKernel"(_: Handle, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, _: Handle, args: &[*const u32; 4]) {
+        "cuLaunchKernel"(
+            _: Handle, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, _: Handle,
+            args: &[*const u32; 4]
+        ) {
             let [a, b, c, d] = args.map(|arg| arg.read_unaligned());
             LAUNCH.set([gx, gy, gz, bx, by, bz, shared, a, b, c, d]);
             return if shared > DYNAMIC_LIMIT.get() { INVALID_VALUE } else { 0 };
