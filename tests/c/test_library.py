@@ -4,7 +4,6 @@ It is taken from the installed package, or from the folder in ANYQ_C_DIR. ANYQ_D
 folder of the real dpctl package, whose headers and library some tests compare with ours.
 """
 
-import importlib.util
 import json
 import os
 import re
@@ -15,9 +14,11 @@ from pathlib import Path
 
 import pytest
 
+import anyq
+
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples/c"
-HOME = Path(os.environ.get("ANYQ_C_DIR") or Path(importlib.util.find_spec("anyq").origin).parent)
+HOME = Path(os.environ.get("ANYQ_C_DIR") or Path(anyq.__file__).parent)
 LIBRARY = "libDPCTLSyclInterface.so"
 PORTABLE = ["devices", "queues", "kernels"]
 NATIVE = {"ONEAPI_DEVICE_SELECTOR": "native_cpu:*"}
@@ -87,6 +88,15 @@ def test_no_leak_and_no_invalid_access(programs, name, tmp_path):
     checks = ["--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
     valgrind = [need("valgrind"), "--quiet", "--error-exitcode=9", *checks]
     run(*valgrind, programs[name], "native_cpu", env=alone, cwd=tmp_path)
+
+
+def test_kernels_leak_nothing_of_ours(tmp_path):
+    # An OpenCL compiler is too slow under valgrind, and has leaks of its own.
+    if not any(d.has_aspect_online_compiler for d in anyq.get_devices(backend="native_cpu")):
+        pytest.skip("needs native_cpu with the aspect online_compiler")
+    program = build(HERE / "kernels.c", tmp_path, options=["-fsanitize=leak"])
+    report = run(program, "native_cpu", env={"LSAN_OPTIONS": "exitcode=0"}).stderr
+    assert not re.search(f"#1 .*{LIBRARY}", report), report
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,11 @@ pub(crate) fn installed(folder: &str, prefix: &str) -> Vec<PathBuf> {
 pub(crate) fn open(name: &OsStr) -> Result<&'static Library, String> {
     // SAFETY: loading runs the library's initialisers. It is a driver that the user installed.
     let library = unsafe { Library::new(name) }.map_err(describe)?;
-    Ok(Box::leak(Box::new(library)))
+    // Listed, so that a leak checker does not count it as lost.
+    static LOADED: Mutex<Vec<&Library>> = Mutex::new(Vec::new());
+    let library = &*Box::leak(Box::new(library));
+    LOADED.lock().unwrap_or_else(PoisonError::into_inner).push(library);
+    Ok(library)
 }
 
 /// The system loader's own words, where `libloading` has them.
