@@ -24,10 +24,13 @@ fi
 bindings=$vendors/bindings/vendor/cubecl-hip-sys/src/bindings
 nvidia=$vendors/cuda12/nvidia
 
-# HIP 6.3 and the latest HIP 7. conda-forge's libraries need their own libstdc++.
-ANYQ_HIP_BINDINGS=$bindings/bindings_42134.rs:$bindings/bindings_60850.rs \
-    ANYQ_CUDA_INCLUDE=$nvidia/cuda_runtime/include:$nvidia/cuda_nvrtc/include \
-    CUDA_HOME=$nvidia/cuda_nvrtc VIRTUAL_ENV='' ROCM_PATH=$rocm \
-    cargo test -p anyq-hal --lib cuda:: \
+# HIP 6.3 and the latest HIP 7.
+export ANYQ_HIP_BINDINGS=$bindings/bindings_42134.rs:$bindings/bindings_60850.rs
+export ANYQ_CUDA_INCLUDE=$nvidia/cuda_runtime/include:$nvidia/cuda_nvrtc/include
+export CUDA_HOME=$nvidia/cuda_nvrtc VIRTUAL_ENV='' ROCM_PATH=$rocm ANYQ_TEST_COMPILERS=nvrtc,hiprtc
+
+# The driver's tests, and those that give hipRTC the generated kernels and the translated ones.
+# conda-forge's libraries need their own libstdc++.
+cargo test --locked -p anyq-hal -p anyq-clc -p anyq-codegen --tests \
     --config "target.'cfg(unix)'.runner = ['env', 'LD_PRELOAD=$rocm/lib/libstdc++.so.6']" \
-    -- --include-ignored
+    -- --include-ignored cuda::tests hiprtc
