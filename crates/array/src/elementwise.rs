@@ -73,6 +73,14 @@ pub fn result_type(inputs: &[Input<'_>]) -> DType {
     anyq_ir::result_type(&operands, fp64)
 }
 
+/// The types with which [`apply`] would run `op` on `inputs`.
+#[doc(hidden)]
+pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<Signature> {
+    let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
+    let site = Site::common(inputs.iter().filter_map(Input::array))?;
+    op.resolve(&operands, site.lane.fp64).map_err(refusal)
+}
+
 /// Applies `op` to each element of `inputs`, of which at least one is an array.
 ///
 /// ```

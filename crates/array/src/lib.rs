@@ -22,7 +22,7 @@ pub use anyq_ir::{
 };
 pub use array::{Array, Order, Place};
 pub use axes::Axes;
-pub use elementwise::{Input, apply, apply_into, result_type};
+pub use elementwise::{Input, apply, apply_into, result_type, signature};
 pub use exposure::Exposure;
 pub use functions::*;
 pub use indexing::Index;

@@ -88,6 +88,12 @@ pub trait Device: Any + Send + Sync {
     /// Opens a context over `devices`: distinct devices of this one's platform, itself first.
     fn open(&self, devices: &[Arc<dyn Device>]) -> Result<Box<dyn Context>>;
 
+    /// Whether `address` is this device's memory, whichever library allocated it. False if the
+    /// driver cannot tell.
+    fn owns(&self, _address: usize) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The driver's own name for the device: a handle or an ordinal.
     fn native(&self) -> usize;
 }
@@ -210,6 +216,15 @@ pub trait Queue: Any + Send {
     /// keeps it alive like memory that a command names.
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()>;
 
+    /// Orders the commands so far of this queue and of another library's `stream`: those that
+    /// come later in one wait for those of the one that is `first`.
+    ///
+    /// # Safety
+    /// `stream` is the driver's handle of a live queue, or one of its names for a default queue.
+    unsafe fn order_with(&mut self, _stream: usize, _first: Precedence) -> Result<()> {
+        bail!(Unsupported, "only CUDA and HIP queues can be ordered with other libraries' streams")
+    }
+
     /// Whether the driver knows, for free, that every command has finished without an error.
     fn is_idle(&self) -> bool {
         false
@@ -217,6 +232,15 @@ pub trait Queue: Any + Send {
 
     /// The driver's own handle, or 0 if it has none.
     fn native(&self) -> usize;
+}
+
+/// Whose work comes first, in [`Queue::order_with`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precedence {
+    /// This queue's.
+    Ours,
+    /// The other library's.
+    Theirs,
 }
 
 /// A point in a queue.

@@ -127,6 +127,20 @@ impl Lent {
         }
     }
 
+    /// The contents, if they are contiguous and writable.
+    ///
+    /// # Safety
+    /// Nothing else uses the memory meanwhile.
+    pub unsafe fn bytes_mut(&mut self) -> Option<&mut [u8]> {
+        let len = self.bytes().filter(|_| self.0.readonly == 0)?.len();
+        // SAFETY: as in `bytes`, and the caller's contract.
+        Some(if len == 0 {
+            &mut []
+        } else {
+            unsafe { std::slice::from_raw_parts_mut(self.0.buf.cast(), len) }
+        })
+    }
+
     /// A copy of the contents.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         match self.bytes() {

@@ -1,9 +1,9 @@
 //! Reads `__sycl_usm_array_interface__`, by which an object says where it lies in USM.
 
+use crate::array::array_view;
 use crate::context::context_of;
 use crate::convert::{Capsuled, Object, type_name};
 use crate::error::{Result, raise};
-use crate::operand::array_view;
 use crate::queue::{SyclQueue, placement};
 use anyq_runtime::{DataType, NumberClass, Queue, Usm, error};
 use pyo3::intern;

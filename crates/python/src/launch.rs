@@ -1,11 +1,12 @@
 //! The arguments and the ranges of a kernel launch.
 
+use crate::array::array_view;
 use crate::buffer::Lent;
 use crate::convert::{Object, handle, type_name};
 use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::{parse_type, view_of};
 use crate::memory::Memory;
-use crate::operand::{array_view, contiguous};
+use crate::operand::contiguous;
 use anyq_runtime::{
     DataType, ErrorKind, Event, HostMemory, Kernel, KernelArg, Number, Queue, Range, Usm,
 };

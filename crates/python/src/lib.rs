@@ -1,6 +1,7 @@
 //! The extension module `anyq._anyq`. It converts arguments and results; the behaviour is in the
 //! crates below it. Doc comments on classes, methods and functions are Python's docstrings.
 
+mod array;
 mod buffer;
 mod c_api;
 mod context;
@@ -41,6 +42,7 @@ fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
     error::make_panics_catchable(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_functions!(module: add_search_root, run_command);
+    module.add_function(wrap_pyfunction!(array::fill_array_module, module)?)?;
     platform::register(module)?;
     device::register(module)?;
     module.add_class::<context::SyclContext>()?;

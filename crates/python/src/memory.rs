@@ -36,6 +36,9 @@ impl Memory {
             let base = base.as_ref().map(|base| base.clone_ref(object.py()));
             return Ok(Self { usm: usm.clone(), queue: queue.clone(), base });
         }
+        if let Some(memory) = crate::array::memory_of(object)? {
+            return Ok(memory);
+        }
         match view_of(object)? {
             Some(view) => {
                 Ok(Self { usm: view.usm, queue: view.queue, base: Some(object.clone().unbind()) })
@@ -170,6 +173,12 @@ impl Memory {
     #[getter]
     pub fn _pointer(&self) -> usize {
         self.usm.expose().expose_provenance()
+    }
+
+    /// The address of the first byte.
+    #[getter]
+    fn ptr(&self) -> usize {
+        self._pointer()
     }
 
     #[getter]

@@ -7,14 +7,6 @@ use crate::interface::{self, View};
 use crate::memory::Memory;
 use anyq_runtime::{DataType, Event, HostMemory, Queue, Usm};
 
-/// The USM of an array of `anyq.numpy`, with its deferred operations submitted. `None` for any
-/// other object. This is asked of every argument that is not a number or a memory object, so it
-/// must be quick.
-pub fn array_view(_object: &Object<'_>) -> Result<Option<View>> {
-    // Arrays are recognised here.
-    Ok(None)
-}
-
 /// The memory and the element type of an array, for a command on `queue`. The command will run
 /// after the array's own work, whichever queue that is on.
 pub fn contiguous(queue: &Queue, view: View) -> Result<(Usm, Option<DataType>)> {

@@ -203,6 +203,11 @@ impl Device for Gpu {
         Ok(Box::new(Cards(cards.collect::<Result<_>>()?)))
     }
 
+    fn owns(&self, address: usize) -> Result<bool> {
+        let (_current, pointer) = (self.0.enter()?, std::ptr::without_provenance(address));
+        Ok(super::staging::attribute(self.0, pointer, OWNER, -1) == self.0.device)
+    }
+
     fn native(&self) -> usize {
         self.0.device as usize
     }

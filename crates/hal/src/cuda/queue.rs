@@ -4,10 +4,12 @@ use super::api::Handle;
 use super::blas::Session;
 use super::card::Card;
 use super::constants::{INVALID_VALUE, NON_BLOCKING};
-use super::event::Mark;
+use super::event::{Event, Mark};
 use super::kernel::Function;
 use super::staging;
-use crate::{Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Queue, Result, UsmKind, ours};
+use crate::{
+    Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Precedence, Queue, Result, UsmKind, ours,
+};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -123,6 +125,17 @@ impl Queue for Stream {
         let event = ours::<Mark>(&**marker)?.event.handle;
         // SAFETY: both handles are live. The event may be another card's.
         api.check(unsafe { api.hold_stream(self.handle, event, 0) })
+    }
+
+    unsafe fn order_with(&mut self, stream: usize, first: Precedence) -> Result<()> {
+        let (api, _current) = (self.card.api, self.card.enter()?);
+        let (earlier, later) = match first {
+            Precedence::Ours => (self.handle, stream),
+            Precedence::Theirs => (stream, self.handle),
+        };
+        let event = Event::record(self.card, earlier, false)?;
+        // SAFETY: the event is live, and so are both streams, by the caller's contract.
+        api.check(unsafe { api.hold_stream(later, event.handle, 0) })
     }
 
     fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {

@@ -104,9 +104,13 @@ pub(super) unsafe fn copy(
 const PAGEABLE: i32 = 0;
 
 fn memory_type(card: &Card, pointer: *const u8) -> i32 {
-    let (mut which, mut answer) = (MEMORY_TYPE, PAGEABLE);
+    attribute(card, pointer, MEMORY_TYPE, PAGEABLE)
+}
+
+/// An integer attribute of `pointer`, or `answer` if the driver refuses to give one.
+pub(super) fn attribute(card: &Card, pointer: *const u8, mut which: i32, mut answer: i32) -> i32 {
     let mut place = (&raw mut answer).cast();
-    // SAFETY: the call writes one integer. For an unknown address CUDA gives 0 and HIP fails.
+    // SAFETY: the call writes one integer. For an unknown address CUDA gives a null and HIP fails.
     card.api.clear(unsafe { card.api.pointer_info(1, &mut which, &mut place, pointer) });
     answer
 }

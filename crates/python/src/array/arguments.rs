@@ -1,0 +1,141 @@
+//! The types of the arguments that array functions share.
+
+use super::class::Ndarray;
+use super::transfer::to_array;
+use crate::convert::{Object, choose, type_name};
+use crate::error::{Error, Result, raise};
+use anyq_array::{Array, Axes, Casting, Indexing, Order, Reducer, Side};
+use anyq_runtime::UsmKind;
+use pyo3::Borrowed;
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyInt, PyTuple};
+use smallvec::SmallVec;
+use std::ops::Deref;
+
+/// An array, or anything that `asarray` takes, which then goes to the current queue. Functions of
+/// several arrays get theirs through `asarrays` first, so that compute follows data.
+pub struct ArrayArg<'py>(pub Bound<'py, Ndarray>);
+
+impl<'py> FromPyObject<'_, 'py> for ArrayArg<'py> {
+    type Error = Error;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
+        to_array(&object, None, None).map(Self)
+    }
+}
+
+impl Deref for ArrayArg<'_> {
+    type Target = Array;
+
+    fn deref(&self) -> &Array {
+        self.0.get().array()
+    }
+}
+
+impl std::borrow::Borrow<Array> for ArrayArg<'_> {
+    fn borrow(&self) -> &Array {
+        self
+    }
+}
+
+/// One integer or a sequence of them: a shape, or axes.
+pub struct Ints(SmallVec<[isize; 4]>);
+
+impl Ints {
+    /// The integers as extents or counts.
+    pub fn sizes(&self) -> Result<SmallVec<[usize; 4]>> {
+        match self.iter().find(|&&extent| extent < 0) {
+            Some(extent) => raise!(Value, "negative dimensions are not allowed: {extent}"),
+            None => Ok(self.iter().map(|extent| extent.unsigned_abs()).collect()),
+        }
+    }
+}
+
+fn integer(object: &Object<'_>) -> Result<isize> {
+    if object.is_instance_of::<PyBool>() {
+        raise!(Type, "an extent or an axis is an integer, not {object}");
+    }
+    match object.extract::<isize>() {
+        Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+            raise!(Value, "{object} is too big for an extent or an axis")
+        }
+        result => Ok(result?),
+    }
+}
+
+impl FromPyObject<'_, '_> for Ints {
+    type Error = Error;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        if let Ok(tuple) = object.cast::<PyTuple>() {
+            return tuple.iter().map(|item| integer(&item)).collect::<Result<_>>().map(Self);
+        }
+        if object.is_instance_of::<PyInt>() || object.len().is_err() {
+            return Ok(Self([integer(&object)?][..].into()));
+        }
+        object.try_iter()?.map(|item| integer(&item?)).collect::<Result<_>>().map(Self)
+    }
+}
+
+impl Deref for Ints {
+    type Target = [isize];
+
+    fn deref(&self) -> &[isize] {
+        &self.0
+    }
+}
+
+/// An `axis` argument for which `None` means all.
+pub fn axes(axis: Option<Ints>, keepdims: Truth) -> Axes {
+    Axes::from(axis.as_deref()).keepdims(keepdims.0)
+}
+
+/// A flag. As in NumPy, anything with a truth value will do.
+#[derive(Clone, Copy)]
+pub struct Truth(pub bool);
+
+impl FromPyObject<'_, '_> for Truth {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.is_truthy().map(Self)
+    }
+}
+
+/// One of a few choices, given by name.
+#[derive(Clone, Copy)]
+pub struct Named<T>(pub T);
+
+macro_rules! named {
+    ($($type:ident, $what:literal: $($name:literal $value:ident),+;)+) => {$(
+        impl FromPyObject<'_, '_> for Named<$type> {
+            type Error = Error;
+
+            fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+                let Ok(text) = object.extract::<&str>() else {
+                    raise!(Type, "{} is a str, not {}", $what, type_name(&object));
+                };
+                let choices = [$(($name, $type::$value)),+];
+                Ok(Self(choose($what, text, &choices, |choice| choice.0)?.1))
+            }
+        }
+    )+};
+}
+
+named! {
+    Order, "an order": "C" C, "F" F, "A" Any, "K" Keep;
+    Casting, "a casting rule":
+        "same_kind" SameKind, "unsafe" Unsafe, "safe" Safe, "equiv" Equiv, "no" No;
+    UsmKind, "a usm_type": "device" Device, "shared" Shared, "host" Host;
+    Side, "a side": "left" Left, "right" Right;
+    Indexing, "an indexing": "xy" Xy, "ij" Ij;
+    Reducer, "a reduction": "add" Sum, "maximum" Max, "minimum" Min, "multiply" Prod,
+        "logical_or" Any, "logical_and" All, "argmax" ArgMax, "argmin" ArgMin,
+        "bitwise_and" BitAnd, "bitwise_or" BitOr, "bitwise_xor" BitXor;
+}
+
+/// An `order` argument, for which `None` means the function's default.
+pub fn order_or(order: Option<Named<Order>>, default: Order) -> Order {
+    order.map_or(default, |order| order.0)
+}

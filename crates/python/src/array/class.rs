@@ -1,0 +1,479 @@
+//! The class `ndarray`: attributes, operators and indexing. `_methods.py` adds the methods that
+//! forward to functions of the namespace.
+
+#![allow(unsafe_op_in_unsafe_fn, reason = "the slots that PyO3 generates inside our macro trip it")]
+
+use super::arguments::{Ints, Named, Truth};
+use super::dtype::{DTypeArg, dtype_object};
+use super::index::with_index;
+use super::input::{Number, array_of, is_operand, with_assigned, with_inputs};
+use super::place::{Device, Request};
+use super::transfer::to_array;
+use super::{creation, exposure};
+use crate::context::SyclContext;
+use crate::convert::{Object, type_name};
+use crate::device::SyclDevice;
+use crate::error::{Result, raise};
+use crate::queue::SyclQueue;
+use anyq_array::{Array, Casting, Index, Op, Order, apply, apply_into};
+use anyq_runtime::{Lock, UsmKind};
+use pyo3::prelude::*;
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::{IntoPyObjectExt, ffi};
+use std::ffi::c_int;
+use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+/// An array of numbers on a device, with NumPy's semantics.
+///
+/// Operations check their arguments at once and run later, fused, on the array's queue. Reading
+/// the values waits for them.
+///
+/// Arrays usually come from `asarray`, `zeros` and the like. The constructor makes one with
+/// unspecified contents, or with `buffer` (an array or USM), a view of that memory: `offset` is in
+/// elements and `strides` are in bytes.
+#[pyclass(name = "ndarray", module = "anyq.numpy", frozen, subclass, weakref)]
+pub struct Ndarray {
+    first: Array,
+    /// Null, or the one of `later` that assigning to `shape` or `flags` last chose. Being frozen
+    /// spares every operation the counting of borrows, so no version is ever dropped.
+    latest: AtomicPtr<Array>,
+    later: Lock<Vec<Arc<Array>>>,
+}
+
+impl From<Array> for Ndarray {
+    #[inline]
+    fn from(first: Array) -> Self {
+        Self { first, latest: AtomicPtr::default(), later: Lock::default() }
+    }
+}
+
+impl Ndarray {
+    #[inline]
+    pub fn array(&self) -> &Array {
+        // SAFETY: a pointer in `latest` is to an entry of `later`, which lives as long as `self`.
+        unsafe { self.latest.load(Acquire).as_ref() }.unwrap_or(&self.first)
+    }
+
+    /// Makes this object the same elements under another shape, or with other rights.
+    fn redefine(&self, shape: &[isize], writable: bool) -> Result<()> {
+        let view = self.first.reshape_with(shape, Order::C, Some(false))?;
+        let view = if writable { view } else { view.read_only() };
+        let mut later = self.later.lock();
+        let same = |it: &Arc<Array>| it.shape() == view.shape() && it.is_writable() == writable;
+        let position = later.iter().position(same).unwrap_or(later.len());
+        if position == later.len() {
+            later.push(Arc::new(view));
+        }
+        self.latest.store(Arc::as_ptr(&later[position]).cast_mut(), Release);
+        Ok(())
+    }
+
+    /// The value of an array with no axes, converted by the Python type `T`.
+    fn number<'py, T: pyo3::PyTypeInfo>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        this.py().get_type::<T>().call1((this.extract::<Number>()?,))
+    }
+}
+
+/// A result of `anyq-array` that becomes a Python object.
+pub trait Output {
+    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>>;
+}
+
+impl Output for Array {
+    #[inline]
+    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        Ndarray::from(self).into_bound_py_any(py)
+    }
+}
+
+impl Output for Vec<Array> {
+    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        PyTuple::new(py, self.into_iter().map(Ndarray::from)).map(Bound::into_any)
+    }
+}
+
+impl Output for () {
+    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        Ok(py.None().into_bound(py))
+    }
+}
+
+/// What `compute` gives, or `NotImplemented` if `other` is not for us to deal with.
+#[inline]
+fn if_operand<'py, T: Output>(
+    other: &Object<'py>,
+    compute: impl FnOnce() -> Result<T>,
+) -> Result<Object<'py>> {
+    let py = other.py();
+    Ok(if is_operand(other)? {
+        compute()?.into_object(py)?
+    } else {
+        py.NotImplemented().into_bound(py)
+    })
+}
+
+#[inline]
+fn binary(op: Op, left: &Object<'_>, right: &Object<'_>) -> Result<Array> {
+    with_inputs(&[left, right], |inputs| apply(op, inputs))
+}
+
+fn in_place(op: Op, this: &Bound<'_, Ndarray>, other: &Object<'_>) -> Result<()> {
+    if !is_operand(other)? {
+        raise!(Type, "cannot {op} an array and {} in place", type_name(other));
+    }
+    let output = this.get().array();
+    with_inputs(&[this, other], |inputs| apply_into(op, inputs, output, Casting::SameKind))
+}
+
+fn divmod(left: &Object<'_>, right: &Object<'_>) -> Result<Vec<Array>> {
+    with_inputs(&[left, right], |it| {
+        Ok(vec![apply(Op::FloorDivide, it)?, apply(Op::Remainder, it)?])
+    })
+}
+
+fn no_modulus(modulus: &Object<'_>) -> Result<Op> {
+    if !modulus.is_none() {
+        raise!(Type, "pow() of an array takes no modulus");
+    }
+    Ok(Op::Pow)
+}
+
+/// PyO3 takes one block of methods, so this puts the operators' slots into it.
+macro_rules! with_operators {
+    (
+        unary: $($unary:ident $unary_op:ident),+;
+        comparison: $($compare:ident $compare_op:ident),+;
+        binary: $($forward:ident $reflected:ident $in_place:ident $op:ident),+;
+        impl Ndarray { $($methods:tt)* }
+    ) => {
+        #[pymethods]
+        impl Ndarray {
+            $(fn $unary(&self) -> Result<Self> {
+                Ok(apply(Op::$unary_op, &[self.array().into()])?.into())
+            })+
+
+            $(fn $compare<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
+                if_operand(other, || binary(Op::$compare_op, this, other))
+            })+
+
+            $(
+                fn $forward<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
+                    if_operand(other, || binary(Op::$op, this, other))
+                }
+
+                fn $reflected<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
+                    if_operand(other, || binary(Op::$op, other, this))
+                }
+
+                fn $in_place(this: &Bound<'_, Self>, other: &Object<'_>) -> Result<()> {
+                    in_place(Op::$op, this, other)
+                }
+            )+
+
+            $($methods)*
+        }
+    };
+}
+
+with_operators! {
+    unary: __neg__ Negative, __pos__ Positive, __abs__ Abs, __invert__ BitwiseInvert;
+    comparison: __eq__ Equal, __ne__ NotEqual, __lt__ Less, __le__ LessEqual, __gt__ Greater,
+        __ge__ GreaterEqual;
+    binary:
+        __add__ __radd__ __iadd__ Add,
+        __sub__ __rsub__ __isub__ Subtract,
+        __mul__ __rmul__ __imul__ Multiply,
+        __truediv__ __rtruediv__ __itruediv__ Divide,
+        __floordiv__ __rfloordiv__ __ifloordiv__ FloorDivide,
+        __mod__ __rmod__ __imod__ Remainder,
+        __and__ __rand__ __iand__ BitwiseAnd,
+        __or__ __ror__ __ior__ BitwiseOr,
+        __xor__ __rxor__ __ixor__ BitwiseXor,
+        __lshift__ __rlshift__ __ilshift__ BitwiseLeftShift,
+        __rshift__ __rrshift__ __irshift__ BitwiseRightShift;
+
+    impl Ndarray {
+        #[new]
+        #[pyo3(signature = (
+            shape, dtype=None, buffer=None, offset=0, strides=None, order=None, device=None,
+            usm_type=None, sycl_queue=None
+        ))]
+        #[allow(clippy::too_many_arguments, reason = "the signature is dpnp's")]
+        fn new(
+            shape: Ints,
+            dtype: Option<DTypeArg>,
+            buffer: Option<&Object<'_>>,
+            offset: isize,
+            strides: Option<Ints>,
+            order: Option<Named<Order>>,
+            device: Option<&Object<'_>>,
+            usm_type: Option<Named<UsmKind>>,
+            sycl_queue: Option<&SyclQueue>,
+        ) -> Result<Self> {
+            let request = Request::new(device, usm_type, sycl_queue)?;
+            let layout = (strides.as_deref(), offset, order);
+            creation::construct(&shape.sizes()?, dtype, buffer, layout, &request).map(Self::from)
+        }
+
+        /// The extent of each axis. Assigning to it reshapes the array in place.
+        #[getter]
+        fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+            PyTuple::new(py, self.array().shape())
+        }
+
+        #[setter]
+        fn set_shape(&self, shape: Ints) -> Result<()> {
+            self.redefine(&shape, self.array().is_writable())
+        }
+
+        /// The bytes between neighbours along each axis.
+        #[getter]
+        fn strides<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+            PyTuple::new(py, self.array().strides())
+        }
+
+        /// The number of axes.
+        #[getter]
+        fn ndim(&self) -> usize {
+            self.array().ndim()
+        }
+
+        /// The number of elements.
+        #[getter]
+        fn size(&self) -> usize {
+            self.array().size()
+        }
+
+        /// The type of the elements, as NumPy's own object.
+        #[getter]
+        fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+            dtype_object(py, self.array().dtype()).cloned()
+        }
+
+        /// The bytes in one element.
+        #[getter]
+        fn itemsize(&self) -> usize {
+            self.array().dtype().size()
+        }
+
+        /// The bytes in all the elements.
+        #[getter]
+        fn nbytes(&self) -> usize {
+            self.size() * self.itemsize()
+        }
+
+        /// Where the array is, in the form that `device=` takes.
+        #[getter]
+        fn device(&self) -> Device {
+            Device(self.array().queue().clone())
+        }
+
+        /// The queue on which operations on the array run.
+        #[getter]
+        fn sycl_queue(&self) -> SyclQueue {
+            SyclQueue(self.array().queue().clone())
+        }
+
+        /// The device of `sycl_queue`.
+        #[getter]
+        fn sycl_device(&self) -> SyclDevice {
+            SyclDevice(self.array().queue().device().clone())
+        }
+
+        /// The context of `sycl_queue`.
+        #[getter]
+        fn sycl_context(&self) -> SyclContext {
+            SyclContext(self.array().queue().context().clone())
+        }
+
+        /// The kind of memory: `"device"`, `"shared"` or `"host"`.
+        #[getter]
+        fn usm_type(&self) -> &'static str {
+            self.array().usm_kind().name()
+        }
+
+        /// The USM from the view's lowest byte to its highest. While that object lives, operations
+        /// on the array are not deferred.
+        #[getter]
+        fn data<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+            Ok(exposure::memory(py, self.array())?.into_object(py)?)
+        }
+
+        /// A view with the axes reversed.
+        #[getter(T)]
+        fn transposed(&self) -> Self {
+            self.array().transpose().into()
+        }
+
+        /// A view with the last two axes exchanged.
+        #[getter(mT)]
+        fn matrix_transposed(&self) -> Result<Self> {
+            Ok(self.array().matrix_transpose()?.into())
+        }
+
+        /// A view of the real parts.
+        #[getter]
+        fn real(&self) -> Self {
+            self.array().real_view().into()
+        }
+
+        #[setter]
+        fn set_real(&self, value: &Object<'_>) -> Result<()> {
+            let parts = self.array().real_view();
+            with_assigned(value, &parts, |value| parts.assign(value))
+        }
+
+        /// A view of the imaginary parts; for a real array, read-only zeros.
+        #[getter]
+        fn imag(&self) -> Result<Self> {
+            Ok(self.array().imag_view()?.into())
+        }
+
+        #[setter]
+        fn set_imag(&self, value: &Object<'_>) -> Result<()> {
+            if !self.array().dtype().is_complex() {
+                raise!(Type, "an array of {} has no imaginary parts to set", self.array().dtype());
+            }
+            let parts = self.array().imag_view()?;
+            with_assigned(value, &parts, |value| parts.assign(value))
+        }
+
+        /// Whether the array is contiguous in C's order, in Fortran's, and writable.
+        fn _flags(&self) -> (bool, bool, bool) {
+            let array = self.array();
+            (array.is_c_contiguous(), array.is_f_contiguous(), array.is_writable())
+        }
+
+        fn _set_writable(&self, writable: Truth) -> Result<()> {
+            if writable.0 && !self.first.is_writable() {
+                raise!(Value, "this view is of read-only or repeated elements; copy it");
+            }
+            let shape: Vec<_> = self.array().shape().iter().map(|it| it.cast_signed()).collect();
+            self.redefine(&shape, writable.0)
+        }
+
+        /// Waits for the only element.
+        fn _item(&self) -> Result<Number> {
+            Ok(Number(self.array().item()?.to_scalar()))
+        }
+
+        fn __len__(&self) -> Result<usize> {
+            let Some(&len) = self.array().shape().first() else { raise!(Type, "len() of a 0-d array") };
+            Ok(len)
+        }
+
+        fn __iter__<'py>(this: &Bound<'py, Self>) -> Result<Object<'py>> {
+            if this.get().ndim() == 0 {
+                raise!(Type, "iteration over a 0-d array");
+            }
+            // SAFETY: the array is live and a sequence, and the call gives a new reference.
+            Ok(unsafe { Bound::from_owned_ptr_or_err(this.py(), ffi::PySeqIter_New(this.as_ptr())) }?)
+        }
+
+        fn __getitem__(&self, key: &Object<'_>) -> Result<Self> {
+            let array = self.array();
+            with_index(array, key, |index| {
+                let found = array.get(index)?;
+                // One element is a scalar in NumPy, which later writes to the array leave alone.
+                let is_scalar = found.ndim() == 0 && index.iter().all(|it| matches!(it, Index::At(_)));
+                Ok(if is_scalar { found.copy(Order::C)? } else { found }.into())
+            })
+        }
+
+        fn __setitem__(&self, key: &Object<'_>, value: &Object<'_>) -> Result<()> {
+            let array = self.array();
+            with_index(array, key, |index| with_assigned(value, array, |it| array.set(index, it)))
+        }
+
+        fn __delitem__(&self, _key: &Object<'_>) -> Result<()> {
+            raise!(Value, "cannot delete elements of an array; delete() makes one without them")
+        }
+
+        fn __bool__(&self) -> Result<bool> {
+            match self.size() {
+                1 => Ok(self.array().item()?.get()),
+                size => raise!(Value, "the truth value of an array of {size} elements is ambiguous; use any() or all()"),
+            }
+        }
+
+        fn __int__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+            Self::number::<PyInt>(this)
+        }
+
+        fn __float__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+            Self::number::<PyFloat>(this)
+        }
+
+        fn __complex__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+            Self::number::<PyComplex>(this)
+        }
+
+        fn __index__(this: &Bound<'_, Self>) -> Result<Number> {
+            let dtype = this.get().array().dtype();
+            if !dtype.is_integer() {
+                raise!(Type, "only an array of integers can be an index, not one of {dtype}");
+            }
+            this.extract()
+        }
+
+        fn __pow__<'py>(this: &Bound<'py, Self>, other: &Object<'py>, modulus: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || binary(no_modulus(modulus)?, this, other))
+        }
+
+        fn __rpow__<'py>(this: &Bound<'py, Self>, other: &Object<'py>, modulus: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || binary(no_modulus(modulus)?, other, this))
+        }
+
+        fn __ipow__(this: &Bound<'_, Self>, other: &Object<'_>, modulus: &Object<'_>) -> Result<()> {
+            in_place(no_modulus(modulus)?, this, other)
+        }
+
+        fn __divmod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || divmod(this, other))
+        }
+
+        fn __rdivmod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || divmod(other, this))
+        }
+
+        fn __matmul__<'py>(&self, other: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || Ok(self.array().matmul(&self.beside(other)?)?))
+        }
+
+        fn __rmatmul__<'py>(&self, other: &Object<'py>) -> Result<Object<'py>> {
+            if_operand(other, || Ok(self.beside(other)?.matmul(self.array())?))
+        }
+
+        fn __imatmul__(&self, other: &Object<'_>) -> Result<()> {
+            let (array, product) = (self.array(), self.array().matmul(&self.beside(other)?)?);
+            if product.shape() != array.shape() {
+                raise!(Value, "a product of shape {:?} cannot replace an array of {:?}", product.shape(), array.shape());
+            } else if !product.dtype().can_cast(array.dtype(), Casting::SameKind) {
+                raise!(Type, "a product of {} cannot replace an array of {}", product.dtype(), array.dtype());
+            }
+            Ok(array.assign(&product)?)
+        }
+
+        unsafe fn __getbuffer__(this: Bound<'_, Self>, view: *mut ffi::Py_buffer, flags: c_int) -> Result<()> {
+            // SAFETY: Python passes a view to fill in.
+            unsafe { exposure::lend(&this, view, flags) }
+        }
+
+        unsafe fn __releasebuffer__(&self, view: *mut ffi::Py_buffer) {
+            // SAFETY: Python passes, once, a view that `lend` filled in.
+            unsafe { exposure::release(view) }
+        }
+    }
+}
+
+impl Ndarray {
+    /// `object` as an array, which if new is where this one is.
+    fn beside(&self, object: &Object<'_>) -> Result<Array> {
+        match array_of(object) {
+            Some(array) => Ok(array.clone()),
+            None => Ok(to_array(object, None, Some(self.array()))?.get().array().clone()),
+        }
+    }
+}

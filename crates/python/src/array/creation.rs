@@ -1,0 +1,158 @@
+//! New arrays.
+
+use super::arguments::{ArrayArg, Ints, Named, Truth, order_or};
+use super::dtype::{DTypeArg, has_fp64};
+use super::input::{Number, input, with_assigned};
+use super::natives;
+use super::place::Request;
+use crate::convert::Object;
+use crate::error::{Result, raise};
+use crate::memory::Memory;
+use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, Scalar, default_dtype};
+use pyo3::prelude::*;
+
+/// The type that was asked for, or else the default one of `kind`.
+fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
+    dtype.map_or_else(|| default_dtype(kind, place.queue.device()), |it| it.on(&place.queue))
+}
+
+/// The widest kind among `numbers`, and at least `least`.
+fn kind_of(numbers: &[Number], least: Kind) -> Kind {
+    numbers.iter().map(|number| number.0.default_dtype(true).kind()).fold(least, Ord::max)
+}
+
+/// The array of `shape` that `make` gives for the extents in their order in memory, which is
+/// `order`, or that of `model`.
+fn laid_out(
+    shape: &[usize],
+    order: Order,
+    model: Option<&Array>,
+    make: impl FnOnce(&[usize]) -> anyq_runtime::Result<Array>,
+) -> Result<Array> {
+    let mut axes: Vec<usize> = (0..shape.len()).collect();
+    match (order, model) {
+        (Order::F, _) => axes.reverse(),
+        (Order::Any | Order::Keep, None) => raise!(Value, "a new array has order 'C' or 'F'"),
+        (Order::C, _) => return Ok(make(shape)?),
+        (_, Some(model)) if model.is_c_contiguous() => return Ok(make(shape)?),
+        (_, Some(model)) if model.is_f_contiguous() => axes.reverse(),
+        (Order::Keep, Some(model))
+            if model.ndim() == shape.len() && !model.strides().contains(&0) =>
+        {
+            axes.sort_by_key(|&axis| std::cmp::Reverse(model.strides()[axis].unsigned_abs()));
+        }
+        _ => {}
+    }
+    let made = make(&axes.iter().map(|&axis| shape[axis]).collect::<Vec<_>>())?;
+    let signed = |axes: Vec<usize>| axes.into_iter().map(usize::cast_signed).collect::<Vec<_>>();
+    Ok(made.moveaxis(&signed((0..shape.len()).collect()), &signed(axes))?)
+}
+
+/// The constructor of `ndarray`. The layout is the strides, the offset in elements, and the order.
+pub fn construct(
+    shape: &[usize],
+    dtype: Option<DTypeArg>,
+    buffer: Option<&Object<'_>>,
+    (strides, offset, order): (Option<&[isize]>, isize, Option<Named<Order>>),
+    request: &Request,
+) -> Result<Array> {
+    let order = order_or(order, Order::C);
+    let Some(buffer) = buffer else {
+        if strides.is_some() || offset != 0 {
+            raise!(Value, "strides and an offset describe a buffer, and none was given");
+        }
+        let place = request.place(None)?;
+        let dtype = chosen(dtype, Kind::Float, &place);
+        return laid_out(shape, order, None, |shape| Array::empty(shape, dtype, &place));
+    };
+    let (memory, queue, own) = match super::input::array_of(buffer) {
+        Some(array) => (super::exposure::kept(array)?, array.queue().clone(), Some(array)),
+        None => Memory::of(buffer).map(|memory| (memory.usm, memory.queue, None))?,
+    };
+    let queue = request.queue.as_ref().unwrap_or(&queue);
+    let usual = own.map_or_else(|| default_dtype(Kind::Float, queue.device()), Array::dtype);
+    let dtype = dtype.map_or(usual, |dtype| dtype.on(queue));
+    let start = offset.checked_mul(dtype.size().cast_signed());
+    let Some(start) = start.and_then(|it| own.map_or(0, Array::offset).checked_add_signed(it))
+    else {
+        raise!(Value, "the offset {offset} is outside the buffer");
+    };
+    let view = |shape: &[usize]| Array::from_usm(memory, queue, dtype, shape, strides, start);
+    let view = if strides.is_some() { view(shape)? } else { laid_out(shape, order, None, view)? };
+    Ok(if own.is_none_or(Array::is_writable) { view } else { view.read_only() })
+}
+
+natives! {
+    /// An array filled with `value`, or with `None`, not filled. Whatever is not given is taken
+    /// from `model`, or else has its default; with `infer`, the default type is that of `value`.
+    fn create(
+        shape: Option<Ints>,
+        value: Option<&Object<'py>>,
+        dtype: Option<DTypeArg>,
+        order: Option<Named<Order>>,
+        model: Option<ArrayArg<'py>>,
+        request: Request,
+        infer: bool,
+    ) {
+        let (model, number) = (model.as_deref(), value.map(input).transpose()?.flatten());
+        let filler = if let Some(Input::Array(array)) = number { Some(array) } else { None };
+        let place = request.place(model.or(filler))?;
+        let fp64 = has_fp64(&place.queue);
+        let dtype = match (dtype, model, number.filter(|_| infer)) {
+            (None, Some(model), _) | (None, _, Some(Input::Array(model))) => model.dtype().on_device(fp64),
+            (None, _, Some(Input::Value(number))) => number.dtype().on_device(fp64),
+            (None, _, Some(Input::Scalar(Scalar::Int(big)))) if big > i64::MAX.into() => DType::U64,
+            (None, _, Some(Input::Scalar(number))) => number.default_dtype(fp64),
+            _ => chosen(dtype, Kind::Float, &place),
+        };
+        let shape = match (shape, model) {
+            (Some(shape), _) => shape.sizes()?,
+            (None, Some(model)) => model.shape().into(),
+            (None, None) => raise!(Type, "a shape is an integer or a sequence of them, not None"),
+        };
+        let order = order_or(order, if model.is_some() { Order::Keep } else { Order::C });
+        let array = laid_out(&shape, order, model, |shape| match number {
+            Some(number @ (Input::Scalar(_) | Input::Value(_))) => Array::full(shape, number, dtype, &place),
+            _ => Array::empty(shape, dtype, &place),
+        })?;
+        if let Some(filler) = filler {
+            array.assign(&filler.to_device(&place)?)?;
+        } else if let (Some(value), None) = (value, number) {
+            with_assigned(value, &array, |value| array.assign(value))?;
+        }
+        Result::<_>::Ok(array)
+    }
+
+    fn arange(start: Number, stop: Number, step: Number, dtype: Option<DTypeArg>, request: Request) {
+        let place = request.place(None)?;
+        let dtype = chosen(dtype, kind_of(&[start, stop, step], Kind::Signed), &place);
+        Array::arange(start.0, stop.0, step.0, dtype, place)
+    }
+
+    fn linspace(
+        start: Number,
+        stop: Number,
+        count: usize,
+        endpoint: Truth,
+        dtype: Option<DTypeArg>,
+        request: Request,
+    ) {
+        let place = request.place(None)?;
+        let dtype = chosen(dtype, kind_of(&[start, stop], Kind::Float), &place);
+        Array::linspace(start.0, stop.0, count, endpoint.0, dtype, place)
+    }
+
+    fn eye(shape: Ints, diagonal: isize, dtype: Option<DTypeArg>, request: Request) {
+        let [rows, columns] = shape.sizes()?[..] else { raise!(Value, "a matrix has two extents") };
+        let place = request.place(None)?;
+        Array::eye(rows, columns, diagonal, chosen(dtype, Kind::Float, &place), place)
+    }
+
+    fn tril(x: ArrayArg<'py>, diagonal: isize) { x.tril(diagonal) }
+
+    fn triu(x: ArrayArg<'py>, diagonal: isize) { x.triu(diagonal) }
+
+    fn meshgrid(vectors: Vec<ArrayArg<'py>>, indexing: Named<Indexing>) {
+        anyq_array::meshgrid(&vectors, indexing.0)
+    }
+}

@@ -1,0 +1,126 @@
+//! NumPy's objects for the data types, and the other parts of NumPy that conversions need.
+
+use super::arguments::ArrayArg;
+use crate::add_functions;
+use crate::convert::Object;
+use crate::error::{Error, Result, raise};
+use anyq_array::{DType, Kind};
+use anyq_runtime::{Aspect, Queue};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyComplex, PyFloat};
+use pyo3::{Borrowed, intern};
+
+/// What is looked up in NumPy once.
+pub struct Numpy {
+    pub module: Py<PyModule>,
+    pub ndarray: Py<PyAny>,
+    /// The base of the scalar types.
+    pub generic: Py<PyAny>,
+    /// For each of [`DType::ALL`], its dtype object and its scalar type.
+    types: Vec<[Py<PyAny>; 2]>,
+}
+
+impl Numpy {
+    pub fn get(py: Python<'_>) -> PyResult<&'static Self> {
+        static NUMPY: PyOnceLock<Numpy> = PyOnceLock::new();
+        NUMPY.get_or_try_init(py, || {
+            let module = py.import("numpy")?;
+            let objects = |dtype: DType| {
+                let object = module.call_method1("dtype", (dtype.name(),))?;
+                Ok([object.clone().unbind(), object.getattr("type")?.unbind()])
+            };
+            Ok(Self {
+                types: DType::ALL.into_iter().map(objects).collect::<PyResult<_>>()?,
+                ndarray: module.getattr("ndarray")?.unbind(),
+                generic: module.getattr("generic")?.unbind(),
+                module: module.unbind(),
+            })
+        })
+    }
+
+    /// The type of which `object` is the usual dtype object or the scalar type.
+    pub fn known(&self, object: &Object<'_>) -> Option<DType> {
+        let position = self.types.iter().position(|pair| pair.iter().any(|it| object.is(it)));
+        position.map(|position| DType::ALL[position])
+    }
+}
+
+/// NumPy's object for `dtype`.
+pub fn dtype_object(py: Python<'_>, dtype: DType) -> PyResult<&Object<'_>> {
+    Ok(Numpy::get(py)?.types[dtype as usize][0].bind(py))
+}
+
+/// The type that anything NumPy takes for a dtype stands for, whatever its byte order.
+pub fn parse(object: &Object<'_>) -> Result<DType> {
+    let (py, numpy) = (object.py(), Numpy::get(object.py())?);
+    if let Some(dtype) = numpy.known(object) {
+        return Ok(dtype);
+    }
+    let object = numpy.module.bind(py).call_method1(intern!(py, "dtype"), (object,))?;
+    let kind = match object.getattr(intern!(py, "kind"))?.extract()? {
+        'b' => Some(Kind::Bool),
+        'i' => Some(Kind::Signed),
+        'u' => Some(Kind::Unsigned),
+        'f' => Some(Kind::Float),
+        'c' => Some(Kind::Complex),
+        _ => None,
+    };
+    let size = object.getattr(intern!(py, "itemsize"))?.extract()?;
+    match kind.and_then(|kind| DType::of(kind, size)) {
+        Some(dtype) => Ok(dtype),
+        None => raise!(
+            Type,
+            "an array cannot have the data type {object}: it holds bool, integers of up to 64 \
+             bits, float16 to float64, complex64 or complex128"
+        ),
+    }
+}
+
+/// Whether the queue's device has double precision.
+pub fn has_fp64(queue: &Queue) -> bool {
+    queue.device().has(Aspect::Fp64)
+}
+
+/// A `dtype` argument.
+#[derive(Clone, Copy)]
+pub struct DTypeArg {
+    dtype: DType,
+    /// Python's `float` and `complex` ask for the device's widest.
+    follows_device: bool,
+}
+
+impl DTypeArg {
+    /// The type that is meant for an array on `queue`.
+    pub fn on(self, queue: &Queue) -> DType {
+        if self.follows_device { self.dtype.on_device(has_fp64(queue)) } else { self.dtype }
+    }
+}
+
+impl FromPyObject<'_, '_> for DTypeArg {
+    type Error = Error;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        let py = object.py();
+        let follows_device =
+            object.is(py.get_type::<PyFloat>()) || object.is(py.get_type::<PyComplex>());
+        Ok(Self { dtype: parse(&object)?, follows_device })
+    }
+}
+
+/// The dtype that `dtype` means for an array beside `x`.
+#[pyfunction]
+fn dtype_for<'py>(py: Python<'py>, dtype: DTypeArg, x: ArrayArg<'py>) -> PyResult<Object<'py>> {
+    dtype_object(py, dtype.on(x.queue())).cloned()
+}
+
+/// The names of the data types that arrays on `queue` can have.
+#[pyfunction]
+fn dtype_names(queue: &crate::queue::SyclQueue) -> Vec<&'static str> {
+    anyq_array::dtypes(queue.0.device()).into_iter().map(DType::name).collect()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    add_functions!(module: dtype_for, dtype_names);
+    Ok(())
+}

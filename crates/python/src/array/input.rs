@@ -1,0 +1,233 @@
+//! Operands: numbers in both directions, and bringing several operands to one queue.
+
+use super::class::Ndarray;
+use super::dtype::{self, Numpy};
+use super::transfer::to_array;
+use crate::add_functions;
+use crate::buffer::Lent;
+use crate::convert::Object;
+use crate::error::{Error, Result, raise};
+use anyq_array::{Array, Complex64, DType, Input, Scalar, Value};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
+use pyo3::{Borrowed, IntoPyObjectExt, intern};
+use smallvec::SmallVec;
+
+/// The array that `object` is, if it is one.
+#[inline]
+pub fn array_of<'a>(object: &'a Object<'_>) -> Option<&'a Array> {
+    object.cast::<Ndarray>().ok().map(|array| array.get().array())
+}
+
+/// The operand that `object` is without a transfer: an array, or a number of Python or NumPy.
+#[inline]
+pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
+    if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Ok(Some(Scalar::Float(float.value()).into()))
+    } else if let Some(array) = array_of(object) {
+        Ok(Some(array.into()))
+    } else if object.is_exact_instance_of::<PyInt>() {
+        Ok(whole(object))
+    } else {
+        rarer_number(object)
+    }
+}
+
+fn whole(integer: &Object<'_>) -> Option<Input<'static>> {
+    let whole = integer.extract::<i64>().map(i128::from).or_else(|_| integer.extract());
+    whole.ok().map(|whole| Scalar::Int(whole).into())
+}
+
+fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
+    let (py, numpy) = (object.py(), Numpy::get(object.py())?);
+    // NumPy's come before Python's, of which `float64` is a subclass.
+    Ok(if let Ok(truth) = object.cast::<PyBool>() {
+        Some(Scalar::Bool(truth.is_true()).into())
+    } else if let Some(dtype) = numpy.known(&object.get_type()) {
+        typed(object, dtype)?
+    } else if object.is_instance(numpy.generic.bind(py))? {
+        typed(object, dtype::parse(&object.getattr(intern!(py, "dtype"))?)?)?
+    } else if let Ok(complex) = object.cast::<PyComplex>() {
+        Some(Scalar::Complex(Complex64::new(complex.real(), complex.imag())).into())
+    } else if let Ok(float) = object.cast::<PyFloat>() {
+        Some(Scalar::Float(float.value()).into())
+    } else if object.is_instance_of::<PyInt>() {
+        whole(object)
+    } else if object.get_type().is(&numpy.ndarray) && object.len().is_err() {
+        rarer_number(&object.get_item(())?)?
+    } else {
+        None
+    })
+}
+
+/// The value of one of NumPy's scalars.
+fn typed(scalar: &Object<'_>, dtype: DType) -> Result<Option<Input<'static>>> {
+    let buffer = Lent::of(scalar)?;
+    let bytes = buffer.as_deref().and_then(Lent::bytes).filter(|bytes| bytes.len() == dtype.size());
+    Ok(bytes.map(|bytes| Value::from_bytes(dtype, bytes).into()))
+}
+
+/// Whether an operator should deal with `object`, and not leave it to the other operand.
+#[inline]
+pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
+    if object.is_instance_of::<Ndarray>()
+        || object.is_instance_of::<PyInt>()
+        || object.is_instance_of::<PyFloat>()
+    {
+        return Ok(true);
+    }
+    let (py, numpy) = (object.py(), Numpy::get(object.py())?);
+    Ok(object.is_instance(numpy.generic.bind(py))?
+        || object.is_instance(numpy.ndarray.bind(py))?
+        || object.is_instance_of::<PyComplex>()
+        || object.is_instance_of::<PyList>()
+        || object.is_instance_of::<PyTuple>()
+        || object.is_instance_of::<PyRange>())
+}
+
+/// Calls `then` with `objects` as operands, of which one is an array. Those that are neither arrays
+/// nor numbers are first copied to where the arrays are.
+#[inline]
+pub fn with_inputs<R>(
+    objects: &[&Object<'_>],
+    then: impl FnOnce(&[Input<'_>]) -> anyq_runtime::Result<R>,
+) -> Result<R> {
+    let converted;
+    let mut inputs = SmallVec::<[_; 3]>::new();
+    for object in objects {
+        inputs.extend(input(object)?);
+    }
+    if inputs.len() < objects.len() || !inputs.iter().any(|it| matches!(it, Input::Array(_))) {
+        converted = gather(objects, true)?;
+        inputs.clear();
+        for object in &converted {
+            inputs.extend(input(object)?);
+        }
+    }
+    Ok(then(&inputs)?)
+}
+
+/// Each of `objects` as an array beside the first that is one. With `keep_numbers`, numbers stay
+/// what they are, unless there would be no array at all.
+#[cold]
+fn gather<'py>(objects: &[&Object<'py>], keep_numbers: bool) -> Result<Vec<Object<'py>>> {
+    let mut gathered: Vec<_> = objects.iter().map(|&object| object.clone()).collect();
+    let inputs = objects.iter().map(|object| input(object)).collect::<Result<Vec<_>>>()?;
+    // The place is that of an array, or else of what most looks like one.
+    let rank = |at: usize| match inputs[at] {
+        Some(Input::Array(_)) => 0,
+        None if !objects[at].is_instance_of::<PyInt>() => 1,
+        Some(Input::Value(_)) => 2,
+        _ => 3,
+    };
+    let Some(first) = (0..objects.len()).min_by_key(|&at| rank(at)) else { return Ok(gathered) };
+    let anchor = to_array(objects[first], None, None)?;
+    let beside = anchor.get().array();
+    for (at, object) in gathered.iter_mut().enumerate() {
+        if at == first {
+            *object = anchor.clone().into_any();
+        } else if inputs[at].is_none() && rank(at) == 3 && beside.dtype().is_inexact() {
+            // No integer type holds it, but floating-point arithmetic can take it.
+            *object = object.extract::<f64>()?.into_bound_py_any(object.py())?;
+        }
+        if !keep_numbers || rank(first) == 3 || input(object)?.is_none() {
+            *object = to_array(object, None, Some(beside))?.into_any();
+        }
+    }
+    Ok(gathered)
+}
+
+/// Calls `then` with `value` as what is assigned to elements of `target`.
+pub fn with_assigned<R>(
+    value: &Object<'_>,
+    target: &Array,
+    then: impl FnOnce(Input<'_>) -> anyq_runtime::Result<R>,
+) -> Result<R> {
+    let converted;
+    let input = match input(value)? {
+        Some(input) => input,
+        None => {
+            converted = to_array(value, Some(target.dtype()), Some(target))?;
+            converted.get().array().into()
+        }
+    };
+    if let Input::Array(array) = input {
+        warn_of_lost_parts(value.py(), array.dtype(), target.dtype())?;
+    }
+    Ok(then(input)?)
+}
+
+/// Warns, as NumPy does, if a conversion drops imaginary parts.
+#[inline]
+pub fn warn_of_lost_parts(py: Python<'_>, from: DType, to: DType) -> PyResult<()> {
+    if !from.is_complex() || to.is_complex() || to == DType::Bool {
+        return Ok(());
+    }
+    let category = py.import("numpy.exceptions")?.getattr("ComplexWarning")?;
+    PyErr::warn(py, &category, c"converting complex numbers to real drops their imaginary parts", 1)
+}
+
+/// A number of Python or NumPy, or an array with no axes, whose value is waited for.
+#[derive(Clone, Copy)]
+pub struct Number(pub Scalar);
+
+impl FromPyObject<'_, '_> for Number {
+    type Error = Error;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        Ok(Self(match input(&object)? {
+            Some(Input::Scalar(number)) => number,
+            Some(Input::Value(number)) => number.to_scalar(),
+            Some(Input::Array(array)) if array.ndim() == 0 => array.item()?.to_scalar(),
+            Some(_) => raise!(Type, "only an array with no axes can be converted to a number"),
+            None => Scalar::Float(object.extract()?),
+        }))
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Number {
+    type Target = PyAny;
+    type Output = Object<'py>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Object<'py>> {
+        match self.0 {
+            Scalar::Bool(truth) => truth.into_bound_py_any(py),
+            Scalar::Int(whole) => match i64::try_from(whole) {
+                Ok(narrow) => narrow.into_bound_py_any(py),
+                Err(_) => whole.into_bound_py_any(py),
+            },
+            Scalar::Float(real) => real.into_bound_py_any(py),
+            Scalar::Complex(z) => Ok(PyComplex::from_doubles(py, z.re, z.im).into_any()),
+        }
+    }
+}
+
+/// `objects` as a tuple of arrays, or with `keep_numbers`, of arrays and numbers.
+pub fn gather_tuple<'py>(
+    objects: &Bound<'py, PyTuple>,
+    keep_numbers: bool,
+) -> Result<Bound<'py, PyTuple>> {
+    if objects.iter_borrowed().all(|object| object.is_instance_of::<Ndarray>()) {
+        return Ok(objects.clone());
+    }
+    let items: Vec<_> = objects.iter().collect();
+    Ok(PyTuple::new(objects.py(), gather(&items.iter().collect::<Vec<_>>(), keep_numbers)?)?)
+}
+
+/// Each argument as an array. Those that are not yet go where the first array is.
+#[pyfunction(signature = (*objects))]
+fn asarrays<'py>(objects: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    gather_tuple(objects, false)
+}
+
+/// As `asarrays`, but numbers stay numbers, and so promote weakly, if there is an array.
+#[pyfunction(signature = (*objects))]
+fn operands<'py>(objects: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    gather_tuple(objects, true)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    add_functions!(module: asarrays, operands);
+    Ok(())
+}

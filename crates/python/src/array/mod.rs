@@ -1,0 +1,61 @@
+//! The native part of `anyq.numpy`: the array class, and a thin function for each one of
+//! `anyq-array`. NumPy's signatures and the docstrings are in `python/anyq/numpy`, where
+//! `_native.pyi` describes what is here.
+
+mod arguments;
+mod class;
+mod creation;
+mod dlpack;
+mod dtype;
+mod elementwise;
+mod exposure;
+mod functions;
+mod fusion;
+mod index;
+mod input;
+mod place;
+mod transfer;
+
+pub use exposure::{array_view, memory_of};
+
+use pyo3::prelude::*;
+
+/// Fills `anyq.numpy._native`, which calls this when it is imported, so that `import anyq` pays
+/// nothing for arrays.
+#[pyfunction]
+pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<class::Ndarray>()?;
+    creation::register(module)?;
+    dlpack::register(module)?;
+    dtype::register(module)?;
+    elementwise::register(module)?;
+    exposure::register(module)?;
+    functions::register(module)?;
+    fusion::register(module)?;
+    input::register(module)?;
+    place::register(module)?;
+    transfer::register(module)
+}
+
+/// Defines Python functions that return arrays, and the `register` that adds them to the module.
+/// Each body gives a `Result` of anything that is [`class::Output`].
+macro_rules! natives {
+    ($($(#[$attribute:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)+) => {
+        $(
+            $(#[$attribute])*
+            #[pyfunction]
+            fn $name<'py>(
+                py: Python<'py>,
+                $($argument: $type),*
+            ) -> $crate::error::Result<$crate::convert::Object<'py>> {
+                Ok($crate::array::class::Output::into_object($body?, py)?)
+            }
+        )+
+
+        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $crate::add_functions!(module: $($name),+);
+            Ok(())
+        }
+    };
+}
+use natives;

@@ -1,0 +1,194 @@
+//! Arrays from whatever NumPy takes, and back to NumPy.
+
+use super::arguments::{Named, Truth, order_or};
+use super::class::Ndarray;
+use super::dtype::{self, DTypeArg, Numpy, dtype_object, has_fp64};
+use super::input::{array_of, input, warn_of_lost_parts};
+use super::place::Request;
+use crate::add_functions;
+use crate::buffer::Lent;
+use crate::convert::{Object, type_name};
+use crate::error::{Result, raise};
+use anyq_array::{Array, DType, Input, MAX_RANK, Order, Place, stack};
+use anyq_runtime::error;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyList, PyTuple};
+
+/// The module that adopts the memory of other libraries.
+const INTERCHANGE: &str = "anyq.numpy._interchange";
+
+/// `object` if it is an array, and else a new one of `dtype`, where `beside` is.
+#[inline]
+pub fn to_array<'py>(
+    object: &Object<'py>,
+    dtype: Option<DType>,
+    beside: Option<&Array>,
+) -> Result<Bound<'py, Ndarray>> {
+    if let Ok(array) = object.cast::<Ndarray>() {
+        return Ok(array.clone());
+    }
+    let request = beside.map(Array::place).map(Request::from).unwrap_or_default();
+    let array = match adopt(object)? {
+        Some(view) => view.to_device(request.place(Some(&view))?)?,
+        None => build(object, dtype, &request.place(first_array(object, 0)?.as_ref())?, 0)?,
+    };
+    Ok(Bound::new(object.py(), Ndarray::from(array))?)
+}
+
+fn is_sequence(object: &Object<'_>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// The first of our arrays in nested lists and tuples.
+fn first_array(object: &Object<'_>, depth: usize) -> Result<Option<Array>> {
+    if !is_sequence(object) {
+        return Ok(array_of(object).cloned());
+    } else if depth == MAX_RANK {
+        raise!(Value, "an array has at most {MAX_RANK} dimensions; this sequence nests deeper");
+    }
+    object
+        .try_iter()?
+        .find_map(|item| (|| first_array(&item?, depth + 1))().transpose())
+        .transpose()
+}
+
+/// A view of the device memory of another library's array, if `object` is one.
+fn adopt(object: &Object<'_>) -> Result<Option<Array>> {
+    let (py, numpy) = (object.py(), Numpy::get(object.py())?);
+    if is_sequence(object) || object.get_type().is(&numpy.ndarray) || input(object)?.is_some() {
+        return Ok(None);
+    }
+    Ok(array_of(&py.import(INTERCHANGE)?.call_method1("adopt", (object,))?).cloned())
+}
+
+/// An array at `place` with the elements of `object`. Only arrays that are there already are not
+/// copied.
+fn build(object: &Object<'_>, dtype: Option<DType>, place: &Place, depth: usize) -> Result<Array> {
+    let fp64 = has_fp64(&place.queue);
+    let (number, own) = match input(object)? {
+        Some(Input::Array(array)) => return moved(object.py(), array, dtype, place),
+        Some(Input::Value(number)) => (number.into(), number.dtype().on_device(fp64)),
+        Some(Input::Scalar(number)) => {
+            let own = number.default_dtype(fp64);
+            (Input::Scalar(number), if number.to_value(own).is_ok() { own } else { DType::U64 })
+        }
+        None if object.is_instance_of::<PyInt>() && dtype.is_none() => {
+            raise!(Overflow, "the integer is too big for any integer type; make it a float")
+        }
+        None if first_array(object, depth)?.is_some() => {
+            let parts = object.try_iter()?.map(|item| build(&item?, dtype, place, depth + 1));
+            return Ok(stack(&parts.collect::<Result<Vec<_>>>()?, 0)?);
+        }
+        None => return upload(object, dtype, place),
+    };
+    Ok(Array::full(&[], number, dtype.unwrap_or(own), place)?)
+}
+
+/// `array` at `place` and of `dtype`, converted on whichever side has both types.
+fn moved(py: Python<'_>, array: &Array, dtype: Option<DType>, place: &Place) -> Result<Array> {
+    let fp64 = has_fp64(&place.queue);
+    let dtype = dtype.unwrap_or(array.dtype().on_device(fp64));
+    warn_of_lost_parts(py, array.dtype(), dtype)?;
+    Ok(match dtype == array.dtype() {
+        true => array.to_device(place)?,
+        false if fp64 => array.to_device(place)?.astype(dtype)?,
+        false => array.astype(dtype)?.to_device(place)?,
+    })
+}
+
+/// A copy of what NumPy makes of `object`. Fortran's order is kept.
+fn upload(object: &Object<'_>, dtype: Option<DType>, place: &Place) -> Result<Array> {
+    let py = object.py();
+    let convert = Numpy::get(py)?.module.bind(py).getattr(intern!(py, "asarray"))?;
+    if object.is_none() {
+        raise!(Type, "an array cannot be made of {}", type_name(object));
+    }
+    let host = convert.call1((object, dtype.map(|dtype| dtype_object(py, dtype)).transpose()?))?;
+    let found = dtype::parse(&host.getattr(intern!(py, "dtype"))?)?;
+    let dtype = dtype.unwrap_or(found.on_device(has_fp64(&place.queue)));
+    let transposed =
+        host.getattr(intern!(py, "flags"))?.getattr(intern!(py, "fnc"))?.is_truthy()?;
+    let host = if transposed { host.getattr(intern!(py, "T"))? } else { host };
+    let host = convert.call1((host, dtype_object(py, dtype)?, intern!(py, "C")))?;
+    let shape: Vec<usize> = host.getattr(intern!(py, "shape"))?.extract()?;
+    let buffer = Lent::of(&host)?;
+    let bytes = buffer.as_deref().and_then(Lent::bytes).ok_or_else(no_buffer)?;
+    let array = Array::from_bytes(bytes, &shape, dtype, place)?;
+    Ok(if transposed { array.transpose() } else { array })
+}
+
+fn no_buffer() -> anyq_runtime::Error {
+    error!(Type, "NumPy did not lend the memory of a contiguous array")
+}
+
+/// Whether an array already lies in memory as `order` asks.
+fn has_order(array: &Array, order: Order) -> bool {
+    match order {
+        Order::C => array.is_c_contiguous(),
+        Order::F => array.is_f_contiguous(),
+        Order::Any | Order::Keep => true,
+    }
+}
+
+/// `object` as an array. With `copy`, the result always or never has memory of its own.
+#[pyfunction]
+fn asarray<'py>(
+    object: &Object<'py>,
+    dtype: Option<DTypeArg>,
+    order: Option<Named<Order>>,
+    copy: Option<Truth>,
+    request: Request,
+) -> Result<Object<'py>> {
+    let (py, order, copy) = (object.py(), order_or(order, Order::Keep), copy.map(|copy| copy.0));
+    let mut source = array_of(object).cloned().map_or_else(|| adopt(object), |it| Ok(Some(it)))?;
+    if source.is_none() && copy == Some(false) {
+        let queue = request.queue.clone().map(crate::queue::SyclQueue);
+        source =
+            array_of(&py.import(INTERCHANGE)?.call_method1("share", (object, queue))?).cloned();
+    }
+    let Some(mut source) = source else {
+        let place = request.place(first_array(object, 0)?.as_ref())?;
+        let array = build(object, dtype.map(|dtype| dtype.on(&place.queue)), &place, 0)?;
+        let array = if has_order(&array, order) { array } else { array.copy(order)? };
+        return Ok(Bound::new(py, Ndarray::from(array))?.into_any());
+    };
+    let place = request.place(Some(&source))?;
+    let dtype = dtype.map(|dtype| dtype.on(&place.queue));
+    let fits = dtype.is_none_or(|dtype| dtype == source.dtype())
+        && place.usm == source.usm_kind()
+        && has_order(&source, order);
+    let (here, there) = (source.queue(), &place.queue);
+    if fits && here == there && copy != Some(true) {
+        if object.is_instance_of::<Ndarray>() {
+            return Ok(object.clone());
+        }
+    } else if copy != Some(false) {
+        let result = moved(py, &source, dtype, &place)?;
+        let is_done = !result.shares_storage(&source) && has_order(&result, order);
+        source = if is_done { result } else { result.copy(order)? };
+    } else if fits && here.context() == there.context() && here.device() == there.device() {
+        source = source.share_with(there)?;
+    } else {
+        raise!(Value, "copy=False, but another dtype, order, device or usm_type takes a copy");
+    }
+    Ok(Bound::new(py, Ndarray::from(source))?.into_any())
+}
+
+/// A new NumPy array with the elements of `x`, in C's order.
+#[pyfunction]
+fn download<'py>(py: Python<'py>, x: &Ndarray) -> Result<Object<'py>> {
+    let (array, numpy) = (x.array(), Numpy::get(py)?.module.bind(py));
+    let arguments = (array.shape(), dtype_object(py, array.dtype())?);
+    let host = numpy.call_method1(intern!(py, "empty"), arguments)?;
+    let mut buffer = Lent::of(&host)?;
+    let bytes = buffer.as_mut().and_then(std::sync::Arc::get_mut).ok_or_else(no_buffer)?;
+    // SAFETY: the NumPy array is new, so nothing else reads or writes it.
+    array.read_bytes(unsafe { bytes.bytes_mut() }.ok_or_else(no_buffer)?)?;
+    Ok(host)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    add_functions!(module: asarray, download);
+    Ok(())
+}

@@ -1,0 +1,41 @@
+"""NumPy's interface and the Array API standard on any device, fused automatically.
+
+>>> import anyq.numpy as np
+>>> x = np.linspace(0, 1, 1_000_001, device="cpu")
+>>> round(float(np.mean(4 / (1 + x**2))), 5)
+3.14159
+
+A new array goes to the current queue, or where `device=` says, and operations run where their
+operands are. :func:`asnumpy` brings a result back.
+"""
+
+import importlib as _importlib
+import typing as _hints
+
+from . import _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
+from ._creation import *
+from ._dtypes import *
+from ._elementwise import *
+from ._indexing import *
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._interchange import *
+from ._manipulation import *
+from ._native import Device as Device
+from ._native import ndarray as ndarray
+from ._operations import *
+from ._products import *
+from ._sorting import *
+from ._statistics import *
+
+__array_api_version__ = _inspection.VERSIONS[-1]
+
+#: The submodules, each of which is imported when it is first used.
+_SUBMODULES: tuple[str, ...] = ()
+
+if not _hints.TYPE_CHECKING:  # type checkers follow the imports above instead
+    __all__ = sorted(name for name in globals() if not name.startswith("_"))
+
+    def __getattr__(name):
+        if name in _SUBMODULES:
+            return _importlib.import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

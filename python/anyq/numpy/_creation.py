@@ -1,0 +1,362 @@
+"""New arrays, and moving data between NumPy and devices.
+
+Every function here takes the placement arguments. `device` is a filter string, a `SyclDevice`, a
+`SyclQueue` or another array's `device`; `sycl_queue` is a queue; `usm_type` is `"device"`,
+`"shared"` or `"host"`; and `like` is an array whose place to take. With none of them, an array goes
+where its source is, or else to device memory on the current queue.
+"""
+
+import operator
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from .._anyq import SyclQueue
+from . import _native
+from ._native import asarrays, ndarray
+from ._support import beside, in_order
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints, Number
+
+__all__ = [
+    "arange",
+    "array",
+    "asarray",
+    "asnumpy",
+    "copy",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
+
+
+def asarray(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    copy: bool | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """`a` as an array: a number, nested sequences, or an array of NumPy or another library.
+
+    Host data is copied, so that operations on it can be deferred and fused; memory on a device is
+    shared. `copy=True` always copies. `copy=False` never does, and raises `ValueError` if it must.
+
+    `device` is a filter string, a device, a queue or another array's `device`; `usm_type` is
+    `"device"`, `"shared"` or `"host"`; `like` is an array whose place to take. By default the
+    result is where `a` is, or else in device memory on the current queue.
+
+    >>> asarray([[1, 2], [3, 4]], dtype="float32", device="cpu")
+    array([[1., 2.],
+           [3., 4.]], dtype=float32)
+    """
+    return _native.asarray(a, dtype, order, copy, (device, usm_type, sycl_queue, like))
+
+
+def array(
+    object: ArrayLike,
+    dtype: DTypeLike = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """As :func:`asarray`, but a copy by default, and with at least `ndmin` axes."""
+    result = _native.asarray(object, dtype, order, copy, (device, usm_type, sycl_queue, like))
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+
+
+def copy(
+    a: ArrayLike,
+    order: str | None = "K",
+    subok: bool = False,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """A copy of `a`, whose axes lie in memory in `order`."""
+    return _native.asarray(a, None, order, True, (device, usm_type, sycl_queue, None))
+
+
+def asnumpy(a: ArrayLike, order: str | None = "C") -> NDArray[Any]:
+    """Waits for `a`, and copies it to a new NumPy array. Anything else goes to `numpy.asarray`.
+
+    >>> asnumpy(arange(3)).flags.owndata
+    True
+    """
+    if not isinstance(a, ndarray):
+        return numpy.asarray(a, order=order)  # type: ignore[arg-type]
+    if order != "C" and (a := in_order(a, order)).flags.fnc:
+        return _native.download(a.T).T
+    return _native.download(a)
+
+
+def empty(
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """An array whose elements are whatever its memory held. It is placed as by :func:`asarray`."""
+    request = (device, usm_type, sycl_queue, like)
+    return _native.create(shape, None, dtype, order, None, request, False)
+
+
+def zeros(
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """An array of zeros. It is placed as by :func:`asarray`."""
+    request = (device, usm_type, sycl_queue, like)
+    return _native.create(shape, False, dtype, order, None, request, False)
+
+
+def ones(
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """An array of ones. It is placed as by :func:`asarray`."""
+    request = (device, usm_type, sycl_queue, like)
+    return _native.create(shape, True, dtype, order, None, request, False)
+
+
+def full(
+    shape: Ints,
+    fill_value: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """An array of `fill_value`, by default in its type. It is placed as by :func:`asarray`."""
+    request = (device, usm_type, sycl_queue, like)
+    fill_value = _filler(fill_value, dtype, request)
+    return _native.create(shape, fill_value, dtype, order, None, request, True)
+
+
+def empty_like(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Ints | None = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """An unfilled array with the shape, type, order and place of `a`, unless others are given."""
+    request = (device, usm_type, sycl_queue, None)
+    return _native.create(shape, None, dtype, order, a, request, False)
+
+
+def zeros_like(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Ints | None = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """Zeros with the shape, type, order and place of `a`, unless others are given."""
+    request = (device, usm_type, sycl_queue, None)
+    return _native.create(shape, False, dtype, order, a, request, False)
+
+
+def ones_like(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Ints | None = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """Ones with the shape, type, order and place of `a`, unless others are given."""
+    request = (device, usm_type, sycl_queue, None)
+    return _native.create(shape, True, dtype, order, a, request, False)
+
+
+def full_like(
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Ints | None = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """`fill_value` with the shape, type, order and place of `a`, unless others are given."""
+    request = (device, usm_type, sycl_queue, None)
+    fill_value = _filler(fill_value, dtype, request)
+    return _native.create(shape, fill_value, dtype, order, a, request, False)
+
+
+def _filler(value: ArrayLike, dtype: DTypeLike, request: "_native._Request") -> Number:
+    """A fill value as a number or an array."""
+    if isinstance(value, ndarray | int | float | complex | numpy.generic):
+        return value
+    return _native.asarray(value, dtype, None, None, request)
+
+
+def arange(
+    start: Number = 0,
+    stop: Number = None,
+    step: Number = 1,
+    dtype: DTypeLike = None,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """The numbers from `start`, `step` apart, up to but excluding `stop`. One number is `stop`.
+
+    >>> arange(5, 0, -2)
+    array([5, 3, 1])
+    """
+    if stop is None:
+        start, stop = 0, start
+    like = _first_array(like, start, stop, step)
+    step = 1 if step is None else step
+    return _native.arange(start, stop, step, dtype, (device, usm_type, sycl_queue, like))
+
+
+def _first_array(*arguments: object) -> ndarray | None:
+    for argument in arguments:
+        if isinstance(argument, ndarray):
+            return argument
+    return None
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> Any:
+    """`num` evenly spaced numbers from `start` to `stop`, or without `endpoint`, to just before.
+
+    If the ends are arrays, the numbers run along `axis`. `retstep` returns the spacing too.
+    """
+    if (num := operator.index(num)) < 0:
+        raise ValueError(f"the number of samples, {num}, must not be negative")
+    request = (device, usm_type, sycl_queue, _first_array(start, stop))
+    intervals = num - 1 if endpoint else num
+    ends = [_filler(end, None, request) for end in (start, stop)]
+    if all(type(end) in (bool, int, float, complex) for end in ends):
+        result = _native.linspace(start, stop, num, endpoint, dtype, request)
+        step = (stop - start) / intervals if intervals > 0 else numpy.nan
+    else:
+        common = numpy.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0)
+        work = {"float64": float, "complex128": complex}.get(common.name, common)
+        start, stop = (_native.asarray(end, work, None, None, request) for end in ends)
+        step = (stop - start) / (intervals if intervals > 0 else numpy.nan)
+        positions = arange(num, dtype=step.dtype, **beside(step)).reshape(-1, *[1] * step.ndim)
+        result = positions * (step if intervals > 0 else stop - start) + start
+        if endpoint and num > 1:
+            result[-1] = stop
+        if dtype is not None:
+            result = (result // 1 if numpy.dtype(dtype).kind in "iu" else result).astype(dtype)
+    result = _native.moveaxis(result, 0, axis)
+    return (result, step) if retstep else result
+
+
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+    like: ndarray | None = None,
+) -> ndarray:
+    """`N` rows of `M` columns, with ones where the column is `k` more than the row."""
+    request = (device, usm_type, sycl_queue, like)
+    return in_order(_native.eye((N, N if M is None else M), k, dtype, request), order)
+
+
+def tril(m: ArrayLike, k: int = 0) -> ndarray:
+    """A copy of a stack of matrices with zeros above diagonal `k`."""
+    return _native.tril(m, k)
+
+
+def triu(m: ArrayLike, k: int = 0) -> ndarray:
+    """A copy of a stack of matrices with zeros below diagonal `k`."""
+    return _native.triu(m, k)
+
+
+def meshgrid(
+    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[ndarray, ...]:
+    """For each vector, its values over the grid that all of them span.
+
+    With `"xy"` the first vector runs along the second axis and the second along the first; with
+    `"ij"` each runs along its own. `sparse` leaves the other axes with extent 1.
+    """
+    vectors = asarrays(*xi)
+    grids = _native.meshgrid(vectors, indexing)
+    if sparse:
+        axes = list(range(len(xi)))
+        if indexing.strip().lower() == "xy":
+            axes[:2] = axes[1::-1]
+        shapes = ([-1 if axis == own else 1 for axis in range(len(xi))] for own in axes)
+        grids = tuple(vector.reshape(shape) for vector, shape in zip(vectors, shapes, strict=True))
+    return tuple(grid.copy() for grid in grids) if copy else grids

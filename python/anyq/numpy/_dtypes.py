@@ -1,0 +1,140 @@
+"""Data types and constants, which are NumPy's own objects, and questions about types."""
+
+import builtins
+from typing import Any
+
+import numpy
+from numpy import (
+    bool,
+    complex64,
+    complex128,
+    dtype,
+    e,
+    float16,
+    float32,
+    float64,
+    inf,
+    int8,
+    int16,
+    int32,
+    int64,
+    isdtype,
+    nan,
+    newaxis,
+    pi,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+
+from . import _native
+from ._native import ndarray
+from ._typing import ArrayLike, DeviceLike, DTypeLike
+
+__all__ = [
+    "astype",
+    "bool",
+    "can_cast",
+    "complex64",
+    "complex128",
+    "dtype",
+    "e",
+    "finfo",
+    "float16",
+    "float32",
+    "float64",
+    "iinfo",
+    "inf",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "isdtype",
+    "nan",
+    "newaxis",
+    "pi",
+    "result_type",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
+
+
+def _type_of(x: ArrayLike) -> Any:
+    return x.dtype if isinstance(x, ndarray | numpy.ndarray) else x
+
+
+def astype(
+    x: ArrayLike,
+    dtype: DTypeLike,
+    /,
+    *,
+    order: str | None = "K",
+    casting: str = "unsafe",
+    copy: builtins.bool = True,
+    device: DeviceLike = None,
+) -> ndarray:
+    """`x` with its elements converted to `dtype`, which the rule `casting` must allow.
+
+    Integers wrap and fractions are dropped. With `copy=False`, an array that needs no change is
+    returned itself.
+    """
+    dtype = float if dtype is None else dtype
+    request = (device, None, None, None)
+    if copy and device is None:
+        return _native.astype(x, dtype, order, casting)
+    (x,) = _native.asarrays(x)
+    if casting != "unsafe" and x.dtype != dtype:
+        x, copy = _native.astype(x, dtype, order, casting), False
+    return _native.asarray(x, dtype, order, copy or None, request)
+
+
+def can_cast(from_: DTypeLike, to: DTypeLike, casting: str = "safe") -> builtins.bool:
+    """Whether the rule `casting` allows a conversion from a type, or an array's, to another."""
+    return numpy.can_cast(_type_of(from_), to, casting)  # type: ignore[arg-type]
+
+
+def result_type(*arrays_and_dtypes: Any) -> numpy.dtype[Any]:
+    """The type in which arrays, types and numbers combine, as far as the arrays' device has it."""
+    result = numpy.result_type(*map(_type_of, arrays_and_dtypes))
+    if widest := {"d": float, "D": complex}.get(result.char):
+        for x in arrays_and_dtypes:
+            if isinstance(x, ndarray):
+                return _native.dtype_for(widest, x)
+    return result
+
+
+class finfo:
+    """The limits of a floating-point type, or of an array's; for a complex type, of its parts.
+
+    It has the attributes of `numpy.finfo`, as Python's numbers.
+
+    >>> finfo(float32).eps
+    1.1920928955078125e-07
+    """
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: numpy.dtype[Any]
+
+    def __init__(self, type: DTypeLike, /) -> None:
+        self._limits = numpy.finfo(_type_of(type))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        value = getattr(self._limits, name)
+        return value.item() if isinstance(value, numpy.generic) else value
+
+    def __repr__(self) -> str:
+        return repr(self._limits)
+
+
+def iinfo(type: DTypeLike, /) -> "numpy.iinfo[Any]":
+    """The limits of an integer type, or of an array's: `bits`, `min`, `max` and `dtype`."""
+    return numpy.iinfo(_type_of(type))

@@ -1,0 +1,83 @@
+"""The elementwise functions that are not plain ufuncs."""
+
+import operator
+from typing import Any
+
+from . import _native
+from ._native import asarrays, ndarray, operands
+from ._operations import TABLE
+from ._support import default_float, into
+from ._typing import ArrayLike
+from ._ufuncs import ufunc
+
+__all__ = ["clip", "imag", "real", "round", "ufunc", "where"]
+
+_choose, _nearest = TABLE["where"], TABLE["round"]
+
+
+def real(val: ArrayLike) -> ndarray:
+    """A view of the real parts."""
+    return asarrays(val)[0].real
+
+
+def imag(val: ArrayLike) -> ndarray:
+    """A view of the imaginary parts; for a real array, read-only zeros."""
+    return asarrays(val)[0].imag
+
+
+def where(
+    condition: ArrayLike,
+    x: ArrayLike = None,
+    y: ArrayLike = None,
+    /,
+    *,
+    order: str | None = "K",
+    out: ndarray | None = None,
+) -> Any:
+    """`x` where `condition` is true and `y` elsewhere. With neither, :func:`nonzero` of it."""
+    if x is None or y is None:
+        if x is not y or out is not None:
+            raise ValueError("either both or neither of x and y should be given")
+        return _native.nonzero(condition)
+    if out is None and order == "K":
+        return _choose(condition, x, y)
+    return _choose(condition, x, y, out=out, order=order)
+
+
+def clip(
+    a: ArrayLike,
+    min: ArrayLike = None,
+    max: ArrayLike = None,
+    out: ndarray | None = None,
+    *,
+    a_min: ArrayLike = None,
+    a_max: ArrayLike = None,
+    **kwargs: Any,
+) -> ndarray:
+    """The elements, raised to `min` and then lowered to `max`. Other keywords are a ufunc's."""
+    if a_min is not None or a_max is not None:
+        if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+            raise ValueError("a_min and a_max are other names for min and max; give each once")
+        min, max = (min if a_min is None else a_min), (max if a_max is None else a_max)
+    x, *bounds = operands(a, *(0 if bound is None else bound for bound in (min, max)))
+    x = asarrays(x, *bounds)[0] if not isinstance(x, ndarray) else x
+    result = _native.clip(x, None if min is None else bounds[0], None if max is None else bounds[1])
+    if out is None and not kwargs:
+        return result
+    return TABLE["maximum"](result, result, out=out, **kwargs)
+
+
+def round(a: ArrayLike, decimals: int = 0, out: ndarray | None = None) -> ndarray:
+    """The nearest numbers with so many `decimals`, which may be negative. Ties go to even."""
+    (x,) = asarrays(a)
+    decimals = operator.index(decimals)
+    if decimals == 0 or (decimals > 0 and x.dtype.kind in "iu"):
+        result = _nearest(x)
+    elif x.dtype.kind == "c":
+        result = TABLE["complex"](round(x.real, decimals), round(x.imag, decimals))
+    else:
+        work = x if x.dtype.kind == "f" else x.astype(default_float(x))
+        scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else float("inf")
+        result = _nearest(work * scale) / scale if decimals > 0 else _nearest(work / scale) * scale
+        result = result.astype(x.dtype, copy=False)
+    return into(out, result)

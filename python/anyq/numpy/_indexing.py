@@ -1,0 +1,67 @@
+"""Picking elements by their positions."""
+
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _native
+from ._native import asarrays, ndarray
+from ._support import into
+from ._typing import ArrayLike
+
+__all__ = ["flatnonzero", "nonzero", "put_along_axis", "take", "take_along_axis"]
+
+
+def positions(x: ndarray, indices: ArrayLike, extent: int, mode: str) -> ndarray:
+    """`indices` as integers beside `x`, wrapped or clipped to `extent` if `mode` says so."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode is 'raise', 'wrap' or 'clip', not {mode!r}")
+    found = asarrays(x, indices)[1]
+    if found.dtype.kind in "fc" and (found.size or hasattr(indices, "dtype")):
+        raise TypeError(f"indices must be integers, not {found.dtype}")
+    if found.dtype.kind not in "iu" or mode != "raise":
+        found = found.astype(numpy.int64, copy=False)
+    if mode == "raise" or extent == 0:
+        return found
+    return found % extent if mode == "wrap" else found.clip(0, extent - 1)
+
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: ndarray | None = None,
+    mode: str = "raise",
+) -> ndarray:
+    """The entries at `indices` along `axis`, or the elements at those positions in C's order.
+
+    An index out of range raises `IndexError`, unless `mode` is `"wrap"` or `"clip"`.
+    """
+    x = a if isinstance(a, ndarray) else asarrays(a, indices)[0]
+    extent = x.size if axis is None or not x.ndim else x.shape[normalize_axis_index(axis, x.ndim)]
+    return into(out, _native.take(x, positions(x, indices, extent, mode), axis))
+
+
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> ndarray:
+    """For each of `indices`, the element of `arr` at that position along `axis`."""
+    x, indices = asarrays(arr, indices)
+    return _native.take_along_axis(x.reshape(-1) if axis is None else x, indices, axis or 0)
+
+
+def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
+    """Writes `values` where :func:`take_along_axis` would read."""
+    if not isinstance(arr, ndarray):
+        raise TypeError(f"only an array of anyq.numpy can be written, not {type(arr).__name__}")
+    target = arr.reshape(-1) if axis is None else arr
+    _native.put_along_axis(target, indices, values, axis or 0)
+    if not _native.may_share_memory(target, arr):
+        arr[...] = target.reshape(arr.shape)
+
+
+def nonzero(a: ArrayLike) -> tuple[ndarray, ...]:
+    """For each axis, the coordinates of the elements that are not zero. It waits."""
+    return _native.nonzero(a)
+
+
+def flatnonzero(a: ArrayLike) -> ndarray:
+    """The positions, in C's order, of the elements that are not zero. It waits for their count."""
+    return _native.flatnonzero(a)

@@ -1,0 +1,180 @@
+"""Other shapes for an array's elements: views, and joined or repeated copies."""
+
+from collections.abc import Sequence
+
+import numpy
+from numpy import broadcast_shapes
+
+from . import _native
+from ._native import asarrays, ndarray, operands
+from ._support import into
+from ._typing import ArrayLike, DTypeLike, Ints
+
+__all__ = [
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "concat",
+    "concatenate",
+    "diagonal",
+    "expand_dims",
+    "flip",
+    "matrix_transpose",
+    "moveaxis",
+    "permute_dims",
+    "ravel",
+    "repeat",
+    "reshape",
+    "roll",
+    "squeeze",
+    "stack",
+    "swapaxes",
+    "tile",
+    "transpose",
+    "unstack",
+]
+
+
+def reshape(
+    a: ArrayLike, /, shape: Ints, order: str | None = "C", *, copy: bool | None = None
+) -> ndarray:
+    """The same elements, counted in `order`, under a shape in which one extent may be -1.
+
+    It is a view if strides allow. With `copy` it is always, or never, a copy.
+    """
+    return _native.reshape(a, shape, order, copy)
+
+
+def ravel(a: ArrayLike, order: str | None = "C") -> ndarray:
+    """The elements along one contiguous axis, counted in `order`. It is a view if it can be."""
+    (x,) = asarrays(a)
+    if order in ("K", "k"):
+        strides = x.strides
+        x, order = transpose(x, sorted(range(x.ndim), key=lambda axis: -abs(strides[axis]))), "C"
+    flat = _native.reshape(x, -1, order, None)
+    return flat if flat._flags()[0] else flat.copy()
+
+
+def transpose(a: ArrayLike, axes: Ints | None = None) -> ndarray:
+    """A view whose axis `i` is `axes[i]` of `a`. By default the axes are reversed."""
+    return asarrays(a)[0].T if axes is None else _native.permute_dims(a, axes)
+
+
+permute_dims = transpose
+
+
+def matrix_transpose(x: ArrayLike, /) -> ndarray:
+    """A view with the last two axes exchanged."""
+    return asarrays(x)[0].mT
+
+
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> ndarray:
+    """A view with two axes exchanged."""
+    return _native.swapaxes(a, axis1, axis2)
+
+
+def moveaxis(a: ArrayLike, source: Ints, destination: Ints) -> ndarray:
+    """A view with the axes `source` at the positions `destination`, and the others in order."""
+    return _native.moveaxis(a, source, destination)
+
+
+def expand_dims(a: ArrayLike, axis: Ints = 0) -> ndarray:
+    """A view with new axes of extent 1, at these positions of the result."""
+    return _native.expand_dims(a, axis)
+
+
+def squeeze(a: ArrayLike, axis: Ints | None = None) -> ndarray:
+    """A view without these axes of extent 1, or by default without any such."""
+    return _native.squeeze(a, axis)
+
+
+def flip(m: ArrayLike, axis: Ints | None = None) -> ndarray:
+    """A view that runs backwards along `axis`, or by default along all."""
+    return _native.flip(m, axis)
+
+
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray:
+    """A view of the elements whose position on `axis2` is `offset` more than that on `axis1`.
+
+    They lie along a new last axis. Unlike NumPy's, the view can be written.
+    """
+    return _native.diagonal(a, offset, axis1, axis2)
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[ndarray, ...]:
+    """One view for each entry along `axis`, without that axis."""
+    return _native.unstack(x, axis)
+
+
+def broadcast_to(array: ArrayLike, shape: Ints, subok: bool = False) -> ndarray:
+    """A view that repeats `array` to fill `shape`. It is read-only if anything is repeated."""
+    return _native.broadcast_to(array, shape)
+
+
+def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
+    """Views of the arrays that all have their common shape."""
+    return _native.broadcast_arrays(asarrays(*args))
+
+
+def _parts(
+    arrays: Sequence[ArrayLike], out: ndarray | None, dtype: DTypeLike, casting: str
+) -> Sequence[ndarray]:
+    """The arrays to be joined, in the type that was asked for."""
+    if not hasattr(arrays, "__getitem__"):
+        raise TypeError(f"the arrays to join must be a sequence, not {type(arrays).__name__}")
+    parts = asarrays(*arrays)
+    if out is not None and dtype is not None:
+        raise TypeError("give either out or dtype, not both")
+    if out is None and dtype is None and casting == "same_kind":
+        return parts
+    if dtype is None:
+        dtype = numpy.result_type(*(part.dtype for part in parts)) if out is None else out.dtype
+    return [part.astype(dtype, casting=casting, copy=False) for part in parts]
+
+
+def concat(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: str = "same_kind",
+) -> ndarray:
+    """Joins arrays along an axis that they have, or with `None`, joins their flattened elements."""
+    return into(out, _native.concat(_parts(arrays, out, dtype, casting), axis))
+
+
+concatenate = concat
+
+
+def stack(
+    arrays: Sequence[ArrayLike],
+    axis: int = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: str = "same_kind",
+) -> ndarray:
+    """Joins arrays of one shape along a new axis."""
+    return into(out, _native.stack(_parts(arrays, out, dtype, casting), axis))
+
+
+def roll(a: ArrayLike, shift: Ints, axis: Ints | None = None) -> ndarray:
+    """The elements moved by `shift` along `axis`, or in C's order, and round from end to end."""
+    return _native.roll(a, shift, axis)
+
+
+def tile(A: ArrayLike, reps: Ints) -> ndarray:
+    """The whole array repeated so many times along each axis, counted from the last."""
+    return _native.tile(A, reps)
+
+
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> ndarray:
+    """Each entry along `axis`, or each element, repeated: by one count, or by one for each."""
+    x, counts = operands(a, repeats)
+    if not isinstance(x, ndarray):
+        x, counts = asarrays(x, counts)
+    if isinstance(counts, ndarray) and counts.size == 0:
+        counts = counts.astype("int64")
+    return _native.repeat(x, counts, axis)

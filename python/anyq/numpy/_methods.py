@@ -1,0 +1,227 @@
+"""The methods of `ndarray` that are written in Python. Most are functions of the namespace."""
+
+import operator
+from typing import Any
+
+from .._anyq import SyclQueue, _Memory
+from . import (
+    _creation,
+    _dispatch,
+    _dtypes,
+    _elementwise,
+    _indexing,
+    _interchange,
+    _manipulation,
+    _native,
+    _operations,
+    _pickling,
+    _printing,
+    _sorting,
+    _statistics,
+)
+from ._flags import Flags
+from ._native import ndarray
+from ._typing import ArrayLike, DeviceLike, DTypeLike
+
+
+def _astype(
+    self: ndarray,
+    dtype: DTypeLike,
+    order: str | None = "K",
+    casting: str = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+    device: DeviceLike = None,
+) -> ndarray:
+    """The array with its elements converted: see :func:`astype`."""
+    return _dtypes.astype(self, dtype, order=order, casting=casting, copy=copy, device=device)
+
+
+def _conj(self: ndarray) -> ndarray:
+    """The complex conjugates; a real array itself."""
+    return _operations.conj(self) if self.dtype.kind == "c" else self
+
+
+def _copy(
+    self: ndarray,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """A copy, whose axes lie in memory in `order`."""
+    return _native.asarray(self, None, order or "C", True, (device, usm_type, sycl_queue, None))
+
+
+def _duplicate(self: ndarray, memo: object = None) -> ndarray:
+    """A copy on the same queue, in the same order."""
+    return _copy(self, "K")
+
+
+def _fill(self: ndarray, value: ArrayLike) -> None:
+    """Sets every element to one number."""
+    if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
+        raise ValueError("an array is filled with one number; assign to x[...] to broadcast")
+    self[...] = value
+
+
+def _flatten(self: ndarray, order: str | None = "C") -> ndarray:
+    """A copy with the elements along one axis, counted in `order`."""
+    flat = _manipulation.ravel(self, order)
+    return _copy(flat) if _native.may_share_memory(flat, self) else flat
+
+
+def _item(self: ndarray, *args: Any) -> Any:
+    """Waits for one element, and returns it as a Python number.
+
+    It is the only one, or the one at a position in C's order, or at one coordinate for each axis.
+    """
+    index = args[0] if len(args) == 1 and isinstance(args[0], tuple) else args
+    if len(index) not in (0, 1, self.ndim):
+        raise ValueError(f"an element of this array has {self.ndim} coordinates, not {len(index)}")
+    source = self.reshape(-1) if len(index) == 1 else self
+    return source[(*map(operator.index, index), ...)]._item()
+
+
+def _reshape(
+    self: ndarray, *shape: Any, order: str | None = "C", copy: bool | None = None
+) -> ndarray:
+    """As :func:`reshape`. The extents may be separate arguments."""
+    return _native.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
+
+
+def _setflags(self: ndarray, write: bool | None = None) -> None:
+    """Sets `flags.writeable`."""
+    if write is not None:
+        self._set_writable(write)
+
+
+def _sort(
+    self: ndarray,
+    axis: int = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = None,
+) -> None:
+    """As :func:`sort`, in place."""
+    axis = operator.index(axis)
+    self[...] = _sorting.sort(self, axis, kind, order, descending=descending, stable=stable)
+
+
+def _to_device(self: ndarray, device: DeviceLike, /, *, stream: SyclQueue | None = None) -> ndarray:
+    """The array itself if it is on `device`, and else a copy there, after the work of `stream`."""
+    if stream is not None:
+        if not isinstance(stream, SyclQueue):
+            raise TypeError(f"a stream is a SyclQueue, not {type(stream).__name__}")
+        stream.wait()
+    return _native.asarray(self, None, None, None, (device, None, None, None))
+
+
+def _tobytes(self: ndarray, order: Any = "C") -> bytes:
+    """Waits for the elements, and returns their bytes in `order`."""
+    return _creation.asnumpy(self, "K").tobytes(order)
+
+
+def _tolist(self: ndarray) -> Any:
+    """Waits for the elements, and returns them as nested lists of Python numbers."""
+    return _native.download(self).tolist()
+
+
+def _transpose(self: ndarray, *axes: Any) -> ndarray:
+    """As :func:`transpose`. The axes may be separate arguments."""
+    return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+
+def _view(self: ndarray, dtype: DTypeLike = None) -> ndarray:
+    """Another array of the same bytes, seen as `dtype` if one is given."""
+    return self[...] if dtype is None else _native.reinterpret(self, dtype)
+
+
+def _contains(self: ndarray, value: ArrayLike) -> bool:
+    """Whether any element equals `value`."""
+    equal = self == value
+    return isinstance(equal, ndarray) and bool(_statistics.any(equal))
+
+
+def _round(self: ndarray, ndigits: int | None = None) -> Any:
+    """Python's `round`: an `int` for an array with no axes, or with `ndigits`, an array."""
+    return round(self._item()) if ndigits is None else _elementwise.round(self, ndigits)
+
+
+def _usm_data(self: ndarray) -> _Memory:
+    """The same as `data`."""
+    return self.data
+
+
+class Methods:
+    """Each attribute becomes one of `ndarray`; type checkers see this class as its base."""
+
+    all = _statistics.all
+    any = _statistics.any
+    argmax = _statistics.argmax
+    argmin = _statistics.argmin
+    argsort = _sorting.argsort
+    asnumpy = _creation.asnumpy
+    astype = _astype
+    clip = _elementwise.clip
+    conj = _conj
+    conjugate = _conj
+    copy = _copy
+    cumprod = _statistics.cumprod
+    cumsum = _statistics.cumsum
+    diagonal = _manipulation.diagonal
+    fill = _fill
+    flatten = _flatten
+    item = _item
+    max = _statistics.max
+    mean = _statistics.mean
+    min = _statistics.min
+    nonzero = _indexing.nonzero
+    prod = _statistics.prod
+    ravel = _manipulation.ravel
+    repeat = _manipulation.repeat
+    reshape = _reshape
+    round = _elementwise.round
+    searchsorted = _sorting.searchsorted
+    setflags = _setflags
+    sort = _sort
+    squeeze = _manipulation.squeeze
+    std = _statistics.std
+    sum = _statistics.sum
+    swapaxes = _manipulation.swapaxes
+    take = _indexing.take
+    to_device = _to_device
+    tobytes = _tobytes
+    tolist = _tolist
+    transpose = _transpose
+    var = _statistics.var
+    view = _view
+
+    flags = property(Flags)
+    usm_data = property(_usm_data)
+
+    __array__ = _interchange.to_numpy
+    __array_function__ = _dispatch.array_function
+    __array_namespace__ = _dispatch.namespace
+    __array_ufunc__ = _dispatch.array_ufunc
+    __bytes__ = _tobytes
+    __contains__ = _contains
+    __copy__ = _duplicate
+    __cuda_array_interface__ = property(_interchange.cuda_interface)
+    __deepcopy__ = _duplicate
+    __dlpack__ = _interchange.to_dlpack
+    __dlpack_device__ = _interchange.dlpack_device
+    __format__ = _printing.format_array
+    __reduce_ex__ = _pickling.reduce_array
+    __repr__ = _printing.represent
+    __round__ = _round
+    __str__ = _printing.show
+    __sycl_usm_array_interface__ = property(_interchange.sycl_interface)
+
+
+for _name, _member in vars(Methods).items():
+    if callable(_member) or isinstance(_member, property):
+        setattr(ndarray, _name, _member)

@@ -1,0 +1,135 @@
+"""Sorting, searching and sets. NaNs sort last, and complex numbers by their real parts first."""
+
+from typing import NamedTuple
+
+from . import _native
+from ._native import asarrays, ndarray
+from ._typing import ArrayLike
+
+__all__ = [
+    "argsort",
+    "isin",
+    "searchsorted",
+    "sort",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
+
+
+def _sortable(
+    a: ArrayLike, axis: int | None, kind: str | None, order: None, stable: bool | None
+) -> ArrayLike:
+    """Checks NumPy's keywords, which cannot change a result that is always stable."""
+    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+        raise ValueError(f"{kind!r} is not a kind of sort")
+    if kind is not None and stable is not None:
+        raise ValueError("give either kind or stable, not both")
+    if order is not None:
+        raise ValueError("order names fields, and arrays of numbers have none")
+    return _native.reshape(a, -1, None, None) if axis is None else a
+
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = None,
+) -> ndarray:
+    """A copy that is sorted along `axis`, or flattened and sorted. Every sort is stable."""
+    return _native.sort(_sortable(a, axis, kind, order, stable), axis or 0, descending)
+
+
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = None,
+) -> ndarray:
+    """The positions along `axis` that sort the array. Those of equal elements ascend."""
+    (x,) = asarrays(_sortable(a, axis, kind, order, stable))
+    return _native.argsort(x if x.ndim else x[None], axis or 0, descending)
+
+
+def searchsorted(
+    a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike = None
+) -> ndarray:
+    """For each of `v`, the position in the sorted vector `a` at which it would keep it sorted.
+
+    `side` says which end of a run of equal elements. `sorter` has the positions that sort `a`.
+    """
+    x, values = asarrays(a, v)
+    if sorter is not None:
+        sorter = asarrays(x, sorter)[1]
+        if sorter.shape != x.shape:
+            raise ValueError(f"sorter has shape {sorter.shape}, but the array has {x.shape}")
+        x = _native.take(x, sorter, 0)
+    return _native.searchsorted(x, values, side)
+
+
+def isin(
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> ndarray:
+    """Whether each element is, or with `invert` is not, among `test_elements`.
+
+    `assume_unique` and `kind` choose among NumPy's algorithms, and do not change the result.
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"kind is None, 'sort' or 'table', not {kind!r}")
+    found = _native.isin(*asarrays(element, test_elements))
+    return ~found if invert else found
+
+
+class UniqueAllResult(NamedTuple):
+    """What :func:`unique_all` finds."""
+
+    values: ndarray
+    indices: ndarray
+    inverse_indices: ndarray
+    counts: ndarray
+
+
+class UniqueCountsResult(NamedTuple):
+    """What :func:`unique_counts` finds."""
+
+    values: ndarray
+    counts: ndarray
+
+
+class UniqueInverseResult(NamedTuple):
+    """What :func:`unique_inverse` finds."""
+
+    values: ndarray
+    inverse_indices: ndarray
+
+
+def unique_values(x: ArrayLike, /) -> ndarray:
+    """The distinct elements, ascending. Each NaN is distinct. It waits for their count."""
+    return _native.unique(x, False, False, False, False)[0]
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+    """The :func:`unique_values`, and how often each occurs."""
+    return UniqueCountsResult(*_native.unique(x, False, False, False, True))
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+    """The :func:`unique_values`, and for each element of `x` its position among them."""
+    return UniqueInverseResult(*_native.unique(x, False, False, True, False))
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+    """The :func:`unique_values`, where each first occurs, the inverse indices and the counts."""
+    return UniqueAllResult(*_native.unique(x, False, True, True, True))

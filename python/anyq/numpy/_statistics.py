@@ -1,0 +1,290 @@
+"""Reductions, running results and differences.
+
+`axis` is one axis, several, or `None` for all; `keepdims` leaves them with extent 1; `initial` is a
+first element; and `where` marks the elements that count.
+"""
+
+import operator
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _native
+from ._native import asarrays, ndarray
+from ._operations import TABLE, add, logical_and, logical_or, maximum, minimum, multiply, sqrt
+from ._support import default_float, into
+from ._typing import ArrayLike, DTypeLike, Ints, Number
+
+__all__ = [
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "cumprod",
+    "cumsum",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "std",
+    "sum",
+    "var",
+]
+
+
+def sum(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The sum along `axis`. Integers are widened to 64 bits, unless `dtype` is given."""
+    return add.reduce(a, axis, dtype, out, keepdims, initial, where)
+
+
+def prod(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The product along `axis`. Integers are widened to 64 bits, unless `dtype` is given."""
+    return multiply.reduce(a, axis, dtype, out, keepdims, initial, where)
+
+
+def min(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The least element along `axis`, or NaN if there is one."""
+    return minimum.reduce(a, axis, None, out, keepdims, initial, where)
+
+
+def max(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The greatest element along `axis`, or NaN if there is one."""
+    return maximum.reduce(a, axis, None, out, keepdims, initial, where)
+
+
+def any(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """Whether any element along `axis` is not zero."""
+    return logical_or.reduce(a, axis, None if out is None else bool, out, keepdims, None, where)
+
+
+def all(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """Whether no element along `axis` is zero."""
+    return logical_and.reduce(a, axis, None if out is None else bool, out, keepdims, None, where)
+
+
+def argmin(
+    a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
+    """The position along `axis`, or in C's order, of the first NaN or least element."""
+    axis = None if axis is None else operator.index(axis)
+    return into(out, _native.reduce(a, "argmin", axis, None, keepdims))
+
+
+def argmax(
+    a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
+    """The position along `axis`, or in C's order, of the first NaN or greatest element."""
+    axis = None if axis is None else operator.index(axis)
+    return into(out, _native.reduce(a, "argmax", axis, None, keepdims))
+
+
+def count_nonzero(
+    a: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False, out: ndarray | None = None
+) -> ndarray:
+    """The number of elements along `axis` that are not zero."""
+    return into(out, _native.count_nonzero(a, axis, keepdims))
+
+
+def _masked_mean(
+    x: ndarray,
+    axis: Ints | None,
+    dtype: DTypeLike,
+    keepdims: bool,
+    where: ArrayLike,
+    correction: float,
+) -> ndarray:
+    """The sum of the marked elements, over their count less `correction`."""
+    if dtype is None:
+        dtype = x.dtype if x.dtype.kind in "fc" else default_float(x)
+    dtype = _native.dtype_for(dtype, x)
+    total = sum(x, axis, "float32" if dtype == "float16" else dtype, None, keepdims, None, where)
+    count = count_nonzero(
+        _native.broadcast_to(asarrays(x, where)[1], x.shape), axis, keepdims=keepdims
+    )
+    return (total / maximum(count - correction, 0)).astype(dtype)
+
+
+def mean(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The arithmetic mean along `axis`."""
+    if where is True:
+        return into(out, _native.mean(a, axis, dtype, keepdims), "unsafe")
+    return into(out, _masked_mean(asarrays(a, where)[0], axis, dtype, keepdims, where, 0), "unsafe")
+
+
+def var(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> ndarray:
+    """The variance along `axis`: the sum of squared deviations over the count less `correction`.
+
+    `ddof` is another name for `correction`. `mean`, with the axes kept, saves computing it again.
+    """
+    if correction is None:
+        correction = ddof
+    elif ddof != 0:
+        raise ValueError("ddof and correction are the same thing; give only one of them")
+    if where is True and mean is None:
+        return into(out, _native.var(a, axis, dtype, correction, keepdims), "unsafe")
+    x = asarrays(a, where)[0]
+    deviation = x - (_masked_mean(x, axis, dtype, True, where, 0) if mean is None else mean)
+    squares = TABLE["real"](deviation * deviation.conj())
+    return into(out, _masked_mean(squares, axis, dtype, keepdims, where, correction), "unsafe")
+
+
+def std(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> ndarray:
+    """The standard deviation along `axis`: the square root of :func:`var`."""
+    variance = var(
+        a, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+    )
+    return into(out, sqrt(variance).astype(variance.dtype, copy=False), "unsafe")
+
+
+def _running(
+    reducer: str,
+    x: ArrayLike,
+    axis: int | None,
+    dtype: DTypeLike,
+    out: ndarray | None,
+    include_initial: bool,
+) -> ndarray:
+    (x,) = asarrays(x)
+    if axis is None and x.ndim > 1:
+        raise ValueError("an array of more than one dimension needs an axis")
+    result = _native.scan(x if x.ndim else x[None], reducer, axis or 0, dtype, include_initial)
+    return into(out, result, "unsafe")
+
+
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    include_initial: bool = False,
+) -> ndarray:
+    """The running sums along `axis`; with `include_initial`, a 0 comes first."""
+    return _running("add", x, axis, dtype, out, include_initial)
+
+
+def cumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running sums along `axis`, or of all the elements in C's order."""
+    x = _native.reshape(a, -1, None, None) if axis is None else a
+    return _running("add", x, axis, dtype, out, False)
+
+
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    include_initial: bool = False,
+) -> ndarray:
+    """The running products along `axis`; with `include_initial`, a 1 comes first."""
+    return _running("multiply", x, axis, dtype, out, include_initial)
+
+
+def cumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running products along `axis`, or of all the elements in C's order."""
+    x = _native.reshape(a, -1, None, None) if axis is None else a
+    return _running("multiply", x, axis, dtype, out, False)
+
+
+def diff(
+    a: ArrayLike, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None
+) -> ndarray:
+    """The differences between neighbours along `axis`, taken `n` times.
+
+    `prepend` and `append` are joined to the ends first.
+    """
+    if n < 0:
+        raise ValueError(f"the order of a difference must not be negative, as {n} is")
+    (x,) = asarrays(a)
+    if n and x.ndim and (prepend is not None or append is not None):
+        axis = normalize_axis_index(axis, x.ndim)
+        edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        parts = asarrays(*(part for part in (prepend, x, append) if part is not None))
+        x = _native.concat(
+            [it if it.ndim else _native.broadcast_to(it, edge) for it in parts], axis
+        )
+    return _native.diff(x, axis, n) if n else x

@@ -1,0 +1,66 @@
+"""What the functions of the namespace share: outputs, placement and axes."""
+
+from typing import Any, TypedDict
+
+import numpy
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from . import _native
+from ._native import Device, ndarray
+from ._typing import Ints
+
+
+class Place(TypedDict):
+    """The keywords that put a new array somewhere."""
+
+    device: Device
+    usm_type: str
+
+
+def beside(x: ndarray) -> Place:
+    """The keywords for a new array where `x` is: `zeros(3, **beside(x))`."""
+    return {"device": x.device, "usm_type": x.usm_type}
+
+
+def default_float(x: ndarray) -> numpy.dtype[Any]:
+    """`float64`, or `float32` if the device of `x` has no double precision."""
+    return _native.dtype_for(float, x)
+
+
+def axes_of(axis: Ints | None, ndim: int) -> tuple[int, ...]:
+    """The axes that an `axis` argument names, counted from 0."""
+    return tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)  # type: ignore[arg-type]
+
+
+def check_cast(what: str, source: Any, target: Any, casting: str) -> None:
+    """Raises `TypeError` unless the rule `casting` allows the conversion."""
+    if not numpy.can_cast(source, target, casting):  # type: ignore[arg-type]
+        raise TypeError(
+            f"cannot cast {what} from {source} to {target} with casting rule {casting!r}"
+        )
+
+
+def check_out(out: object) -> ndarray:
+    """`out`, which may come in a tuple of one, as the array that it must be."""
+    if isinstance(out, tuple) and len(out) == 1:
+        (out,) = out
+    if not isinstance(out, ndarray):
+        raise TypeError(f"out must be an array of anyq.numpy, not {type(out).__name__}")
+    return out
+
+
+def into(out: ndarray | None, result: ndarray, casting: str = "same_kind") -> ndarray:
+    """What a function with `out=` returns: `result`, or `out` once that has been written to it."""
+    if out is None:
+        return result
+    out = check_out(out)
+    if out.shape != result.shape:
+        raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
+    check_cast("the result", result.dtype, out.dtype, casting)
+    out[...] = result
+    return out
+
+
+def in_order(x: ndarray, order: str | None) -> ndarray:
+    """`x`, copied only if it does not lie in memory as `order` asks."""
+    return _native.asarray(x, None, order, None, (None, None, None, None))

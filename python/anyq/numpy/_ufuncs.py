@@ -1,0 +1,282 @@
+"""The class of elementwise functions, with their keywords and methods."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _native
+from ._native import asarrays, ndarray, operands
+from ._support import axes_of, check_cast, check_out, in_order, into
+from ._typing import ArrayLike, DTypeLike, Ints, Number
+
+#: The functions whose reductions may combine in any order, each with its result for no elements.
+_IDENTITIES: dict[str, Number] = {
+    "add": 0,
+    "multiply": 1,
+    "maximum": None,
+    "minimum": None,
+    "logical_or": False,
+    "logical_and": True,
+    "bitwise_and": -1,
+    "bitwise_or": 0,
+    "bitwise_xor": 0,
+    "logical_xor": False,
+    "fmax": None,
+    "fmin": None,
+    "gcd": 0,
+    "hypot": 0,
+    "logaddexp": -math.inf,
+    "logaddexp2": -math.inf,
+}
+#: Those of them that devices reduce and accumulate in one pass.
+_REDUCERS = frozenset(list(_IDENTITIES)[:9])
+
+
+class ufunc(_native.Elementwise):
+    """A function of each element of its operands, which broadcast and promote as in NumPy.
+
+    A call takes the keywords `out` (where to write), `where` (a mask of the elements to write),
+    `dtype` (the type to compute in), `casting` and `order`.
+
+    `ufunc(name, nin, doc, compute, nout)` makes one of a function `compute` of `nin` operands, each
+    an array or a number, that returns an array or a tuple of `nout`.
+    """
+
+    def __new__(
+        cls, name: str, nin: int, doc: str, compute: Callable[..., Any] | None = None, nout: int = 1
+    ) -> Self:
+        return super().__new__(cls, None if compute else name)
+
+    def __init__(
+        self,
+        name: str,
+        nin: int,
+        doc: str,
+        compute: Callable[..., Any] | None = None,
+        nout: int = 1,
+    ) -> None:
+        self.__name__, self.__doc__, self._compute = name, doc, compute
+        self.nin, self.nout, self.nargs = nin, nout, nin + nout
+        self.identity = _IDENTITIES.get(name)
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    @property
+    def __signature__(self) -> Any:
+        import inspect  # slow to import, and only wanted here
+
+        inputs = ["x"] if self.nin == 1 else [f"x{at + 1}" for at in range(self.nin)]
+        general = list(inspect.signature(self._call).parameters.values())[1:]
+        positional = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in inputs]
+        return inspect.Signature(positional + general)
+
+    def _call(
+        self,
+        *args: ArrayLike,
+        out: Any = None,
+        where: ArrayLike = True,
+        casting: str = "same_kind",
+        order: str | None = "K",
+        dtype: DTypeLike = None,
+        subok: bool = True,
+    ) -> Any:
+        """Every call but the plainest of an operation of the table, which never leaves Rust."""
+        if not self.nin <= len(args) <= (self.nargs if out is None else self.nin):
+            raise TypeError(f"{self.__name__} takes {self.nin} operands, not {len(args)}")
+        inputs, outs = args[: self.nin], args[self.nin :]
+        if out is not None:
+            outs = out if isinstance(out, tuple) else (out,)
+            if len(outs) != self.nout:
+                raise ValueError(f"out must have {self.nout} entries, not {len(outs)}")
+        given = [check_out(it) for it in outs if it is not None]
+        inputs = operands(*inputs, *given)[: self.nin]
+        if not any(isinstance(x, ndarray) for x in inputs):
+            inputs = asarrays(*inputs, *given)[: self.nin]
+        if dtype is not None or casting != "same_kind":
+            inputs = self._converted(inputs, dtype, casting)
+        elif given and where is True and not self._compute:
+            self._into(inputs, given[0], casting)
+            return given[0]
+        results = (self._compute or self)(*inputs)
+        results = results if self.nout > 1 else (results,)
+        if dtype is not None and results[0].dtype != _native.dtype_for(dtype, results[0]):
+            raise TypeError(f"{self.__name__} cannot give {numpy.dtype(dtype)} for these operands")
+        outs += (None,) * (self.nout - len(outs))
+        results = [
+            _deliver(*pair, where, casting, order) for pair in zip(results, outs, strict=True)
+        ]
+        return tuple(results) if self.nout > 1 else results[0]
+
+    def _converted(
+        self, inputs: tuple[Any, ...], dtype: DTypeLike, casting: str
+    ) -> tuple[Any, ...]:
+        """`inputs` in the types that give `dtype`, if the rule `casting` allows it."""
+        anchor = next(x for x in inputs if isinstance(x, ndarray))
+        dtype = None if dtype is None else _native.dtype_for(dtype, anchor)
+        if self._compute:
+            if dtype is None:
+                return inputs
+            types = [dtype] * self.nin
+        else:
+            *types, result = self._resolve(inputs)
+            if dtype is not None and dtype != result:
+                if result.kind == "b" and types[0].kind != "b":
+                    return inputs
+                types = [dtype if own == types[0] else own for own in types]
+        converted = []
+        for at, (x, target) in enumerate(zip(inputs, types, strict=True)):
+            own = x.dtype if hasattr(x, "dtype") else numpy.result_type(target, x)
+            check_cast(f"operand {at} of {self.__name__}", own, target, casting)
+            converted.append(x if own == target else asarrays(anchor, x)[1].astype(target))
+        return tuple(converted)
+
+    def _binary(self, method: str) -> None:
+        if (self.nin, self.nout) != (2, 1):
+            raise ValueError(f"{method} needs a function of two operands, not {self.__name__}")
+
+    def reduce(
+        self,
+        array: ArrayLike,
+        axis: Ints | None = 0,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        initial: Number = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """Combines `initial` and then the elements along `axis` that `where` marks."""
+        name = self.__name__
+        if name in _REDUCERS and out is None and initial is None and where is True:
+            return _native.reduce(array, name, axis, dtype, keepdims)
+        self._binary("reduce")
+        (x,) = asarrays(array)
+        if dtype is None and out is not None:
+            dtype = numpy.promote_types(x.dtype, check_out(out).dtype)
+        if where is not True:
+            if (neutral := initial if self.identity is None else self.identity) is None:
+                raise ValueError(f"{name} has no identity, so `where` needs `initial`")
+            if name not in _IDENTITIES:
+                raise ValueError(
+                    f"the reduction of {name} depends on order, so it takes no `where`"
+                )
+            x = x if dtype is None else x.astype(dtype, copy=False)
+            mask = _native.broadcast_to(_mask(where, x), x.shape)
+            x = _select(mask, x, _constant(neutral, x.dtype, x))
+        axes = axes_of(axis, x.ndim)
+        if name in _REDUCERS and all(x.shape[at] for at in axes):
+            result = _native.reduce(x, name, axes, dtype, False)
+            if initial is not None:
+                result = self(_constant(initial, result.dtype, x), result)
+        else:
+            result = self._fold(self._work(x, dtype), axes, initial)
+        return into(out, _native.expand_dims(result, axes) if keepdims else result, "unsafe")
+
+    def _work(self, x: ndarray, dtype: DTypeLike) -> ndarray:
+        """`x` in the type in which its elements are combined."""
+        if dtype is None and self.__name__ in _REDUCERS:
+            dtype = _native.reduce(x, self.__name__, (), None, False).dtype
+        return x.astype(self(x, x).dtype if dtype is None else dtype, copy=False)
+
+    def _fold(self, x: ndarray, axes: tuple[int, ...], initial: Number) -> ndarray:
+        """A reduction by elementwise steps: by halves if the order is free, and else one by one."""
+        any_order = self.__name__ in _IDENTITIES
+        if len(axes) > 1 and not any_order:
+            raise ValueError(f"the reduction of {self.__name__} depends on order; give one axis")
+        x = _native.moveaxis(x, axes, range(len(axes)))
+        x = x.reshape(math.prod(x.shape[: len(axes)]), *x.shape[len(axes) :])
+        while any_order and (half := len(x) // 2):
+            pairs = self(x[:half], x[half : 2 * half])
+            x = _native.concat([pairs, x[-1:]], 0) if len(x) % 2 else pairs
+        if (initial := self.identity if initial is None else initial) is not None:
+            result = _native.broadcast_to(_constant(initial, x.dtype, x), x.shape[1:])
+        elif len(x):
+            result, x = x[0], x[1:]
+        else:
+            raise ValueError(
+                f"zero-size array to reduction operation {self.__name__} which has no identity"
+            )
+        for row in x:
+            result = self(result, row)
+        return result.copy()
+
+    def accumulate(
+        self, array: ArrayLike, axis: int = 0, dtype: DTypeLike = None, out: ndarray | None = None
+    ) -> ndarray:
+        """The running results along `axis`."""
+        self._binary("accumulate")
+        if self.__name__ in _REDUCERS:
+            return into(out, _native.scan(array, self.__name__, axis, dtype, False), "unsafe")
+        result = self._work(asarrays(array)[0], dtype).copy()
+        rows = _native.moveaxis(result, normalize_axis_index(axis, result.ndim), 0)
+        if self.__name__ in _IDENTITIES:
+            if self.identity is not None:
+                rows[1:] = self(rows[1:], _constant(self.identity, rows.dtype, rows))
+            for shift in (1 << bit for bit in range(max(len(rows) - 1, 0).bit_length())):
+                rows[shift:] = self(rows[:-shift], rows[shift:])
+        else:
+            for at in range(1, len(rows)):
+                rows[at] = self(rows[at - 1], rows[at])
+        return into(out, result, "unsafe")
+
+    def outer(self, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> ndarray:
+        """The function of every pair of an element of `A` and one of `B`, with the axes of both."""
+        self._binary("outer")
+        left, right = asarrays(A, B)
+        return self(left[(...,) + (None,) * right.ndim], right, **kwargs)
+
+    def at(self, a: ndarray, indices: object, b: ArrayLike = None, /) -> None:
+        """Applies the function in place to `a[indices]`, once for each time an element is named."""
+        if not isinstance(a, ndarray):
+            raise TypeError(f"at changes an array of anyq.numpy in place, not {type(a).__name__}")
+        if self.nout != 1 or self.nin != (1 if b is None else 2):
+            raise ValueError(f"{self.__name__} has {self.nin} operands and {self.nout} results")
+        if b is not None:
+            if self._compute:
+                raise TypeError(f"{self.__name__} is not one operation, so it has no `at`")
+            return self._update(a, indices, b)
+        counts = _native.create(None, 0, "int64", None, a, (None, None, None, None), False)
+        _add._update(counts, indices, 1)
+        for done in range(int(counts.max(initial=0))):
+            a[...] = _select(counts > done, self(a).astype(a.dtype), a)
+
+
+_add = _native.Elementwise("add")
+_select = _native.Elementwise("where")
+
+
+def _constant(number: Number, dtype: DTypeLike, x: ndarray) -> ndarray:
+    """`number` converted to `dtype`, as an array beside `x`. -1 wraps, as an identity must."""
+    if isinstance(number, int) and number == -1:
+        return _native.asarray(-1, None, None, None, (None, None, None, x)).astype(dtype)
+    return _native.asarray(number, dtype, None, None, (None, None, None, x))
+
+
+def _mask(where: ArrayLike, x: ndarray) -> ndarray:
+    """A `where` argument as an array of booleans beside `x`."""
+    if hasattr(where, "dtype"):
+        check_cast("where", where.dtype, bool, "safe")
+    return asarrays(x, where)[1].astype(bool, copy=False)
+
+
+def _deliver(
+    result: ndarray, out: ndarray | None, where: ArrayLike, casting: str, order: str | None
+) -> ndarray:
+    """One result of a call. Without `out`, the elements that `where` leaves out are zero."""
+    if out is None:
+        return in_order(
+            result if where is True else _select(_mask(where, result), result, False), order
+        )
+    check_cast("the result", result.dtype, out.dtype, casting)
+    result = _native.broadcast_to(result, out.shape)
+    if where is True:
+        out[...] = result
+    else:
+        _select._into((_mask(where, out), result.astype(out.dtype, copy=False), out), out, "no")
+    return out
