@@ -38,50 +38,22 @@ def each(function):
     return np.vectorize(function, otypes=[float])
 
 
+def from_math(names, spelling, arguments):
+    """The calls of functions that Python's `math` has under the same names."""
+    return {
+        f"{name}({spelling})": lambda a, b, name=name: each(getattr(math, name))(*arguments(a, b))
+        for name in names.split()
+    }
+
+
 # Calls on `a` in (0.1, 0.9) and `b` in (1.1, 3.9).
 REAL = {
-    **{
-        f"{f}(a)": lambda a, b, f=f: getattr(np, f)(a)
-        for f in ["cos", "cosh", "sin", "sinh", "tan", "tanh"]
-    },
-    **{
-        f"{f}(b)": lambda a, b, f=f: getattr(np, f)(b)
-        for f in [
-            "cbrt",
-            "ceil",
-            "exp",
-            "exp2",
-            "expm1",
-            "floor",
-            "log",
-            "log2",
-            "log10",
-            "log1p",
-            "rint",
-            "sqrt",
-            "trunc",
-        ]
-    },
-    **{
-        f"{f}(a)": lambda a, b, f=f: each(getattr(math, f))(a)
-        for f in [
-            "acos",
-            "asin",
-            "asinh",
-            "atan",
-            "atanh",
-            "erf",
-            "erfc",
-            "lgamma",
-            "degrees",
-            "radians",
-        ]
-    },
-    **{
-        f"{f}(b, -a)": lambda a, b, f=f: each(getattr(math, f))(b, -a)
-        for f in ["atan2", "copysign", "fmod", "hypot", "pow", "remainder"]
-    },
-    "acosh(b)": lambda a, b: np.arccosh(b),
+    **from_math("acos asin asinh atan atanh cos cosh sin sinh tan tanh", "a", lambda a, b: [a]),
+    **from_math("erf erfc lgamma degrees radians", "a", lambda a, b: [a]),
+    **from_math("acosh cbrt ceil exp exp2 expm1 floor sqrt trunc", "b", lambda a, b: [b]),
+    **from_math("log log2 log10 log1p", "b", lambda a, b: [b]),
+    **from_math("atan2 copysign fmod hypot pow remainder", "b, -a", lambda a, b: [b, -a]),
+    "rint(b)": lambda a, b: np.rint(b),
     "acospi(a)": lambda a, b: np.arccos(a) / np.pi,
     "asinpi(a)": lambda a, b: np.arcsin(a) / np.pi,
     "atanpi(a)": lambda a, b: np.arctan(a) / np.pi,

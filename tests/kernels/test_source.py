@@ -24,7 +24,7 @@ SAVED = {
     "plain": SOURCE,
     "bom": "\ufeff" + SOURCE,
     "crlf": SOURCE.replace("\n", "\r\n"),
-    "non-ascii": SOURCE.replace("A comment", "Größe × 2, 計算 🙂"),
+    "non-ascii": SOURCE.replace("A comment", "Größe ≤ 2, 計算 🙂"),
     "no-last-newline": SOURCE.rstrip(),
 }
 

@@ -50,6 +50,8 @@ TEST {
     SAME(vload4(0, storage), (ushort4)(0x3c00, 0xbc00, 0x7bff, 0x8000));
     vstorea_half4_rtn(between, 1, halves);
     SAME(vload4(1, storage), (ushort4)(0x3c00, 0xbc01, 0x7bff, 0x8001));
+    vstorea_half3((float3)(2), 1, halves);
+    SAME(vload4(1, storage), (ushort4)(0x4000, 0x4000, 0x4000, 0x8001));
     vstore_half_rtp(1.0003f + zero, 0, halves);
     // Through float this would be a tie, and round down.
     vstore_half(1 + 0x1p-11 + 0x1p-40 + zero, 1, halves);

@@ -11,6 +11,7 @@ TEST {
     SAME((float4)(v.zw, 1, 2), (float4)(3, (float2)(4, 1), 2));
     SAME((float4)(5), (float4)5);
     SAME((float4)(float)5, (float4)(5, 5, 5, 5));
+    SAME((int3)(zero < 1, (int2)(2, 3)), (int3)(1, 2, 3));
     SAME(v.wzyx, (float4)(4, 3, 2, 1));
     SAME(v.xxy, (float3)(1, 1, 2));
     CHECK(v.hi.lo == 3 && v.even.y == 3 && v.odd.x == 2 && ((float2)(7, 8)).y == 8);

@@ -52,9 +52,12 @@ template <Rounding R, class T> DEVICE half to_half(T x) {
 
 //: vload{,a}_half | float | T(ulong, const half*) | from_half(b[a])
 //: vload_half{lanes} | float | T@1(ulong, const half*) | from_half(b[a * @1 + i])
-//: vloada_half{lanes} | float | T@1(ulong, const half*) | from_half(((const vec<half, @1> *)b)[a].s[i])
+//: vloada_half{lanes} | float | T@1(ulong, const half*) | { Result r{};
+//+ auto halves = ((const vec<ushort, @1> *)b)[a]; EACH(@1) r.s[i] = from_half({halves.s[i]}); return r; }
 //: vstore{,a}_half{rounding} | real | void(T, ulong, half*) | c[b] = to_half<mode@2>(a)
 //: vstore_half{lanes}{rounding} | real | void(T@1, ulong, half*)
 //+ | { EACH(@1) c[b * @1 + i] = to_half<mode@2>(a.s[i]); }
-//: vstorea_half{lanes}{rounding} | real | void(T@1, ulong, half*)
-//+ | { EACH(@1) ((vec<half, @1> *)c)[b].s[i] = to_half<mode@2>(a.s[i]); }
+//: vstorea_half{3}{rounding} | real | void(T3, ulong, half*)
+//+ | { EACH(3) c[b * 4 + i] = to_half<mode@2>(a.s[i]); }
+//: vstorea_half{2,4,8,16}{rounding} | real | void(T@1, ulong, half*) | { vec<ushort, @1> halves;
+//+ EACH(@1) halves.s[i] = to_half<mode@2>(a.s[i]).bits; ((vec<ushort, @1> *)c)[b] = halves; }

@@ -58,7 +58,7 @@ template <int... I, class T, int N, int M> DEVICE vec<T, M> put(vec<T, N> &to, v
     return from;
 }
 
-template <class T> DEVICE constexpr void append(T *&to, T part) { *to++ = part; }
+template <class T, class S> DEVICE constexpr void append(T *&to, S part) { *to++ = part; }
 template <class T, int N> DEVICE constexpr void append(T *&to, vec<T, N> part) {
     EACH(N) *to++ = part.s[i];
 }
