@@ -15,9 +15,9 @@ import numpy as np
 
 import anyq
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from kernels.cases import CASES, source
-from kernels.launching import build, download, upload
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from tests.kernels.cases import CASES, source
+from tests.kernels.launching import build, download, upload
 
 # Changing from one driver's context to the other's costs time, so a turn has several launches.
 TURNS, LAUNCHES = 3, 5

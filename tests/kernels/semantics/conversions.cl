@@ -51,7 +51,8 @@ TEST {
     vstorea_half4_rtn(between, 1, halves);
     SAME(vload4(1, storage), (ushort4)(0x3c00, 0xbc01, 0x7bff, 0x8001));
     vstorea_half3((float3)(2), 1, halves);
-    SAME(vload4(1, storage), (ushort4)(0x4000, 0x4000, 0x4000, 0x8001));
+    SAME(vload3(0, storage + 4), (ushort3)(0x4000));
+    TRANSLATED(CHECK(storage[7] == 0x8001));
     vstore_half_rtp(1.0003f + zero, 0, halves);
     // Through float this would be a tie, and round down.
     vstore_half(1 + 0x1p-11 + 0x1p-40 + zero, 1, halves);

@@ -21,6 +21,8 @@ TEST {
     int extra;
     CHECK(fract(x, &whole) == 0.25f && whole == -3 && modf(x, &whole) == -0.75f && whole == -2);
     CHECK(fract(-1e-20f + zero, &whole) < 1 && fract(INFINITY + zero, &whole) == 0);
+    double wide;
+    CHECK(fract(-2.75 + zero, &wide) == 0.25 && modf(-2.75 + zero, &wide) == -0.75 && wide == -2);
     CHECK(remquo(100.0f + zero, -1.0f, &extra) == 0 && extra < 0 && -extra % 8 == 4);
     CHECK(ilogb(x) == 1 && ilogb((float)zero) == FP_ILOGB0 && ilogb(NAN + zero) == FP_ILOGBNAN);
     CHECK(maxmag(x, 2.0f) == x && minmag(x, 2.0f) == 2 && fmax(NAN, x) == x && isnan(nan(1u + zero)));

@@ -19,7 +19,7 @@
 //: modf | real | Tn(Tn, Tn*) | ::modf$(a, b)
 //: sincos | real | Tn(Tn, Tn*) | (::sincos$(a, &a, b), a)
 //: fract | real | Tn(Tn, Tn*) | (*b = ::floor$(a), a != a || a == 0 ? a
-//+ : ::fabs$(a) == highest<T>() ? ::copysign$(0, a) : ::fmin$(a - *b, ::nextafter$(T(1), T(0))))
+//+ : ::fabs$(a) == highest<T>() ? ::copysign$(T(0), a) : ::fmin$(a - *b, ::nextafter$(T(1), T(0))))
 //: lgamma_r | real | Tn(Tn, intn*)
 //+ | (*b = a > 0 ? 1 : a == ::floor$(a) ? 0 : ::fmod$(::floor$(a), T(2)) != 0 ? -1 : 1, ::lgamma$(a))
 
