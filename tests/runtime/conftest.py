@@ -62,13 +62,16 @@ def kernel(program):
 def occupy(queue, kernel):
     """`occupy(q, seconds)` gives `q` about that much work, and returns its event."""
     spin, word = kernel("spin"), MemoryUSMDevice(4, queue=queue)
-    queue.submit(spin, [word, 1], 1)
-    rounds, elapsed = 1 << 16, 0
-    while elapsed < 0.02:
-        rounds *= 2
+
+    def duration(rounds):
         start = time.perf_counter()
-        queue.submit(spin, [word, rounds], 1).wait()
-        elapsed = time.perf_counter() - start
+        queue.submit(spin, [word, rounds], 1)
+        return time.perf_counter() - start
+
+    # The least of three, since a busy machine stretches some of them.
+    rounds = 1 << 16
+    while (elapsed := min(duration(rounds) for _ in range(3))) < 0.003:
+        rounds *= 4
     return lambda q, seconds: q.submit_async(spin, [word, int(rounds * seconds / elapsed)], 1)
 
 
