@@ -23,7 +23,6 @@ from ._anyq import (
     SyclPlatform,
     SyclQueue,
     WorkGroupMemory,
-    __version__,
     get_composite_devices,
     get_current_queue,
     get_device_cached_queue,
@@ -37,6 +36,7 @@ from ._anyq import (
     select_gpu_device,
 )
 from ._anyq import __pyx_capi__ as __pyx_capi__
+from ._anyq import __version__ as __version__
 from ._devices import (
     dump,
     get_num_devices,
@@ -96,7 +96,6 @@ __all__ = [
     "UnsupportedDeviceTypeError",
     "UnsupportedFeatureError",
     "WorkGroupMemory",
-    "__version__",
     "backend_type",
     "device_context",
     "device_type",

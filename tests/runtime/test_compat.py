@@ -1,4 +1,4 @@
-"""The names of `anyq-compat`. dpctl's own tests are run by `compat/run_dpctl_tests.py`."""
+"""The names of `anyq-compat`. dpctl's own tests are run by `scripts/dpctl_tests.py`."""
 
 import pytest
 

@@ -256,7 +256,7 @@ impl Properties {
                 _ => None,
             },
             images: self.images(),
-            intel: if is_cpu { Vec::new() } else { self.intel() },
+            intel: self.intel(is_cpu),
             aspects,
         }
     }
@@ -367,7 +367,7 @@ impl Properties {
         }
     }
 
-    fn intel(&self) -> Vec<(&'static str, u64)> {
+    fn intel(&self, is_cpu: bool) -> Vec<(&'static str, u64)> {
         if !self.has("cl_intel_device_attribute_query") {
             return Vec::new();
         }
@@ -380,6 +380,7 @@ impl Properties {
             ("gpu_eu_count_per_subslice", cl::NUM_EUS_PER_SUB_SLICE_INTEL),
         ];
         let answer = |(name, what)| Some((name, self.get::<u32>(what)?.into()));
-        all.into_iter().filter_map(answer).collect()
+        let applies = |(name, _): &(&str, u32)| !(is_cpu && name.starts_with("gpu_"));
+        all.into_iter().filter(applies).filter_map(answer).collect()
     }
 }

@@ -1,6 +1,6 @@
 """Runs the tests that ship in dpctl's wheel against anyq-compat, and judges the result.
 
-    python compat/run_dpctl_tests.py [--scratch FOLDER] [CONFIGURATION ...] [-- PYTEST ARGUMENTS]
+    python scripts/dpctl_tests.py [--scratch FOLDER] [CONFIGURATION ...] [-- PYTEST ARGUMENTS]
 
 The first run downloads the wheel, without its dependencies, and unpacks its tests into
 FOLDER/dpctl_tests. With that folder in place no network is needed. Install first anyq, pytest,
@@ -17,7 +17,7 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-COMPAT = Path(__file__).resolve().parent
+ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "dpctl==0.22.1"
 
 #: The `ONEAPI_DEVICE_SELECTOR` of each configuration, and what its default device must satisfy.
@@ -32,9 +32,12 @@ DIFFERENCES = {
     "test_service::test_get_include": "it wants the headers that cast to SYCL's C++ classes",
 }
 
-#: Cases that want a number for a property that a device may not report, where anyq gives `None`.
-#: Intel's driver reports them all.
-UNREPORTED = ("check_max_num_sub_groups",)
+#: Cases that want what Intel's driver has and another device may not: a part of the case's name,
+#: and a part of the message with which it may fail.
+LACKS = {
+    "check_max_num_sub_groups": "NoneType",
+    "test_create_program_from_spirv_ocl": "does not take SPIR-V",
+}
 
 #: How many tests dpctl itself passes on Intel's CPU driver.
 DPCTL_PASSES = 1423
@@ -95,18 +98,18 @@ def fetch_tests(scratch: Path) -> Path:
     return tests
 
 
-def read_outcomes(report: Path, excused: tuple[str, ...]) -> dict[str, collections.Counter[str]]:
+def read_outcomes(report: Path, excused: dict[str, str]) -> dict[str, collections.Counter[str]]:
     """How many cases of each test function passed, were skipped and failed without excuse."""
     outcomes = {name: collections.Counter[str]() for name in ("passed", "skipped", "failed")}
     for case in ElementTree.parse(report).iter("testcase"):
         module = case.attrib["classname"].rpartition(".")[2]
         tags = {child.tag for child in case}
         failed = tags & {"failure", "error"}
-        is_none = any("NoneType" in child.get("message", "") for child in case)
-        if failed and is_none and any(check in case.attrib["name"] for check in excused):
+        name, said = case.attrib["name"], " ".join(child.get("message", "") for child in case)
+        if failed and any(part in name and words in said for part, words in excused.items()):
             continue
         outcome = "failed" if failed else "skipped" if "skipped" in tags else "passed"
-        outcomes[outcome][f"{module}::{case.attrib['name'].partition('[')[0]}"] += 1
+        outcomes[outcome][f"{module}::{name.partition('[')[0]}"] += 1
     return outcomes
 
 
@@ -132,7 +135,9 @@ def run(configuration: str, tests: Path, pytest_arguments: list[str]) -> list[st
     with tempfile.TemporaryDirectory() as folder:
         environment = {"ANYQ_CACHE_DIR": folder} | dict(os.environ)
         environment["ONEAPI_DEVICE_SELECTOR"] = selector
-        environment["PYTHONPATH"] = os.pathsep.join([str(COMPAT), *map(os.path.abspath, inherited)])
+        environment["PYTHONPATH"] = os.pathsep.join(
+            [str(ROOT / "compat"), *map(os.path.abspath, inherited)]
+        )
 
         def python(*arguments: str) -> int:
             command = [sys.executable, *arguments]
@@ -151,7 +156,7 @@ def run(configuration: str, tests: Path, pytest_arguments: list[str]) -> list[st
         if status not in (0, 1) or not report.exists():
             return [f"pytest ended with status {status}"]
         is_intel = configuration == "intel"
-        outcomes = read_outcomes(report, () if is_intel else UNREPORTED)
+        outcomes = read_outcomes(report, {} if is_intel else LACKS)
         return judge(outcomes, is_intel and not pytest_arguments)
 
 
@@ -161,7 +166,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--scratch", type=Path, default=COMPAT.parent / "target" / "dpctl-tests")
+    parser.add_argument("--scratch", type=Path, default=ROOT / "target" / "dpctl-tests")
     parser.add_argument("configurations", nargs="*", help=f"of {', '.join(CONFIGURATIONS)}")
     arguments = parser.parse_args(sys.argv[1:split])
     if unknown := set(arguments.configurations) - CONFIGURATIONS.keys():
@@ -175,7 +180,7 @@ def main() -> int:
     expected = (f"expected to fail: {test}, since {why}" for test, why in DIFFERENCES.items())
     print(
         *expected,
-        f"may fail where the property is None: {', '.join(UNREPORTED)}",
+        f"may fail on other drivers than Intel's: {', '.join(LACKS)}",
         *faults or ["dpctl's tests pass"],
         sep="\n",
     )
