@@ -9,6 +9,7 @@ import pytest
 
 import anyq
 from anyq.program import (
+    SpecializationConstant,
     SyclProgramCompilationError,
     create_program_from_source,
     create_program_from_spirv,
@@ -249,12 +250,52 @@ def test_source_as_editors_save_it_and_options(queue, out):
     assert read(out)[0] == 42
 
 
-HEADER = struct.pack("5I", 0x07230203, 0x10000, 0, 9, 0)
+def assemble(*instructions):
+    """A SPIR-V 1.0 module from rows of an opcode and its operands."""
+    words = [0x07230203, 0x10000, 0, 9, 0]
+    for opcode, *operands in instructions:
+        words += [(len(operands) + 1) << 16 | opcode, *operands]
+    return struct.pack(f"{len(words)}I", *words)
 
 
-@pytest.mark.parametrize(
-    "module", [b"", b"text", HEADER[:10], HEADER, HEADER + struct.pack("I", 0x90011)]
+PUT = assemble(
+    (17, 4),  # OpCapability Addresses
+    (17, 6),  # OpCapability Kernel
+    (14, 2, 2),  # OpMemoryModel Physical64 OpenCL
+    (15, 6, 1, int.from_bytes(b"put", "little")),  # OpEntryPoint Kernel %1 "put"
+    (71, 6, 1, 7),  # OpDecorate %6 SpecId 7
+    (19, 2),  # %2 = OpTypeVoid
+    (21, 3, 32, 0),  # %3 = OpTypeInt 32
+    (32, 4, 5, 3),  # %4 = OpTypePointer CrossWorkgroup %3
+    (33, 5, 2, 4),  # %5 = OpTypeFunction %2 %4
+    (50, 3, 6, 11),  # %6 = OpSpecConstant %3 11
+    (54, 2, 1, 0, 5),  # %1 = OpFunction
+    (55, 4, 7),  # %7 = OpFunctionParameter
+    (248, 8),  # OpLabel
+    (62, 7, 6),  # OpStore %7 %6
+    (253,),  # OpReturn
+    (56,),  # OpFunctionEnd
 )
-def test_spirv_cut_short_is_a_compilation_error(queue, module):
-    with pytest.raises(SyclProgramCompilationError, match="SPIR-V"):
-        create_program_from_spirv(queue, module)
+
+
+def test_spirv_with_a_specialization_constant(queue, out):
+    def result(*constants):
+        bundle = anyq.program.create_kernel_bundle_from_spirv(queue, PUT, "", constants)
+        queue.submit(bundle.get_sycl_kernel("put"), [out], 1)
+        return read(out)[0]
+
+    try:
+        assert result() == 11
+    except SyclProgramCompilationError as error:
+        if "does not take SPIR-V" not in str(error):
+            raise
+        pytest.skip(str(error))
+    assert result(SpecializationConstant(7, np.int32(42))) == 42
+    with pytest.raises(SyclProgramCompilationError, match="7"):
+        result(SpecializationConstant(7, np.int64(42)))
+
+
+def test_spirv_cut_short_anywhere_is_a_compilation_error(queue):
+    for length in range(len(PUT)):
+        with pytest.raises(SyclProgramCompilationError, match="SPIR-V"):
+            create_program_from_spirv(queue, PUT[:length])

@@ -105,3 +105,39 @@ def test_exit_with_work_pending(python, device):
         print("done")
     """
     assert python(code) == "done"
+
+
+def busy(device):
+    """The start of a program that leaves kernels running on `queue`."""
+    source = "kernel void f(global uint *x, int n) { uint v = *x; while (n--) v ^= v * 3; *x = v; }"
+    return f"""
+        import os, signal, sys, anyq
+        queue = anyq.SyclQueue({device.filter_string!r})
+        spin = anyq.program.create_program_from_source(queue, {source!r}).get_sycl_kernel("f")
+        word = anyq.memory.MemoryUSMDevice(4, queue=queue)
+        for _ in range(20):
+            queue.submit_async(spin, [word, 1 << 22], 1)
+    """
+
+
+@pytest.mark.needs("online_compiler")
+def test_exit_with_kernels_running(python, device):
+    assert python(busy(device) + "    print('done')") == "done"
+
+
+@pytest.mark.needs("online_compiler")
+def test_a_child_forked_under_running_kernels_is_told_about_fork(python, device):
+    code = """
+        if child := os.fork():
+            queue.wait()
+            sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        signal.alarm(30)
+        for use in [queue.wait, lambda: queue.submit(spin, [word, 1], 1)]:
+            try:
+                use()
+            except Exception as error:
+                print(error)
+    """
+    messages = python(busy(device) + code).splitlines()
+    assert messages
+    assert all("fork" in message for message in messages)

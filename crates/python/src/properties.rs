@@ -168,8 +168,10 @@ properties! { |py, this, device, info|
     image_max_buffer_size = info.images.image_max_buffer_size,
 }
 
+type Lanes = fn(&VectorWidths) -> u32;
+
 /// OpenCL C's scalar types, each with its place in [`VectorWidths`].
-const SCALARS: [(&str, fn(&VectorWidths) -> u32); 7] = [
+const SCALARS: [(&str, Lanes); 7] = [
     ("char", |widths| widths.char),
     ("short", |widths| widths.short),
     ("int", |widths| widths.int),
