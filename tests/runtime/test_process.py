@@ -141,3 +141,14 @@ def test_a_child_forked_under_running_kernels_is_told_about_fork(python, device)
     messages = python(busy(device) + code).splitlines()
     assert messages
     assert all("fork" in message for message in messages)
+
+
+@pytest.mark.needs("online_compiler", "cpu")
+def test_ctrl_c_ends_a_program_without_waiting_for_its_kernels(python, device):
+    code = """
+        for _ in range(1000):
+            queue.submit_async(spin, [word, 2**31 - 1], 1)
+        raise KeyboardInterrupt
+    """
+    with pytest.raises(AssertionError, match=f"status -{signal.SIGINT:d}"):
+        python(busy(device) + code)

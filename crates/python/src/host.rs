@@ -1,5 +1,6 @@
 //! The runtime's hooks: waits let go of the GIL and notice Ctrl-C.
 
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::cell::RefCell;
@@ -9,8 +10,20 @@ thread_local! {
     static INTERRUPT: RefCell<Option<PyErr>> = const { RefCell::new(None) };
 }
 
-pub fn install() {
+pub fn install(py: Python<'_>) -> PyResult<()> {
     anyq_runtime::host::set_hooks(anyq_runtime::host::Hooks { blocking, interrupted });
+    py.import("atexit")?.call_method1("register", (wrap_pyfunction!(finish_work, py)?,)).map(drop)
+}
+
+/// Waits for queued work when Python exits, unless Ctrl-C ended the program or ends the wait.
+#[pyfunction]
+fn finish_work(py: Python<'_>) -> PyResult<()> {
+    let cause = py.import("sys")?.getattr_opt("last_value")?;
+    // Python then ends itself by the signal, and no driver's exit handler runs.
+    if !cause.is_some_and(|cause| cause.is_exact_instance_of::<PyKeyboardInterrupt>()) {
+        anyq_runtime::host::finish_work();
+    }
+    take_interrupt().map_or(Ok(()), Err)
 }
 
 /// The exception that interrupted this thread's last wait.

@@ -38,7 +38,7 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> i32 {
 /// The native part of anyq. Import its names from `anyq` instead.
 #[pymodule]
 fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    host::install();
+    host::install(module.py())?;
     error::make_panics_catchable(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_functions!(module: add_search_root, run_command);

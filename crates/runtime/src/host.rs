@@ -1,6 +1,7 @@
 //! Living in a host language: waits that let go of its global lock and notice its interrupts, and
 //! a mutex under which none of its destructors run.
 
+pub use crate::exit::finish_work;
 use crate::{Owner, Result, bail};
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};

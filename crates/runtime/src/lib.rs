@@ -12,6 +12,7 @@ mod current;
 mod describe;
 mod device;
 mod event;
+mod exit;
 mod filter;
 mod fork;
 pub mod host;

@@ -120,6 +120,7 @@ impl Program {
             entry.inspect(|entry| entry.store(&built.0));
             Ok(built)
         })?;
+        crate::exit::finish_work_at_exit();
         let (module, kernels) = (context.origin().guard(module), binary.kernels);
         Ok(Self(Arc::new(Built {
             module,

@@ -84,6 +84,7 @@ impl Queue {
         close_orphans(None);
         let native = crate::blocking(|| context.hal().queue(device_index, options.profiling))?;
         let timeline = Arc::new(Timeline::new(native, context.origin()));
+        crate::exit::track(&timeline);
         context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
         Ok(Self(Arc::new(Inner {
             context: context.clone(),

@@ -68,11 +68,41 @@ pub(super) fn load(path: &Path) -> Result<Vec<Platform>> {
         Some((_, platforms)) => platforms.clone(),
         None => {
             let library = library::open(path.as_os_str()).map_err(|why| error!(Driver, "{why}"))?;
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            spare_children_the_exit_handlers();
             let platforms = platforms(library);
             loaded.push((path.into(), platforms.clone()));
             platforms
         }
     }
+}
+
+/// A driver's exit handlers wait for its threads, which a forked child lacks, so the child can
+/// hang in `exit`. This ends it after the handlers that it registers itself, and before those that
+/// it inherits.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn spare_children_the_exit_handlers() {
+    use std::ffi::c_int;
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+    extern "C" fn leave(status: c_int, parent: *mut c_void) {
+        if std::process::id() as usize != parent.addr() {
+            // SAFETY: null flushes every stream, as `exit` would have.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(status);
+            }
+        }
+    }
+    // Registered anew for each fork, since the driver may have added handlers since the last.
+    extern "C" fn before_fork() {
+        // SAFETY: this runs in the parent, and the argument is only ever a number.
+        unsafe { on_exit(leave, std::ptr::without_provenance_mut(std::process::id() as usize)) };
+    }
+    static REGISTER: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the handler is an ordinary function of this library, which is never unloaded.
+    REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before_fork), None, None) });
 }
 
 /// The error for using a parent's driver.
