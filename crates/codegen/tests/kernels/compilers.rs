@@ -88,6 +88,7 @@ fn compile(compiler: &str, language: Language, architectures: &[&str]) {
     let mut modules = record(&target, all_cases(true)).0;
     Guise::ModestGpu.change(&mut target);
     modules.extend(record(&target, fused::maps().pop()).0);
+    assert!(modules.iter().any(|(_, kernels)| kernels == &["upload"]), "no words went by memory");
     let kernels: usize = modules.iter().map(|(_, kernels)| kernels.len()).sum();
     for architecture in architectures {
         match compile_for(architecture, &joined(&modules), target.options()) {

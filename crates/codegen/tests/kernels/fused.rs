@@ -95,7 +95,7 @@ pub fn maps() -> Vec<Case> {
     cases.push(map(F32, &[777], [Dense, Twisted]));
     cases.push(map(F32, &[3, 4, 5, 7], [Shifted, Twisted]));
     // So many strides do not fit among the arguments of every device.
-    cases.push(map(F32, &[2; 14], [Twisted, Repeated]));
+    cases.push(map(F32, &[2; 16], [Twisted, Repeated]));
     cases
 }
 
