@@ -5,7 +5,7 @@ use anyq_ir::*;
 use anyq_runtime::Result;
 
 pub enum Job {
-    Run(Program, Launch),
+    Run(Program, Box<Launch>),
     Scan(Scan),
     Sort(Sort),
     Search(Search),
@@ -175,7 +175,7 @@ impl Case {
             for (slot, binding) in launch.bindings.iter_mut().enumerate() {
                 binding.address += program.slot_dtype(slot as Slot).map_or(0, |_| base);
             }
-            Job::Run(program.clone(), launch)
+            Job::Run(program.clone(), launch.into())
         })
     }
 
