@@ -347,6 +347,7 @@ pub(super) fn explain(code: i32) -> (ErrorKind, &'static str) {
         -46 => (Build, "the program has no kernel of that name"),
         -38 | -50 => (Launch, "the driver refused the value"),
         -51 => (Launch, "the value does not have the size of the parameter"),
+        -52 => (Launch, "the driver did not accept every argument"),
         -54 | -55 => (Launch, "the kernel cannot run in work-groups of this size"),
         -61 => (OutOfMemory, "the size is above the driver's limit for one allocation"),
         -63 => (Launch, "the range is too large for the device"),

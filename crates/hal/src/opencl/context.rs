@@ -1,10 +1,10 @@
 //! OpenCL contexts and their memory.
 
-use super::Device;
 use super::api::{Api, Handle, Owned};
 use super::info::{ALIGNMENT, SVM_ATOMICS, SVM_FINE_GRAIN_BUFFER};
 use super::program::Program;
 use super::queue::Queue;
+use super::{Device, nvidia, signature};
 use crate::{Binary, Module, Result, Source, UsmKind, bail, error};
 use std::ptr::null;
 use std::sync::Arc;
@@ -41,6 +41,13 @@ impl Context {
 
     pub fn handle(&self) -> Handle {
         self.owned.handle
+    }
+
+    pub fn is_nvidia(&self) -> bool {
+        // PoCL can drive the same cards, with a compiler of its own.
+        let device = &self.devices[0];
+        device.info.vendor_id == Some(nvidia::VENDOR_ID)
+            && device.driver.info.name.contains("NVIDIA")
     }
 
     fn allocate_svm(&self, device: &Device, kind: UsmKind, bytes: usize) -> Result<Handle> {
@@ -110,12 +117,17 @@ impl crate::Context for Context {
     }
 
     fn build(&self, device: usize, source: &Source<'_>) -> Result<(Binary, Box<dyn Module>)> {
-        let program = Program::compile(self, device, source)?;
-        let kernels = match source.kernels {
-            Some(known) => known.to_vec(),
-            None => super::signature::read(&program, source, |probe| {
-                Program::compile(self, device, probe)
-            })?,
+        let compile = |source: &Source<'_>| Program::compile(self, device, source);
+        let (program, kernels) = match (compile(source), source.kernels) {
+            (program, Some(known)) => (program?, known.to_vec()),
+            (Ok(program), None) => {
+                let kernels = signature::read(&program, source, compile)?;
+                (program, kernels)
+            }
+            (Err(error), None) if nvidia::choked_on_description(&error) => {
+                nvidia::describe_apart(source, compile)?
+            }
+            (Err(error), None) => return Err(error),
         };
         Ok((Binary { image: program.image()?, kernels }, Box::new(program)))
     }

@@ -4,6 +4,7 @@ mod api;
 mod context;
 mod icd;
 mod info;
+mod nvidia;
 mod program;
 mod queue;
 mod signature;

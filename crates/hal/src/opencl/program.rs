@@ -2,6 +2,7 @@
 
 use super::api::{self, Api, Handle, Owned};
 use super::context::Context;
+use super::nvidia;
 use crate::{
     Arg, KernelLimits, Language, NdRange, Result, Signature, Source, bail, c_string, error, text,
 };
@@ -44,8 +45,11 @@ impl Program {
                 api.clCreateProgramWithIL(context.handle(), code.as_ptr(), code.len())
                     .map_err(|error| error!(Build, "the driver refused the module: {error}"))?
             } else {
-                options += " -cl-kernel-arg-info";
-                let code = crate::named(code);
+                if source.kernels.is_none() {
+                    options += " -cl-kernel-arg-info";
+                }
+                let prelude = if context.is_nvidia() { nvidia::PRELUDE } else { "" };
+                let code = [prelude.as_bytes(), &crate::named(code)].concat();
                 api.clCreateProgramWithSource(context.handle(), 1, &code.as_ptr(), &code.len())?
             };
             Self::own(context, device, handle)
@@ -94,7 +98,12 @@ impl Program {
             api.clBuildProgram(handle, 1, &self.device, options.as_ptr(), null(), null()).map_err(
                 |error| {
                     let log = api.clGetProgramBuildInfo(handle, self.device, cl::PROGRAM_BUILD_LOG);
-                    error.with_build_log(text(log.unwrap_or_default()))
+                    let log = text(log.unwrap_or_default());
+                    error.with_build_log(if self.context.is_nvidia() {
+                        nvidia::renumber(&log)
+                    } else {
+                        log
+                    })
                 },
             )?;
         }
@@ -222,6 +231,14 @@ impl Kernel {
             // SAFETY: the kernel is valid and locked, and a value has that length.
             let set = unsafe {
                 match *arg {
+                    // NVIDIA's driver takes a null pointer only as a null buffer.
+                    Arg::Pointer(ref to, _) if to.is_null() && self.context.is_nvidia() => api
+                        .clSetKernelArg(
+                            *handle,
+                            index,
+                            size_of_val(to),
+                            std::ptr::from_ref(to).cast(),
+                        ),
                     Arg::Pointer(to, _) if usm => {
                         api.clSetKernelArgMemPointerINTEL(*handle, index, to)
                     }

@@ -28,14 +28,8 @@ pub(super) fn read(
     source: &Source<'_>,
     compile: impl FnOnce(&Source<'_>) -> Result<Program>,
 ) -> Result<Vec<Signature>> {
-    const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
-    let names = match program.ask(cl::PROGRAM_KERNEL_NAMES) {
-        // Intel's answer for a program without kernels.
-        Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => String::new(),
-        names => text(names?),
-    };
-    let names = names.split(';').filter(|name| !name.is_empty());
-    let described = names.map(|name| signature(program, name)).collect::<Result<Vec<_>>>()?;
+    let described =
+        names(program)?.iter().map(|name| signature(program, name)).collect::<Result<Vec<_>>>()?;
     let (mut kernels, types): (Vec<_>, Vec<_>) = described.into_iter().unzip();
     let params = kernels.iter_mut().flat_map(|kernel| &mut kernel.params);
     let unknown: Vec<_> = (params.zip(types.concat()))
@@ -57,6 +51,32 @@ pub(super) fn read(
     Ok(kernels)
 }
 
+fn names(program: &Program) -> Result<Vec<String>> {
+    const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
+    let names = match program.ask(cl::PROGRAM_KERNEL_NAMES) {
+        // Intel's answer for a program without kernels.
+        Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => String::new(),
+        names => text(names?),
+    };
+    Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
+}
+
+fn parameter_count(kernel: &Owned) -> Result<u32> {
+    // SAFETY: the kernel is valid, and the answer is a `cl_uint`.
+    unsafe { kernel.api.clGetKernelInfo(kernel.handle, cl::KERNEL_NUM_ARGS) }
+}
+
+/// The names of the kernels that have no parameters.
+pub(super) fn without_parameters(program: &Program) -> Result<Vec<String>> {
+    let mut bare = Vec::new();
+    for name in names(program)? {
+        if parameter_count(&program.create_kernel(&name)?)? == 0 {
+            bare.push(name);
+        }
+    }
+    Ok(bare)
+}
+
 fn probe_name(type_name: &str) -> String {
     format!("anyq_type_of_{}", type_name.replace(' ', "_"))
 }
@@ -76,7 +96,7 @@ fn probe(type_name: &str) -> String {
     let float = format!("__builtin_classify_type(*({type_name} *)0) == 8");
     format!(
         "__attribute__((reqd_work_group_size(sizeof({type_name}), \
-         {signed} ? 1 : {unsigned} ? 2 : {float} ? 3 : 4, 1))) __kernel void {}(void) {{}}\n",
+         {signed} ? 1 : {unsigned} ? 2 : {float} ? 3 : 4, 1))) __kernel void {}(int anyq_unused) {{}}\n",
         probe_name(type_name)
     )
 }
@@ -93,13 +113,12 @@ fn probed_type(probed: &Program, type_name: &str) -> Option<DataType> {
 fn signature(program: &Program, name: &str) -> Result<(Signature, Vec<String>)> {
     let kernel = program.create_kernel(name)?;
     let Owned { api, handle, .. } = kernel;
-    // SAFETY: the kernel is valid, and these are the types of the answers.
-    let (count, local): (u32, [usize; 3]) = unsafe {
-        let what = cl::KERNEL_COMPILE_WORK_GROUP_SIZE;
-        let local = api.clGetKernelWorkGroupInfo(handle, program.device, what)?;
-        (api.clGetKernelInfo(handle, cl::KERNEL_NUM_ARGS)?, local)
-    };
-    let params = (0..count).map(|index| param(&kernel, index)).collect::<Result<_>>();
+    // SAFETY: the kernel is valid, and the answer has this type.
+    let local: [usize; 3] = unsafe {
+        api.clGetKernelWorkGroupInfo(handle, program.device, cl::KERNEL_COMPILE_WORK_GROUP_SIZE)
+    }?;
+    let params =
+        (0..parameter_count(&kernel)?).map(|index| param(&kernel, index)).collect::<Result<_>>();
     let (params, types) = params.map_err(|error| error.during(format_args!("kernel {name}")))?;
     Ok((
         Signature {

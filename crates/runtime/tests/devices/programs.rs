@@ -13,6 +13,8 @@ typedef struct { char tag; short steps[3]; long total; } Record;
 kernel void unpack(global long *out, Record record, real scale) {
     *out = (record.tag + record.steps[2] + record.total) * scale;
 }
+kernel void idle(void) {}
+kernel void is_null(global int *out, global int *other) { *out = !other; }
 kernel void add(global uint *to, uint step) { to[get_global_id(0)] += step; }";
 
 #[test]
@@ -30,6 +32,24 @@ fn typedefs_and_structures_are_checked_like_plain_types() {
         assert!(launch(&record[..12]).unwrap_err().to_string().contains("record"));
         launch(&record)?;
         assert_eq!(out.to_vec()?, [642]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_kernel_may_have_no_parameter_and_a_pointer_may_be_null() {
+    on_each(COMPILER, |queue| {
+        let program = Program::from_source(queue, SOURCE, "")?;
+        let (idle, is_null) = (program.kernel("idle")?, program.kernel("is_null")?);
+        let out = Buffer::<i32>::zeroed(queue, 1, UsmKind::Device)?;
+        for (other, expected) in [((&out).into(), 0), (KernelArg::NULL, 1), ((&out).into(), 0)] {
+            // SAFETY: one work-item writes one value.
+            unsafe {
+                queue.launch(&idle, 1, &[], &[])?;
+                queue.launch(&is_null, 1, &[(&out).into(), other], &[])?;
+            }
+            assert_eq!(out.to_vec()?, [expected]);
+        }
         Ok(())
     });
 }
