@@ -300,7 +300,8 @@ def linspace(
     ends = [_filler(end, None, request) for end in (start, stop)]
     if all(type(end) in (bool, int, float, complex) for end in ends):
         result = _native.linspace(start, stop, num, endpoint, dtype, request)
-        step = (stop - start) / intervals if intervals > 0 else numpy.nan
+        spacing = (stop - start) / intervals if intervals > 0 else numpy.nan
+        step = asarray(spacing, like=result) if retstep else result
     else:
         common = numpy.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0)
         work = {"float64": float, "complex128": complex}.get(common.name, common)

@@ -14,7 +14,6 @@ from .._anyq import (
     get_current_queue,
     get_device_cached_queue,
     get_devices,
-    get_num_activated_queues,
 )
 from . import _native
 from ._native import Device, ndarray
@@ -36,6 +35,7 @@ class DLDeviceType(enum.IntEnum):
 
 
 _CPU = (DLDeviceType.kDLCPU, 0)
+_ON_HOST = (DLDeviceType.kDLCPU, DLDeviceType.kDLCUDAHost, DLDeviceType.kDLROCMHost)
 
 #: For each kind of memory, the back end that takes it in, and as which kind of USM.
 _TAKERS = {
@@ -108,11 +108,8 @@ def _taker(backend: str, number: int | None, wanted: SyclQueue | None) -> SyclQu
         is_ours = queue.sycl_device.backend.name == backend
         return is_ours and number in (None, _native.native_handles(queue)[0])
 
-    # Asking for the current queue would load every driver, unless a device_context has named one.
-    if wanted is None and get_num_activated_queues():
-        wanted = get_current_queue()
-    if wanted is not None and fits(wanted):
-        return wanted
+    if fits(preferred := wanted or get_current_queue()):
+        return preferred
     return next(filter(fits, map(get_device_cached_queue, get_devices(backend=backend))), None)
 
 
@@ -146,12 +143,19 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     array([7., 0.])
     """
     wanted = None if device is None else Device(device).sycl_queue
-    view: ArrayLike = x[...] if isinstance(x, ndarray) else _borrow(x, wanted)
+    may_copy = copy is None or copy
+    try:
+        view: ArrayLike = x[...] if isinstance(x, ndarray) else _borrow(x, wanted)
+    except ValueError:  # NumPy's memory need not be aligned
+        if not may_copy or x.__dlpack_device__() != _CPU:
+            raise
+        view = None
     if view is None:
-        if copy is not None and not copy:
-            raise BufferError(f"no visible device can share DLPack device {x.__dlpack_device__()}")
-        on_host = x.__dlpack_device__() == _CPU
-        view = numpy.from_dlpack(x) if on_host else numpy.from_dlpack(x, device="cpu")
+        if not may_copy:
+            raise ValueError(
+                f"copy=False, but no visible device is DLPack's {x.__dlpack_device__()}"
+            )
+        view = numpy.from_dlpack(x, device=None if x.__dlpack_device__() == _CPU else "cpu")
     return _native.asarray(view, None, None, copy, (wanted, None, None, None))
 
 
@@ -160,7 +164,7 @@ def adopt(x: Any) -> ndarray | None:
     if (interface := getattr(x, "__sycl_usm_array_interface__", None)) is not None:
         return _from_sycl(x, interface)
     if hasattr(x, "__dlpack_device__"):
-        return None if x.__dlpack_device__() == _CPU else from_dlpack(x)
+        return None if x.__dlpack_device__()[0] in _ON_HOST else from_dlpack(x)
     if (interface := getattr(x, "__cuda_array_interface__", None)) is not None:
         return _from_cuda(x, interface)
     return None
@@ -180,14 +184,11 @@ def share(x: Any, wanted: SyclQueue | None) -> ndarray:
 def _from_sycl(x: object, interface: Mapping[str, Any]) -> ndarray:
     memory, dtype = as_usm_memory(x), numpy.dtype(interface["typestr"])
     address, writable = interface["data"]
-    origin = address + (interface.get("offset") or 0) * dtype.itemsize
+    offset = (address - memory.ptr) // dtype.itemsize + (interface.get("offset") or 0)
     steps = interface.get("strides")
-    strides = steps and [step * dtype.itemsize for step in steps]
-    memory.sycl_queue.wait()
-    foreign = (origin, not writable, interface["shape"], strides)
-    return _native.from_address(
-        memory, memory.sycl_queue, memory.get_usm_type(), dtype, foreign, None
-    )
+    strides = None if steps is None else [step * dtype.itemsize for step in steps]
+    view = ndarray(interface["shape"], dtype, memory, offset, strides)
+    return view if writable else _native.read_only(view)
 
 
 def _from_cuda(x: object, interface: Mapping[str, Any]) -> ndarray:

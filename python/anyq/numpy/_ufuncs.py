@@ -61,6 +61,7 @@ class ufunc(_native.Elementwise):
         self.__name__, self.__doc__, self._compute = name, doc, compute
         self.nin, self.nout, self.nargs = nin, nout, nin + nout
         self.identity = _IDENTITIES.get(name)
+        self.__module__ = "anyq.numpy"  # where a pickle looks for the name
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"

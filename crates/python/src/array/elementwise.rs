@@ -4,7 +4,7 @@ use super::arguments::Named;
 use super::class::{Ndarray, Output};
 use super::dtype::dtype_object;
 use super::index::with_index;
-use super::input::{with_assigned, with_inputs};
+use super::input::{array_of, with_assigned, with_inputs};
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};
@@ -14,8 +14,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use smallvec::SmallVec;
 
-/// Runs the operation of the table called `name`. A call with keywords or an output, and any call
-/// if there is no name, goes to the subclass's method `_call`.
+/// Runs the operation of the table called `name`. A call with other keywords than `out`, and any
+/// call if there is no name, goes to the subclass's method `_call`.
 #[pyclass(module = "anyq.numpy._native", frozen, subclass)]
 pub struct Elementwise(Option<Op>);
 
@@ -51,11 +51,22 @@ impl Elementwise {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Result<Object<'py>> {
-        match this.get().0 {
-            Some(op) if args.len() == op.arity() && kwargs.is_none_or(|it| it.is_empty()) => {
-                Ok(with_tuple(args, |inputs| apply(op, inputs))?.into_object(this.py())?)
+        let py = this.py();
+        match (
+            this.get().0.filter(|op| op.arity() == args.len()),
+            kwargs.filter(|it| !it.is_empty()),
+        ) {
+            (Some(op), None) => Ok(with_tuple(args, |inputs| apply(op, inputs))?.into_object(py)?),
+            (Some(op), Some(kwargs))
+                if kwargs.len() == 1
+                    && let Some(out) = kwargs.get_item(intern!(py, "out"))?
+                    && let Some(output) = array_of(&out)
+                    && args.iter_borrowed().any(|arg| array_of(&arg).is_some()) =>
+            {
+                with_tuple(args, |inputs| apply_into(op, inputs, output, Casting::SameKind))?;
+                Ok(out)
             }
-            _ => Ok(this.call_method(intern!(this.py(), "_call"), args, kwargs)?),
+            _ => Ok(this.call_method(intern!(py, "_call"), args, kwargs)?),
         }
     }
 

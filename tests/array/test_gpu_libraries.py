@@ -1,0 +1,95 @@
+"""Exchange with CuPy, PyTorch and JAX, without a copy, while the producer is still at work."""
+
+import os
+import types
+
+import numpy
+import pytest
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+SIZE = 2**25
+STEPS = 100
+
+
+@pytest.fixture(autouse=True)
+def _cuda(device):
+    if device.backend.name != "cuda":
+        pytest.skip(f"{device.filter_string} is not a CUDA device")
+
+
+def counted(x):
+    """`x + STEPS`, by work that takes the device longer to do than the host to submit."""
+    for _ in range(STEPS):
+        x = (x + 1).flip(0) if hasattr(x, "flip") else x[::-1] + 1
+    return x
+
+
+@pytest.fixture(params=["cupy", "torch", "jax.numpy"])
+def peer(request):
+    """The library, with `zeros()` on the GPU and the `address` of an array."""
+    module = pytest.importorskip(request.param)
+    place = {"device": "cuda"} if request.param == "torch" else {}
+    address = {
+        "cupy": lambda x: x.data.ptr,
+        "torch": lambda x: x.data_ptr(),
+        "jax.numpy": lambda x: x.unsafe_buffer_pointer(),
+    }
+    return types.SimpleNamespace(
+        from_dlpack=module.from_dlpack,
+        zeros=lambda: module.zeros(SIZE, dtype=module.float32, **place),
+        address=address[request.param],
+    )
+
+
+def test_they_read_ours(np, peer):
+    # The first round compiles, which hides any race.
+    for start in (0, 1000):
+        x = counted(np.full(SIZE, start, "f4"))
+        theirs = peer.from_dlpack(x)
+        assert (float(theirs.min()), float(theirs.max())) == (start + STEPS,) * 2
+        assert peer.address(theirs) == x.data.ptr
+
+
+def test_we_read_theirs(np, queue, peer):
+    for start in (0, 1000):
+        theirs = counted(peer.zeros() + start)
+        x = np.from_dlpack(theirs) if start else np.asarray(theirs)
+        assert (float(x.min()), float(x.max())) == (start + STEPS,) * 2
+        assert (x.data.ptr, x.sycl_queue) == (peer.address(theirs), queue)
+
+
+def test_memory_is_not_reused_under_their_pending_work(np, peer):
+    for start in (0, 1000):
+        theirs = peer.from_dlpack(np.full(SIZE, start, "f4"))
+        result = counted(peer.zeros()) + theirs
+        del theirs
+        np.full(SIZE, -1, "f4").data  # noqa: B018 - it launches the fill
+        assert float(result.min()) == start + STEPS
+
+
+def test_streams_of_their_own(np):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        for start in (0, 1000):
+            theirs = cupy.from_dlpack(counted(np.full(SIZE, start, "f4")))
+            assert float(np.from_dlpack(counted(theirs)).min()) == start + 2 * STEPS
+
+
+def test_the_cuda_array_interface(np):
+    cupy = pytest.importorskip("cupy")
+
+    def described(x):
+        return types.SimpleNamespace(owner=x, __cuda_array_interface__=x.__cuda_array_interface__)
+
+    for start in (0, 1000):
+        x = counted(np.full(SIZE, start, "f4"))[1::2]
+        theirs = cupy.asarray(described(x))
+        assert float(theirs.min()) == start + STEPS
+        assert float(np.asarray(described(counted(theirs))).min()) == start + 2 * STEPS
+    theirs[0] = -1
+    cupy.cuda.Device().synchronize()
+    assert x[0].item() == -1
+    stray = {**x.__cuda_array_interface__, "data": (numpy.zeros(1).ctypes.data, False)}
+    with pytest.raises(ValueError, match="no visible CUDA device"):
+        np.asarray(types.SimpleNamespace(__cuda_array_interface__=stray))

@@ -1,0 +1,221 @@
+"""Python's and NumPy's protocols: printing, pickling, buffers, DLPack and dispatch."""
+
+import copy
+import gc
+import pickle
+import types
+import weakref
+
+import numpy
+import pytest
+
+import anyq
+import anyq.fusion
+import anyq.numpy
+
+HOSTS = [
+    numpy.array(2.5, "f4"),
+    numpy.zeros((0, 3), "i1"),
+    numpy.array([[True], [False]]),
+    numpy.arange(6, dtype="f2").reshape(2, 3).T,
+    numpy.complex64([0, 1j]),
+    numpy.arange(6000, dtype="i4").reshape(2, 30, 100),
+]
+every_kind = pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.dtype.name)
+
+
+@pytest.fixture
+def on_cpu(device):
+    if not device.is_cpu:
+        pytest.skip(f"{device.filter_string} lacks the aspect cpu")
+
+
+@pytest.fixture
+def native_cpu():
+    if not anyq.get_devices(backend="native_cpu"):
+        pytest.skip("native_cpu is hidden")
+
+
+@every_kind
+def test_prints_as_numpy_does(np, host):
+    x = np.asarray(host)
+    assert (repr(x), str(x), f"{x}") == (repr(host), str(host), f"{host}")
+
+
+@every_kind
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_pickles(np, same, host, protocol):
+    x = np.asarray(host)
+    restored = pickle.loads(pickle.dumps(x, protocol))
+    same(restored, host)
+    assert (restored.device, restored.flags) == (x.device, x.flags)
+
+
+def test_protocol_5_keeps_the_elements_out_of_band(np):
+    x, buffers = np.arange(10_000, dtype="i4"), []
+    data = pickle.dumps((x, x.device), 5, buffer_callback=buffers.append)
+    assert (len(data) < 500, [it.raw().nbytes for it in buffers]) == (True, [x.nbytes])
+    restored, device = pickle.loads(data, buffers=buffers)
+    assert (restored.tolist(), device) == (x.tolist(), x.device)
+
+
+#: Written in format 1, by a machine with eight GPUs. Every later release must load it.
+STORED = (
+    b"canyq.numpy._pickling\nrestore_array\n(I%d\nVcuda:gpu:7\nVdevice\nV<i2\n(I2\ntVC\n"
+    b"C\x04\x01\x00\x02\x00tR."
+)
+
+
+def test_a_stored_pickle_loads_without_its_device(np):
+    with pytest.warns(RuntimeWarning, match="cuda:gpu:7"):
+        x = pickle.loads(STORED % 1)
+    assert (x.tolist(), x.dtype, x.sycl_device) == ([1, 2], "i2", np.Device().sycl_device)
+    with pytest.raises(ValueError, match="upgrade anyq"):
+        pickle.loads(STORED % 2)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_copies_stay_on_their_queue(device, duplicate):
+    x = anyq.numpy.asarray([1, 2], "i4", sycl_queue=anyq.SyclQueue(device))
+    y = duplicate(x)
+    x[0] = 0
+    assert (y.tolist(), y.sycl_queue) == ([1, 2], x.sycl_queue)
+
+
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.parametrize("export", [numpy.asarray, numpy.from_dlpack, lambda x: x.__array__()])
+def test_numpy_views_a_cpu_array(np, export):
+    x = np.arange(10_000, dtype="i4") + 1
+    view = export(x[5::-2])
+    assert view.tolist() == [6, 4, 2]
+    earlier = x + 0
+    view[0] = -1
+    x += 1
+    assert (view.tolist(), earlier[5].item()) == ([0, 5, 3], 6)
+    del x, earlier
+    np.zeros(10_000, "i4").device.wait()
+    assert view.tolist() == [0, 5, 3]
+    assert not export(np.broadcast_to(np.ones(1, "i4"), 2)).flags.writeable
+
+
+@pytest.mark.usefixtures("on_cpu")
+@every_kind
+def test_every_kind_is_lent(np, host):
+    for export in (numpy.asarray, numpy.from_dlpack):
+        numpy.testing.assert_array_equal(export(np.asarray(host)), host, strict=True)
+
+
+@pytest.mark.usefixtures("on_cpu")
+def test_a_buffer_refuses_what_it_cannot_give(np):
+    x = np.zeros(4, "u1")
+    with pytest.raises(BufferError, match="contiguous"):
+        numpy.frombuffer(x[::2], "u1")
+    with memoryview(x) as view:
+        view[1] = 7
+    assert x.tolist() == [0, 7, 0, 0]
+
+
+def test_fusion_resumes_when_the_loan_ends(np, queue):
+    x = np.asarray(numpy.ones(10_000, "f4"))
+    capsule = x.__dlpack__()
+    del capsule
+    before = anyq.fusion.counters(queue).launches
+    y = x + 1
+    assert anyq.fusion.counters(queue).launches == before
+    assert y[:1].tolist() == [2]
+
+
+def test_a_gpu_array_is_not_converted_implicitly(np, device):
+    if device.is_cpu:
+        pytest.skip(f"{device.filter_string} lacks the aspect gpu")
+    x = np.asarray([1, 2], "i4")
+    for convert in (numpy.asarray, numpy.array, lambda x: numpy.ones(2).__iadd__(x)):
+        with pytest.raises(TypeError, match="asnumpy"):
+            convert(x)
+    with pytest.raises(BufferError, match="asnumpy"):
+        memoryview(x)
+    with pytest.raises(BufferError, match="copy"):
+        numpy.from_dlpack(x, device="cpu", copy=False)
+    assert numpy.from_dlpack(x, device="cpu").tolist() == [1, 2]
+
+
+class OldProducer:
+    """An array of a library from before DLPack 1.0."""
+
+    def __init__(self, array):
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
+
+
+@pytest.mark.usefixtures("native_cpu")
+@pytest.mark.parametrize(
+    "borrow",
+    [
+        anyq.numpy.from_dlpack,
+        lambda host: anyq.numpy.from_dlpack(OldProducer(host)),
+        lambda host: anyq.numpy.asarray(host, copy=False),
+    ],
+)
+def test_host_memory_is_shared_and_given_back(borrow):
+    host = numpy.arange(6.0).reshape(2, 3).copy()
+    x, alive = borrow(host[:, ::-2]), weakref.ref(host)
+    x += 10
+    host[0, 0] = -1
+    assert host.tolist() == [[-1, 1, 12], [13, 4, 15]]
+    del host
+    assert (x.tolist(), alive() is None) == ([[12, -1], [15, 13]], False)
+    del x
+    gc.collect()
+    assert alive() is None
+
+
+@pytest.mark.usefixtures("native_cpu")
+def test_borrowed_memory_keeps_its_limits():
+    with pytest.raises(ValueError, match="read-only"):
+        anyq.numpy.from_dlpack(numpy.frombuffer(b"abcd", "u1"))[0] = 1
+    unaligned = numpy.frombuffer(bytearray(9), "i4", offset=1)
+    assert anyq.numpy.from_dlpack(unaligned).tolist() == [0, 0]
+    with pytest.raises(ValueError, match="aligned"):
+        anyq.numpy.from_dlpack(unaligned, copy=False)
+
+
+def test_from_dlpack_copies_on_request(np, device):
+    host = numpy.arange(3, dtype="i4")
+    x = np.from_dlpack(host, device=device, copy=True)
+    host[0] = 9
+    assert (x.tolist(), x.sycl_device) == ([0, 1, 2], device)
+    with pytest.raises(BufferError, match="cannot be exported"):
+        x.__dlpack__(dl_device=(7, 0))
+
+
+def test_the_sycl_interface_round_trips(np):
+    x = np.arange(12, dtype="i4").reshape(3, 4)
+    interface = x[1:, ::-2].__sycl_usm_array_interface__
+    assert (interface["strides"], interface["typestr"]) == ((4, -2), "|i4")
+    view = np.asarray(types.SimpleNamespace(__sycl_usm_array_interface__=interface))
+    assert view.tolist() == [[7, 5], [11, 9]]
+    view[...] = 0
+    assert x[1].tolist() == [4, 0, 6, 0]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "numpy.sin(a), numpy.add(1, a, out=a), numpy.add.reduce(a), numpy.power.outer(n[0], 2)",
+        "numpy.sum(a, axis=0), numpy.concatenate([v, v]), numpy.where(m, a, 0), numpy.shape(a)",
+        "numpy.zeros(2, 'f4', like=a), numpy.asarray([1], like=a), numpy.matmul(a, v)",
+    ],
+)
+def test_numpys_functions_stay_on_the_device(agrees, source):
+    agrees(source)
+
+
+@pytest.mark.usefixtures("on_cpu")
+def test_numpy_can_write_its_own_arrays_from_ours(np):
+    host, x = numpy.ones(2, "f4"), np.asarray([1, 2], "f4")
+    host += x
+    numpy.add.at(host, [0, 0], x)
+    assert (type(host), host.tolist()) == (numpy.ndarray, [5, 3])
+    assert numpy.array2string(x) == "[1. 2.]"
