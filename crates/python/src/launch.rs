@@ -6,7 +6,7 @@ use crate::convert::{Object, handle, type_name};
 use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::{parse_type, view_of};
 use crate::memory::Memory;
-use crate::operand::contiguous;
+use crate::operand::{contiguous, follow_base};
 use anyq_runtime::{
     DataType, ErrorKind, Event, HostMemory, Kernel, KernelArg, Number, Queue, Range, Usm,
 };
@@ -143,6 +143,7 @@ impl<'py> Argument<'py> {
         } else if let Ok(float) = object.cast_exact::<PyFloat>() {
             untyped(Number::Float(float.value()))
         } else if let Ok(memory) = object.cast::<Memory>() {
+            follow_base(queue, memory.get())?;
             Ok(Self::Memory(memory.clone()))
         } else if let Some(view) = array_view(object)? {
             array(view)

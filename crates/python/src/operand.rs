@@ -13,11 +13,23 @@ pub fn contiguous(queue: &Queue, view: View) -> Result<(Usm, Option<DataType>)> 
     if !view.is_contiguous {
         raise!(Value, "the array is not contiguous in C's order; copy it first");
     }
-    if view.queue != *queue && view.queue.context() == queue.context() {
-        view.queue.flush()?;
-        queue.stream().after(&view.usm)?;
-    }
+    follow(queue, &view.queue, &view.usm)?;
     Ok((view.usm, view.element))
+}
+
+/// Does the same for a memory object that is a view of an array. Plain USM is ordered by events.
+#[inline]
+pub fn follow_base(queue: &Queue, memory: &Memory) -> Result<()> {
+    if memory.base.is_some() { follow(queue, &memory.queue, &memory.usm) } else { Ok(()) }
+}
+
+/// Holds later commands of `queue` until the work on `memory`, an array's of `home`, is done.
+fn follow(queue: &Queue, home: &Queue, memory: &Usm) -> Result<()> {
+    if home != queue && home.context() == queue.context() {
+        home.flush()?;
+        queue.stream().after(memory)?;
+    }
+    Ok(())
 }
 
 /// One end of a copy.
@@ -51,6 +63,7 @@ impl End {
 /// The USM that `object` is or describes.
 fn usm_of(queue: &Queue, object: &Object<'_>, written: bool) -> Result<Option<Usm>> {
     if let Ok(memory) = object.cast::<Memory>() {
+        follow_base(queue, memory.get())?;
         return Ok(Some(memory.get().usm.clone()));
     }
     let Some(view) = interface::view_of(object)? else { return Ok(None) };
