@@ -3,8 +3,8 @@
     python scripts/dpctl_tests.py [--scratch FOLDER] [CONFIGURATION ...] [-- PYTEST ARGUMENTS]
 
 The first run downloads the wheel, without its dependencies, and unpacks its tests into
-FOLDER/dpctl_tests. With that folder in place no network is needed. Install first anyq, pytest,
-setuptools and Cython; two of the tests also need C and C++ compilers.
+FOLDER/dpctl_tests. With that folder in place no network is needed. Install first
+"anyq[test,opencl-cpu]"; two of the tests also need C and C++ compilers.
 """
 
 import argparse
@@ -135,6 +135,8 @@ def run(configuration: str, tests: Path, pytest_arguments: list[str]) -> list[st
     with tempfile.TemporaryDirectory() as folder:
         environment = {"ANYQ_CACHE_DIR": folder} | dict(os.environ)
         environment["ONEAPI_DEVICE_SELECTOR"] = selector
+        if configuration != "all":  # hides the system's OpenCL drivers, and leaves pip's
+            environment["OCL_ICD_VENDORS"] = folder
         environment["PYTHONPATH"] = os.pathsep.join(
             [str(ROOT / "compat"), *map(os.path.abspath, inherited)]
         )
