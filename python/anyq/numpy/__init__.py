@@ -13,17 +13,26 @@ import importlib as _importlib
 import typing as _hints
 
 from . import _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
+from ._conversion import *
 from ._creation import *
 from ._dtypes import *
+from ._editing import *
 from ._elementwise import *
+from ._functional import *
+from ._grids import *
 from ._indexing import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interchange import *
+from ._joining import *
+from ._kinds import *
+from ._logic import *
 from ._manipulation import *
 from ._native import Device as Device
 from ._native import ndarray as ndarray
 from ._operations import *
+from ._padding import *
 from ._products import *
+from ._selection import *
 from ._sorting import *
 from ._statistics import *
 

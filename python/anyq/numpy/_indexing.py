@@ -5,7 +5,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._native import asarrays, ndarray
-from ._support import into
+from ._support import into, writable
 from ._typing import ArrayLike
 
 __all__ = ["flatnonzero", "nonzero", "put_along_axis", "take", "take_along_axis"]
@@ -49,9 +49,7 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
 
 def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes `values` where :func:`take_along_axis` would read."""
-    if not isinstance(arr, ndarray):
-        raise TypeError(f"only an array of anyq.numpy can be written, not {type(arr).__name__}")
-    target = arr.reshape(-1) if axis is None else arr
+    target = writable(arr).reshape(-1) if axis is None else writable(arr)
     _native.put_along_axis(target, indices, values, axis or 0)
     if not _native.may_share_memory(target, arr):
         arr[...] = target.reshape(arr.shape)

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._anyq import SyclQueue, _Memory
 from . import (
+    _conversion,
     _creation,
     _dispatch,
     _dtypes,
@@ -16,6 +17,7 @@ from . import (
     _operations,
     _pickling,
     _printing,
+    _selection,
     _sorting,
     _statistics,
 )
@@ -70,6 +72,11 @@ def _flatten(self: ndarray, order: str | None = "C") -> ndarray:
     """A copy with the elements along one axis, counted in `order`."""
     flat = _manipulation.ravel(self, order)
     return _copy(flat) if _native.may_share_memory(flat, self) else flat
+
+
+def _get_array(self: ndarray) -> ndarray:
+    """The array itself. In dpnp this unwraps the tensor library's array; here they are one."""
+    return self
 
 
 def _item(self: ndarray, *args: Any) -> Any:
@@ -166,7 +173,9 @@ class Methods:
     argsort = _sorting.argsort
     asnumpy = _creation.asnumpy
     astype = _astype
+    choose = _selection.choose
     clip = _elementwise.clip
+    compress = _selection.compress_method
     conj = _conj
     conjugate = _conj
     copy = _copy
@@ -175,12 +184,14 @@ class Methods:
     diagonal = _manipulation.diagonal
     fill = _fill
     flatten = _flatten
+    get_array = _get_array
     item = _item
     max = _statistics.max
     mean = _statistics.mean
     min = _statistics.min
     nonzero = _indexing.nonzero
     prod = _statistics.prod
+    put = _selection.put
     ravel = _manipulation.ravel
     repeat = _manipulation.repeat
     reshape = _reshape
@@ -195,12 +206,14 @@ class Methods:
     take = _indexing.take
     to_device = _to_device
     tobytes = _tobytes
+    tofile = _conversion.to_file
     tolist = _tolist
     transpose = _transpose
     var = _statistics.var
     view = _view
 
     flags = property(Flags)
+    flat = property(_selection.flatiter, _selection.set_flat)
     usm_data = property(_usm_data)
 
     __array__ = _interchange.to_numpy

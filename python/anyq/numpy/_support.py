@@ -5,9 +5,10 @@ from typing import Any, TypedDict
 import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from .._anyq import SyclQueue
 from . import _native
 from ._native import Device, ndarray
-from ._typing import Ints
+from ._typing import DeviceLike, Ints
 
 
 class Place(TypedDict):
@@ -15,6 +16,15 @@ class Place(TypedDict):
 
     device: Device
     usm_type: str
+
+
+class Placement(TypedDict, total=False):
+    """The keywords with which a caller places a new array: see `asarray`."""
+
+    device: DeviceLike
+    usm_type: str | None
+    sycl_queue: SyclQueue | None
+    like: ndarray | None
 
 
 def beside(x: ndarray) -> Place:
@@ -64,3 +74,22 @@ def into(out: ndarray | None, result: ndarray, casting: str = "same_kind") -> nd
 def in_order(x: ndarray, order: str | None) -> ndarray:
     """`x`, copied only if it does not lie in memory as `order` asks."""
     return _native.asarray(x, None, order, None, (None, None, None, None))
+
+
+def writable(x: object) -> ndarray:
+    """`x`, which a function is to change in place."""
+    if not isinstance(x, ndarray):
+        raise TypeError(f"only an array of anyq.numpy can be written, not {type(x).__name__}")
+    return x
+
+
+def on_host(x: Any) -> Any:
+    """An argument that gives sizes or positions, with any array in it read as Python's numbers."""
+    if isinstance(x, list | tuple):
+        return [on_host(it) for it in x]
+    return x.tolist() if isinstance(x, ndarray) else x
+
+
+def along(axis: int, key: object) -> tuple[object, ...]:
+    """The index that applies `key` to `axis`, which is not negative."""
+    return (*(slice(None),) * axis, key)

@@ -1,0 +1,19 @@
+"""dpnp's names for `anyq.numpy`. Each function and public submodule is anyq's own."""
+
+import _anyq_aliases
+import anyq.numpy as _numpy
+from anyq import get_include as get_include
+from anyq.numpy import *  # noqa: F403
+
+from . import _helpers, exceptions, tensor
+from ._helpers import *  # noqa: F403
+
+__all__ = [*_numpy.__all__, *_helpers.__all__, "exceptions", "get_include", "tensor"]
+__all__ += _numpy._SUBMODULES
+
+#: The release of dpnp whose interface this is, since programs compare it with dpnp's history.
+__version__ = "0.20.0"
+__array_api_version__ = _numpy.__array_api_version__
+__array_namespace_info__ = _numpy.__array_namespace_info__
+
+_anyq_aliases.install(__name__)

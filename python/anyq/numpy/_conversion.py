@@ -1,0 +1,178 @@
+"""Arrays from other arrays, from text and from files, and back. NumPy handles the files."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Unpack
+
+import numpy
+
+from ._creation import array, asarray, asnumpy
+from ._native import ndarray
+from ._operations import isfinite
+from ._support import Placement
+from ._typing import ArrayLike, DTypeLike
+
+__all__ = [
+    "asanyarray",
+    "asarray_chkfinite",
+    "ascontiguousarray",
+    "asfarray",
+    "asfortranarray",
+    "frombuffer",
+    "fromfile",
+    "fromiter",
+    "fromstring",
+    "load",
+    "loadtxt",
+    "require",
+    "save",
+    "savetxt",
+    "savez",
+    "savez_compressed",
+]
+
+
+def asanyarray(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: str | None = None,
+    *,
+    copy: bool | None = None,
+    **place: Unpack[Placement],
+) -> ndarray:
+    """The same as :func:`asarray`."""
+    return asarray(a, dtype, order, copy=copy, **place)
+
+
+def asarray_chkfinite(
+    a: ArrayLike, dtype: DTypeLike = None, order: str | None = None, **place: Unpack[Placement]
+) -> ndarray:
+    """As :func:`asarray`, but an infinity or a NaN raises `ValueError`. It waits."""
+    x = asarray(a, dtype, order, **place)
+    if x.dtype.kind in "fc" and not isfinite(x).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return x
+
+
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None, **place: Unpack[Placement]) -> ndarray:
+    """`a` with at least one axis, copied unless it is contiguous in C's order."""
+    return array(a, dtype, copy=None, order="C", ndmin=1, **place)
+
+
+def asfortranarray(a: ArrayLike, dtype: DTypeLike = None, **place: Unpack[Placement]) -> ndarray:
+    """`a` with at least one axis, copied unless it is contiguous in Fortran's order."""
+    return array(a, dtype, copy=None, order="F", ndmin=1, **place)
+
+
+def asfarray(a: ArrayLike, dtype: DTypeLike = None, **place: Unpack[Placement]) -> ndarray:
+    """`a` in `dtype` if that is a floating-point type, and else in the device's widest."""
+    is_inexact = dtype is not None and numpy.dtype(dtype).kind in "fc"
+    return asarray(a, dtype if is_inexact else float, **place)
+
+
+_REQUIREMENTS = {
+    "C": "C", "C_CONTIGUOUS": "C", "CONTIGUOUS": "C", "F": "F", "F_CONTIGUOUS": "F", "FORTRAN": "F",
+    "W": "W", "WRITEABLE": "W", "O": "O", "OWNDATA": "O", "A": "A", "ALIGNED": "A",
+    "E": "E", "ENSUREARRAY": "E",
+}  # fmt: skip
+
+
+def require(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    requirements: Iterable[str] | None = None,
+    *,
+    like: ndarray | None = None,
+) -> ndarray:
+    """`a`, copied if it must be to have `dtype` and the flags in `requirements`, such as `"CW"`."""
+    try:
+        wanted = {_REQUIREMENTS[name.upper()] for name in requirements or ()}
+    except KeyError as error:
+        raise ValueError(f"{error} is not one of the flags C, F, W, O, A and E") from None
+    if wanted >= {"C", "F"}:
+        raise ValueError("an array cannot be required to be in both C's and Fortran's order")
+    x = asarray(a, dtype, next(iter(wanted & {"C", "F"}), None), like=like)
+    return x.copy("K") if "O" in wanted or ("W" in wanted and not x.flags.writeable) else x
+
+
+def _placement(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes the placement out of `keywords`."""
+    return {name: keywords.pop(name) for name in Placement.__annotations__ if name in keywords}
+
+
+def _reader(read: Callable[..., Any], doc: str) -> Callable[..., Any]:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        place = _placement(kwargs)
+        return asarray(read(*args, **kwargs), **place)
+
+    function.__name__ = function.__qualname__ = read.__name__
+    function.__doc__ = f"{doc} It takes the arguments of `numpy.{read.__name__}`, and a placement."
+    return function
+
+
+frombuffer = _reader(numpy.frombuffer, "A copy of the elements in a host buffer.")
+fromfile = _reader(numpy.fromfile, "The elements in a raw or a text file.")
+fromiter = _reader(numpy.fromiter, "The numbers that an iterable gives.")
+fromstring = _reader(numpy.fromstring, "The numbers in a text.")
+loadtxt = _reader(numpy.loadtxt, "The table in a text file.")
+
+
+class _Archive(Mapping[str, ndarray], contextlib.AbstractContextManager["_Archive"]):
+    """The arrays in an `.npz` file, each read when it is asked for."""
+
+    def __init__(self, archive: Any, place: dict[str, Any]) -> None:
+        self._archive, self._place = archive, place
+        self.files: list[str] = archive.files
+        self.close: Callable[[], None] = archive.close
+
+    def __getitem__(self, name: str) -> ndarray:
+        return asarray(self._archive[name], **self._place)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._archive
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def load(file: Any, *args: Any, **kwargs: Any) -> Any:
+    """The array in an `.npy` file, or a mapping of those in an `.npz` file.
+
+    It takes the arguments of `numpy.load`, and a placement.
+    """
+    place = _placement(kwargs)
+    found = numpy.load(file, *args, **kwargs)
+    return (
+        _Archive(found, place)
+        if isinstance(found, numpy.lib.npyio.NpzFile)
+        else asarray(found, **place)
+    )
+
+
+def _writer(write: Callable[..., None], doc: str) -> Callable[..., None]:
+    def fetch(x: Any) -> Any:
+        return asnumpy(x, "K") if isinstance(x, ndarray) else x
+
+    def function(*args: Any, **kwargs: Any) -> None:
+        write(*map(fetch, args), **{name: fetch(x) for name, x in kwargs.items()})
+
+    function.__name__ = function.__qualname__ = write.__name__
+    function.__doc__ = f"{doc} It takes the arguments of `numpy.{write.__name__}`."
+    return function
+
+
+save = _writer(numpy.save, "Writes an array to an `.npy` file.")
+savetxt = _writer(numpy.savetxt, "Writes a table to a text file.")
+savez = _writer(numpy.savez, "Writes arrays to an `.npz` file.")
+savez_compressed = _writer(numpy.savez_compressed, "Writes arrays to a compressed `.npz` file.")
+
+
+def to_file(self: ndarray, fid: Any, sep: str = "", format: str = "%s") -> None:
+    """Writes the elements in C's order: their bytes, or with `sep`, as text."""
+    asnumpy(self).tofile(fid, sep, format)

@@ -1,0 +1,48 @@
+"""Reading and writing by position or by mask, comparisons, and the methods of arrays."""
+
+CASES = """
+xp.take(x, k, 1), xp.take(v, k + 5, mode="wrap"), xp.take_along_axis(x, i, 1)
+xp.put_along_axis(x, i[:, :1], 9, 1)
+xp.nonzero(b), xp.flatnonzero(i), xp.where(b, x, 0)
+xp.choose(i, [x, y, 7]), xp.choose(i * 2 - 1, [x, y], mode="clip"), i.choose([x, y], mode="wrap")
+raises xp.choose(i - 1, [x, y, p])
+xp.select([b, x > 0], [i, y], -1), xp.select([b], [i.astype("i1")]), xp.select([b], [2.5])
+raises xp.select([i], [x])
+xp.compress([0, 1, 1], x, 1), x.compress(k), xp.extract(b, x)
+raises xp.compress([1] * 7, v)
+xp.put(x, [0, 11, 5], [1, 2]), v.put(k + 9, 3, "clip"), xp.put(y, [], [])
+raises xp.put(v, 6, 1)
+xp.put(x, [2, 0], y[:, :2], axis=1) => x.__setitem__((slice(None), [2, 0]), y[:, :2])
+xp.place(x, b, [1, 2]), xp.putmask(y, b, [1, 2, 3, 4, 5]), xp.putmask(i, b, 9)
+raises xp.place(x, b, [])
+xp.copyto(x, 3, where=b), xp.copyto(y, i), xp.copyto(i, p * 9, "unsafe", ~b)
+raises xp.copyto(i, x)
+raises xp.copyto(i, 1.5)
+xp.fill_diagonal(x, [1, 2]), xp.fill_diagonal(y.T, 5, True), xp.fill_diagonal(t[:, :2, :2], 0)
+xp.fill_diagonal(v[:, None], 1, True), xp.fill_diagonal(t.reshape(-1, 2), 1, True)
+xp.ravel_multi_index((i, i + 1), (3, 4))
+xp.ravel_multi_index([k, k - 9], (2, 5), ("clip", "wrap"), "F")
+raises xp.ravel_multi_index((k, k), (2, 5))
+xp.unravel_index(i * 11, (2, 3, 4)), xp.unravel_index(k * 5, (3, 4), "F")
+raises xp.unravel_index(-1, (3, 4))
+list(t.flat), len(x.flat), x.flat[1::5], x.flat.copy(), isinstance(x.flat, xp.flatiter)
+x.flat[-2], x.flat[[3, 7]], y.flat.__setitem__(slice(1, 9, 2), [1, 2]), y.flat.__setitem__(0, 8)
+setattr(x, "flat", [1, 2, 3, 4, 5])
+xp.isclose(x, x + p * 2e-5), xp.isclose(n, n), xp.isclose(n, n, equal_nan=True)
+xp.isclose(i, 1, atol=1), xp.isclose(1, b, rtol=p), xp.isclose(z, z + 1e-9j), xp.isclose(1, 1.1)
+xp.allclose(x, x + 1e-9), xp.allclose(x, y), xp.array_equiv(x, x[None]), xp.array_equiv(x, v)
+xp.array_equal(n, n), xp.array_equal(n, n, True), xp.array_equal(x, x[None]), xp.array_equal(i, i)
+xp.iscomplex(z * b), xp.isreal(z.real + 1j * b), xp.isreal(i), xp.isneginf(n), xp.isposinf(n)
+raises xp.isposinf(z)
+xp.may_share_memory(x, x.T), xp.may_share_memory(x, y)
+x.T, t.mT, z.real, z.imag, z.conj(), z.conjugate(), x.shape, x.ndim, x.size, x.itemsize, x.nbytes
+b.all(0), b.any(), x.sum(1), x.prod(), x.cumsum(), x.cumprod(1), x.mean(1), x.std(1), x.var(1)
+x.max(1), x.min(1), x.argmax(1), x.argmin(1), x.argsort(), xp.sort(v).searchsorted(w), y.sort()
+x.astype("i2"), x.clip(0, 1), x.round(1), x.copy(), x.flatten("F"), x.ravel(), x.reshape(-1, 2)
+x.diagonal(), b.nonzero(), x.repeat(2), x[None].squeeze(), t.swapaxes(0, 1), t.transpose(1, 0, 2)
+x.take([1], 1), x.tobytes(), i.tolist(), x.view("i8"), y.fill(2), x[1:2, 1].item()
+"""
+
+
+def test_cases(case, compare):
+    compare(case)
