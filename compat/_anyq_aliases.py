@@ -21,15 +21,8 @@ ALIASES = {
         "_sycl_platform": "anyq",
         "_sycl_timer": "anyq._timer",
     },
-    "dpnp": {
-        "fft": "anyq.numpy.fft",
-        "linalg": "anyq.numpy.linalg",
-        "memory": "anyq.memory",
-        "random": "anyq.numpy.random",
-        "scipy": "anyq.numpy.scipy",
-        "scipy.linalg": "anyq.numpy.scipy.linalg",
-        "scipy.special": "anyq.numpy.scipy.special",
-    },
+    # The package adds the public submodules of `anyq.numpy`.
+    "dpnp": {"memory": "anyq.memory"},
 }
 
 

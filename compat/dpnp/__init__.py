@@ -1,5 +1,7 @@
 """dpnp's names for `anyq.numpy`. Each function and public submodule is anyq's own."""
 
+import pkgutil as _pkgutil
+
 import _anyq_aliases
 import anyq.numpy as _numpy
 from anyq import get_include as get_include
@@ -16,4 +18,7 @@ __version__ = "0.20.0"
 __array_api_version__ = _numpy.__array_api_version__
 __array_namespace_info__ = _numpy.__array_namespace_info__
 
+for _module in _pkgutil.walk_packages(_numpy.__path__, "anyq.numpy."):
+    if "._" not in _module.name:
+        _anyq_aliases.ALIASES[__name__][_module.name.removeprefix("anyq.numpy.")] = _module.name
 _anyq_aliases.install(__name__)

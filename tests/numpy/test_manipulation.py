@@ -49,7 +49,8 @@ raises xp.pad(x, 1.5)
 raises xp.pad(x, 1, "edge", constant_values=1)
 xp.apply_along_axis(xp.sum, 1, t), xp.apply_along_axis(xp.diag, 0, x, 1)
 xp.apply_over_axes(xp.sum, t, [0, -1])
-xp.piecewise(x, [x < 0, x > 1], [xp.negative, 5, xp.square]), xp.piecewise(v, v > 0, [1])
+xp.piecewise(x, [x < 0, x > 1], [xp.negative, 5, xp.square])
+xp.piecewise(xp.arange(3), xp.arange(3) > 0, [4]), xp.piecewise(2.0, [False, True], [1, xp.sqrt])
 """
 
 
