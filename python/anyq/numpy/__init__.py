@@ -13,13 +13,17 @@ import importlib as _importlib
 import typing as _hints
 
 from . import _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
+from ._averages import *
+from ._calculus import *
 from ._conversion import *
 from ._creation import *
 from ._dtypes import *
 from ._editing import *
+from ._einsum import *
 from ._elementwise import *
 from ._functional import *
 from ._grids import *
+from ._histograms import *
 from ._indexing import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interchange import *
@@ -27,19 +31,23 @@ from ._joining import *
 from ._kinds import *
 from ._logic import *
 from ._manipulation import *
+from ._mathematics import *
+from ._nan import *
 from ._native import Device as Device
 from ._native import ndarray as ndarray
 from ._operations import *
 from ._padding import *
 from ._products import *
+from ._quantiles import *
 from ._selection import *
 from ._sorting import *
 from ._statistics import *
+from ._windows import *
 
 __array_api_version__ = _inspection.VERSIONS[-1]
 
 #: The submodules, each of which is imported when it is first used.
-_SUBMODULES: tuple[str, ...] = ()
+_SUBMODULES: tuple[str, ...] = ("scipy",)
 
 if not _hints.TYPE_CHECKING:  # type checkers follow the imports above instead
     __all__ = sorted(name for name in globals() if not name.startswith("_"))

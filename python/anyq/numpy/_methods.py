@@ -17,6 +17,7 @@ from . import (
     _operations,
     _pickling,
     _printing,
+    _products,
     _selection,
     _sorting,
     _statistics,
@@ -158,6 +159,13 @@ def _round(self: ndarray, ndigits: int | None = None) -> Any:
     return round(self._item()) if ndigits is None else _elementwise.round(self, ndigits)
 
 
+def _partition(
+    self: ndarray, kth: ArrayLike, axis: int = -1, kind: str = "introselect", order: None = None
+) -> None:
+    """Partitions the array in place."""
+    self[...] = _sorting.partition(self, kth, operator.index(axis), kind, order)
+
+
 def _usm_data(self: ndarray) -> _Memory:
     """The same as `data`."""
     return self.data
@@ -182,6 +190,7 @@ class Methods:
     cumprod = _statistics.cumprod
     cumsum = _statistics.cumsum
     diagonal = _manipulation.diagonal
+    dot = _products.dot
     fill = _fill
     flatten = _flatten
     get_array = _get_array
@@ -190,6 +199,7 @@ class Methods:
     mean = _statistics.mean
     min = _statistics.min
     nonzero = _indexing.nonzero
+    partition = _partition
     prod = _statistics.prod
     put = _selection.put
     ravel = _manipulation.ravel
@@ -208,6 +218,7 @@ class Methods:
     tobytes = _tobytes
     tofile = _conversion.to_file
     tolist = _tolist
+    trace = _products.trace
     transpose = _transpose
     var = _statistics.var
     view = _view

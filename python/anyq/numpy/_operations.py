@@ -9,8 +9,6 @@ TABLE = {name: ufunc(name, nin, doc) for name, nin, doc in operations()}
 #: Those that are only parts of public functions.
 _PARTS = {
     "complex",
-    "erf",
-    "erfc",
     "frexp_exponent",
     "frexp_mantissa",
     "i0",

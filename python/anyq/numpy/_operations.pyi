@@ -36,6 +36,8 @@ cos: ufunc
 cosh: ufunc
 divide: ufunc
 equal: ufunc
+erf: ufunc
+erfc: ufunc
 exp: ufunc
 exp2: ufunc
 expm1: ufunc

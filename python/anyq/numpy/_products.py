@@ -2,14 +2,27 @@
 
 import operator
 from collections.abc import Sequence
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from . import _native
 from ._native import asarrays, ndarray
-from ._support import in_order, into
+from ._support import check_out, in_order, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
-__all__ = ["matmul", "tensordot", "vecdot"]
+__all__ = [
+    "cross",
+    "dot",
+    "inner",
+    "kron",
+    "matmul",
+    "matvec",
+    "outer",
+    "tensordot",
+    "trace",
+    "vdot",
+    "vecdot",
+    "vecmat",
+]
 
 
 def _factors(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike, casting: str) -> Sequence[ndarray]:
@@ -67,3 +80,109 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[Ints] =
     if (count := operator.index(axes)) < 0:
         raise ValueError(f"the number of axes to sum over must not be negative, as {count} is")
     return _native.tensordot(left, right, range(-count, 0), range(count))
+
+
+def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """The sums of products over the last axis of `a` and the last but one, or only, axis of `b`.
+
+    With a number on either side it is their product. `out` must have the result's type.
+    """
+    left, right = asarrays(a, b)
+    if not left.ndim or not right.ndim:
+        product = left * right
+    elif right.ndim <= 2:
+        product = _native.matmul(left, right)
+    else:
+        product = _native.tensordot(left, right, -1, -2)
+    if out is not None and check_out(out).dtype != product.dtype:
+        raise ValueError(f"out has type {out.dtype}, but the result has type {product.dtype}")
+    return into(out, product)
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
+    """The sums of products over the last axis of each. With a number it is their product."""
+    left, right = asarrays(a, b)
+    return _native.tensordot(left, right, -1, -1) if left.ndim and right.ndim else left * right
+
+
+def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """The matrix of the products of each element of `a` with each of `b`."""
+    left, right = asarrays(a, b)
+    return into(out, left.reshape(left.size, 1) * right.reshape(-1))
+
+
+def vdot(a: ArrayLike, b: ArrayLike, /) -> ndarray:
+    """The dot product of all the elements in C's order, those of `a` conjugated."""
+    left, right = asarrays(a, b)
+    if left.size != right.size:
+        raise ValueError(f"vdot needs equal sizes, not {left.size} and {right.size}")
+    return _native.vecdot(left.reshape(-1), right.reshape(-1), 0)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
+    """The Kronecker product: a block for each element of `a`, which is `b` times that element."""
+    factors = asarrays(a, b)
+    ndim = max(x.ndim for x in factors)
+    left, right = (x[(None,) * (ndim - x.ndim)] for x in factors)
+    blocks = left[(slice(None), None) * ndim] * right[(None, slice(None)) * ndim]
+    return blocks.reshape([m * n for m, n in zip(left.shape, right.shape, strict=True)])
+
+
+def _matrix_and_vectors(matrix: ndarray, vectors: ndarray) -> None:
+    if matrix.ndim < 2 or not vectors.ndim:
+        raise ValueError(f"shapes {matrix.shape} and {vectors.shape} are no matrix and vector")
+
+
+def matvec(x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, **kwargs: Any) -> ndarray:
+    """Each matrix of `x1` times its vector of `x2`. The keywords are those of :func:`matmul`."""
+    matrix, vectors = asarrays(x1, x2)
+    _matrix_and_vectors(matrix, vectors)
+    column = None if out is None else check_out(out)[..., None]
+    product = matmul(matrix, vectors[..., None], column, **kwargs)
+    return product[..., 0] if out is None else check_out(out)
+
+
+def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, **kwargs: Any) -> ndarray:
+    """Each vector of `x1`, conjugated, times its matrix of `x2`. The keywords are `matmul`'s."""
+    vectors, matrix = asarrays(x1, x2)
+    _matrix_and_vectors(matrix, vectors)
+    return matvec(
+        matrix.mT, vectors.conj() if vectors.dtype.kind == "c" else vectors, out, **kwargs
+    )
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> ndarray:
+    """The cross products of the vectors along `axisa` and `axisb`, laid along `axisc`.
+
+    `axis` sets all three. A vector of two has 0 as its third, and two such give only the third.
+    """
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    left, right = asarrays(a, b)
+    u, v = list(_native.unstack(left, axisa)), list(_native.unstack(right, axisb))
+    if {len(u), len(v)} - {2, 3}:
+        raise ValueError(f"a cross product needs vectors of 2 or 3, not {len(u)} and {len(v)}")
+    if len(u) == len(v) == 2:
+        return u[0] * v[1] - u[1] * v[0]
+    p: list[Any] = [*u, 0]
+    q: list[Any] = [*v, 0]
+    return _native.stack([p[i] * q[j] - p[j] * q[i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc)
+
+
+def trace(
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+) -> ndarray:
+    """The sum along a :func:`diagonal`."""
+    return _native.diagonal(a, offset, axis1, axis2).sum(-1, dtype, out)

@@ -1,16 +1,26 @@
 """Sorting, searching and sets. NaNs sort last, and complex numbers by their real parts first."""
 
+import operator
 from typing import NamedTuple
 
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+
 from . import _native
+from ._creation import asnumpy
 from ._native import asarrays, ndarray
 from ._typing import ArrayLike
 
 __all__ = [
+    "argpartition",
     "argsort",
+    "argwhere",
     "isin",
+    "lexsort",
+    "partition",
     "searchsorted",
     "sort",
+    "sort_complex",
     "unique_all",
     "unique_counts",
     "unique_inverse",
@@ -133,3 +143,69 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
 def unique_all(x: ArrayLike, /) -> UniqueAllResult:
     """The :func:`unique_values`, where each first occurs, the inverse indices and the counts."""
     return UniqueAllResult(*_native.unique(x, False, True, True, True))
+
+
+def _partitionable(
+    a: ArrayLike, kth: ArrayLike, axis: int | None, kind: str, order: None
+) -> ArrayLike:
+    (x,) = asarrays(_sortable(a, axis, None, order, None))
+    if kind != "introselect":
+        raise ValueError(f"the only kind of partition is 'introselect', not {kind!r}")
+    extent = x.shape[normalize_axis_index(axis or 0, x.ndim)]
+    for position in numpy.atleast_1d(asnumpy(kth)):
+        if not -extent <= operator.index(position) < extent and x.size:
+            raise ValueError(f"kth {position} is out of bounds for an axis of {extent}")
+    return x
+
+
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> ndarray:
+    """A copy with no greater element before each position `kth`, and no lesser one after it.
+
+    It is wholly sorted, which is one such order.
+    """
+    return _native.sort(_partitionable(a, kth, axis, kind, order), axis or 0, False)
+
+
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> ndarray:
+    """The positions along `axis` that :func:`partition` the array."""
+    return _native.argsort(_partitionable(a, kth, axis, kind, order), axis or 0, False)
+
+
+def lexsort(keys: ArrayLike, axis: int = -1) -> ndarray:
+    """The positions that sort by the last of `keys`, then by the one before it, and so on."""
+    if not len(keys):
+        raise TypeError("lexsort needs at least one key")
+    first, *rest = asarrays(*keys)
+    order = argsort(first, axis)
+    for key in rest:
+        if key.shape != first.shape:
+            raise ValueError(f"the keys differ in shape: {first.shape} and {key.shape}")
+        ranks = argsort(_native.take_along_axis(key, order, axis), axis)
+        order = _native.take_along_axis(order, ranks, axis)
+    return order
+
+
+def sort_complex(a: ArrayLike) -> ndarray:
+    """A sorted copy as complex numbers: single precision for small integers, and else double."""
+    ordered = sort(a)
+    if ordered.dtype.kind == "c":
+        return ordered
+    return ordered.astype("complex64" if ordered.dtype.char in "bhBH" else complex)
+
+
+def argwhere(a: ArrayLike) -> ndarray:
+    """A row of coordinates for each element that is not zero. It waits for their count."""
+    (x,) = asarrays(a)
+    return _native.stack(_native.nonzero(x if x.ndim else x[None]), 1)[:, : x.ndim]

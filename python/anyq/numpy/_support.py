@@ -93,3 +93,20 @@ def on_host(x: Any) -> Any:
 def along(axis: int, key: object) -> tuple[object, ...]:
     """The index that applies `key` to `axis`, which is not negative."""
     return (*(slice(None),) * axis, key)
+
+
+def inexact(x: ndarray) -> ndarray:
+    """`x`, converted to the device's widest real type if it holds integers or booleans."""
+    return x if x.dtype.kind in "fc" else x.astype(default_float(x))
+
+
+def widest(x: ndarray) -> ndarray:
+    """`x` in the device's widest real type, or in its widest complex one."""
+    return x.astype(_native.dtype_for(complex if x.dtype.kind == "c" else float, x), copy=False)
+
+
+def vector(x: ndarray, name: str) -> ndarray:
+    """`x`, which must have one axis. `name` is what the caller's user calls it."""
+    if x.ndim != 1:
+        raise ValueError(f"{name} must have one dimension, not {x.ndim}")
+    return x

@@ -1,0 +1,207 @@
+"""Functions of sampled signals: slopes, areas, interpolation and convolution."""
+
+import importlib
+import math
+from typing import Any
+
+import numpy
+
+from . import _native
+from ._creation import empty_like, zeros
+from ._elementwise import where
+from ._native import asarrays, ndarray, operands
+from ._operations import isnan, rint
+from ._statistics import diff
+from ._support import axes_of, beside, check_cast, inexact, vector, widest
+from ._typing import ArrayLike, Ints, Number
+
+__all__ = ["convolve", "correlate", "ediff1d", "gradient", "interp", "trapezoid", "unwrap"]
+
+
+def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None) -> ndarray:
+    """The differences between consecutive elements in C's order, between the given ends."""
+    x = asarrays(ary)[0].reshape(-1)
+
+    def end(name: str, values: ArrayLike) -> list[ndarray]:
+        if values is None:
+            return []
+        found = asarrays(x, values)[1]
+        check_cast(name, found.dtype, x.dtype, "same_kind")
+        return [found.astype(x.dtype, copy=False)]
+
+    return _native.concat(
+        [*end("to_begin", to_begin), x[1:] - x[:-1], *end("to_end", to_end)], None
+    )
+
+
+def _slopes(y: ndarray, spacing: ArrayLike, edge_order: int) -> ndarray:
+    """The derivative along the last axis."""
+    count = y.shape[-1]
+    if count <= edge_order:
+        raise ValueError(f"a gradient needs {edge_order + 1} elements on its axis, not {count}")
+    steps = operands(y, spacing)[1]
+    slopes = empty_like(y)
+    if getattr(steps, "ndim", 0) == 0:
+        slopes[..., 1:-1] = (y[..., 2:] - y[..., :-2]) / (2.0 * steps)
+        ends = [(steps, steps), (-1.0 * steps, -1.0 * steps)]
+    elif steps.shape != (count,):
+        raise ValueError(f"coordinates of shape {steps.shape} do not fit an axis of {count}")
+    else:
+        steps = diff(inexact(steps))
+        secants, before, after = diff(y) / steps, steps[:-1], steps[1:]
+        slopes[..., 1:-1] = (secants[..., :-1] * after + secants[..., 1:] * before) / (
+            before + after
+        )
+        inner = min(1, count - 2)
+        ends = [(steps[0], steps[inner]), (-steps[-1], -steps[-1 - inner])]
+    # Each end, seen from itself: the secant there, and the bend of a parabola through three points.
+    for (near, far), values, found in zip(
+        ends, (y, y[..., ::-1]), (slopes, slopes[..., ::-1]), strict=True
+    ):
+        slope = (values[..., 1] - values[..., 0]) / near
+        if edge_order == 2:
+            slope = slope - near * ((values[..., 2] - values[..., 1]) / far - slope) / (near + far)
+        found[..., 0] = slope
+    return slopes
+
+
+def gradient(
+    f: ArrayLike, *varargs: ArrayLike, axis: Ints | None = None, edge_order: int = 1
+) -> ndarray | tuple[ndarray, ...]:
+    """The derivative along each axis by central differences, and one-sided ones at the ends.
+
+    `varargs` is one spacing for all axes, or for each a spacing or a vector of coordinates.
+    """
+    y = inexact(asarrays(f, *varargs)[0])
+    axes = axes_of(axis, y.ndim)
+    if edge_order not in (1, 2):
+        raise ValueError(f"edge_order is 1 or 2, not {edge_order}")
+    if not varargs or (len(varargs) == 1 and asarrays(y, *varargs)[1].ndim == 0):
+        varargs = (varargs or (1.0,)) * len(axes)
+    if len(varargs) != len(axes):
+        raise TypeError(f"{len(varargs)} spacings were given for {len(axes)} axes")
+    found = [
+        _slopes(y.swapaxes(at, -1), spacing, edge_order).swapaxes(at, -1)
+        for at, spacing in zip(axes, varargs, strict=True)
+    ]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Number = 1.0, axis: int = -1) -> ndarray:
+    """The area under `y` by the trapezoidal rule, at the coordinates `x` or the spacing `dx`."""
+    values, steps = asarrays(y, dx if x is None else x)
+    if x is not None:
+        dx = diff(steps if steps.ndim == 1 else _native.moveaxis(steps, axis, -1))
+    elif steps.ndim:
+        dx = _native.moveaxis(steps[(None,) * (values.ndim - steps.ndim)], axis, -1)
+    values = _native.moveaxis(values, axis, -1)
+    return ((values[..., 1:] + values[..., :-1]) * dx / 2.0).sum(-1)
+
+
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: Number = None,
+    right: Number = None,
+    period: float | None = None,
+) -> ndarray:
+    """The values at `x` of the straight lines through the points `(xp, fp)`, where `xp` ascends.
+
+    Beyond the ends they are `left` and `right`, or else the nearest of `fp`. With a `period`, the
+    coordinates wrap round and need no order.
+    """
+    at, knots, values = map(widest, asarrays(x, xp, fp))
+    if "c" in (at.dtype.kind, knots.dtype.kind):
+        raise TypeError("the coordinates x and xp must be real")
+    if vector(knots, "xp").size != vector(values, "fp").size or not knots.size:
+        raise ValueError(f"xp and fp need one length above 0, not {knots.size} and {values.size}")
+    if period is not None:
+        if (period := abs(period)) == 0:
+            raise ValueError("the period must not be 0")
+        at, knots, left, right = at % period, knots % period, None, None
+        order = knots.argsort()
+        knots, values = knots[order], values[order]
+        knots = _native.concat([knots[-1:] - period, knots, knots[:1] + period], 0)
+        values = _native.concat([values[-1:], values, values[:1]], 0)
+    above = _native.searchsorted(knots, at, "right")
+    first, second = (above - 1).clip(0, None), above.clip(None, knots.size - 1)
+    x0, x1, y0, y1 = knots[first], knots[second], values[first], values[second]
+    slope = (y1 - y0) / (x1 - x0)
+    line = slope * (at - x0) + y0
+    # An infinite value spoils the line from one end only.
+    line = where(isnan(line), slope * (at - x1) + y1, line)
+    line = where((at == x0) | (y0 == y1) | (first == second), y0, line)
+    if left is not None:
+        line = where(at < knots[0], left, line)
+    if right is not None:
+        line = where(at > knots[-1], right, line)
+    found: ndarray = where(isnan(at), at, line)
+    return found
+
+
+def unwrap(
+    p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = 2 * math.pi
+) -> ndarray:
+    """Adds whole periods, so that no step along `axis` exceeds `discont` or half the period."""
+    (x,) = asarrays(p)
+    whole = x.dtype.kind in "iu" and isinstance(period, int | numpy.integer)
+    result = (x if whole else inexact(x)).copy("K")
+    values = result.swapaxes(axis, -1)
+    steps, half = diff(values), period // 2 if whole else period / 2
+    wrapped = (steps + half) % period - half
+    if not whole or period % 2 == 0:
+        wrapped = where((wrapped == -half) & (steps > 0), half, wrapped)
+    small = abs(steps) < (period / 2 if discont is None else discont)
+    values[..., 1:] += where(small, 0, wrapped - steps).cumsum(-1, result.dtype)
+    return result
+
+
+def _signals(a: ArrayLike, v: ArrayLike) -> tuple[ndarray, ndarray]:
+    first, second = (x if x.ndim else x[None] for x in asarrays(a, v))
+    if not vector(first, "a").size or not vector(second, "v").size:
+        raise ValueError("neither a nor v may be empty")
+    return first, second
+
+
+def _slide(long: ndarray, short: ndarray, mode: str, method: str) -> ndarray:
+    """The dot product of `short` with each window of `long`, which `mode` pads with zeros."""
+    width, dtype = short.size, (long[:0] * short[:0]).dtype
+    margins = {"valid": (0, 0), "same": (width // 2, (width - 1) // 2), "full": (width - 1,) * 2}
+    if mode not in margins:
+        raise ValueError(f"mode is 'valid', 'same' or 'full', not {mode!r}")
+    if method not in ("auto", "direct", "fft"):
+        raise ValueError(f"method is 'auto', 'direct' or 'fft', not {method!r}")
+    before, after = (zeros(count, dtype, **beside(long)) for count in margins[mode])
+    padded = _native.concat([before, long, after], 0)
+    count = padded.size - width + 1
+    if method != "fft":
+        windows = _native.as_strided(padded, (count, width), padded.strides * 2, 0)
+        return (windows * short).sum(1, dtype)
+    fft: Any = importlib.import_module(".fft", __package__)
+    size = 1 << (padded.size - 1).bit_length()
+    spectrum = fft.fft(widest(padded), size) * fft.fft(widest(short[::-1]), size)
+    found: ndarray = fft.ifft(spectrum)[width - 1 : padded.size]
+    if dtype.kind != "c":
+        found = found.real if dtype.kind == "f" else rint(found.real)
+    return found.astype(dtype)
+
+
+def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid", method: str = "auto") -> ndarray:
+    """The sums `a[n + k] * conj(v[n])` over `n`, for each shift `k` that `mode` keeps.
+
+    `"valid"` keeps whole overlaps, `"full"` all, and `"same"` as many as the longer vector has.
+    `method="fft"` is faster for two long vectors, but spreads rounding errors and NaNs over the
+    result, so `"auto"` is `"direct"`.
+    """
+    first, second = _signals(a, v)
+    second = second.conj() if second.dtype.kind == "c" else second
+    if first.size < second.size:
+        return _slide(second, first, mode, method)[::-1]
+    return _slide(first, second, mode, method)
+
+
+def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full", method: str = "auto") -> ndarray:
+    """The sums `a[n] * v[k - n]` over `n`. `mode` and `method` are as for :func:`correlate`."""
+    long, short = sorted(_signals(a, v), key=len, reverse=True)
+    return _slide(long, short[::-1], mode, method)

@@ -1,0 +1,239 @@
+"""Counting elements by bin.
+
+The elements stay on the device. Only their least and greatest, and the edges, visit the host, where
+NumPy checks and spaces the edges, so these functions wait.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from . import _native
+from ._creation import asnumpy, zeros
+from ._native import asarrays, ndarray
+from ._operations import add
+from ._quantiles import percentile
+from ._statistics import diff
+from ._support import beside, check_cast, default_float, inexact, vector, widest
+from ._typing import ArrayLike
+
+__all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
+
+_Range = Sequence[float] | None
+
+
+def _tally(bins: ndarray, count: int, weights: ndarray | None) -> ndarray:
+    """How many of `bins`, or how much of their weights, name each of `count` bins."""
+    totals = zeros(count, "int64" if weights is None else weights.dtype, **beside(bins))
+    add.at(totals, bins, 1 if weights is None else weights)
+    return totals
+
+
+def _weights(weights: ArrayLike, x: ndarray, shape: tuple[int, ...]) -> ndarray | None:
+    if weights is None:
+        return None
+    found = asarrays(x, weights)[1]
+    if found.shape != shape:
+        raise ValueError(f"weights have shape {found.shape}, but the samples have shape {shape}")
+    return found.reshape(-1)
+
+
+def _real_weights(weights: ArrayLike, x: ndarray) -> ndarray | None:
+    if (found := _weights(weights, x, x.shape)) is None:
+        return None
+    check_cast("the weights", found.dtype, float, "same_kind")
+    return widest(found)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> ndarray:
+    """How often each of 0, 1, 2 and so on occurs in a vector, or the sum of its weights."""
+    bins = vector(asarrays(x)[0] if weights is None else asarrays(x, weights)[0], "x")
+    if bins.size or hasattr(x, "dtype"):
+        check_cast("x", bins.dtype, "int64", "same_kind")
+    bins = bins.astype("int64", copy=False)
+    low, high = _span(bins).tolist() or (0, -1)
+    if low < 0 or operator.index(minlength) < 0:
+        raise ValueError("neither the elements of x nor minlength may be negative")
+    return _tally(bins, max(high + 1, minlength), _real_weights(weights, bins))
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
+    """The bin of each element among the rising or falling edges `bins`, 0 being before the first.
+
+    A bin includes its lesser edge, or with `right` its greater one.
+    """
+    values, edges = asarrays(x, bins)
+    if "c" in (values.dtype.kind, vector(edges, "bins").dtype.kind):
+        raise TypeError("complex numbers cannot be put in bins")
+    side = "left" if right else "right"
+    if not (edges[1:] < edges[:-1]).any():
+        return _native.searchsorted(edges, values, side)
+    if (edges[1:] > edges[:-1]).any():
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return edges.size - _native.searchsorted(edges[::-1], values, side)
+
+
+def _span(x: ndarray) -> NDArray[Any]:
+    """The least and the greatest element on the host, or nothing if there are none."""
+    return asnumpy(_native.stack([x.min(), x.max()], 0)) if x.size else numpy.empty(0, x.dtype)
+
+
+def _stand_in(x: ndarray, bins: Any, range: _Range) -> NDArray[Any]:
+    """Samples from which NumPy derives the edges that it would from `x`."""
+    return _span(x) if range is None and numpy.ndim(bins) == 0 else numpy.empty(0, x.dtype)
+
+
+def _on_host(bins: Any) -> Any:
+    return asnumpy(bins) if isinstance(bins, ndarray) else bins
+
+
+def _uploaded(edges: NDArray[Any], x: ndarray) -> ndarray:
+    dtype = default_float(x) if edges.dtype == float else edges.dtype
+    return _native.asarray(edges, dtype, None, None, (None, None, None, x))
+
+
+def _freedman_diaconis(x: ndarray, spread: float) -> float:
+    return 2 * float(diff(percentile(x, [25, 75]))[0]) * math.pow(x.size, -1 / 3)
+
+
+def _doane(x: ndarray, spread: float) -> float:
+    n, deviation = x.size, float(x.std())
+    if n <= 2 or deviation == 0:
+        return 0
+    skew = abs(float((((x - x.mean()) / deviation) ** 3).mean()))
+    expected = math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    return spread / (1 + math.log2(n) + math.log2(1 + skew / expected))
+
+
+def _automatic(x: ndarray, spread: float) -> float:
+    robust = max(_freedman_diaconis(x, spread), _WIDTHS["sqrt"](x, spread) / 2)
+    return min(robust, _WIDTHS["sturges"](x, spread))
+
+
+#: The rules for the width of bins, from the samples and their greatest less their least.
+_WIDTHS: dict[str, Callable[[ndarray, float], float]] = {
+    "auto": _automatic,
+    "doane": _doane,
+    "fd": _freedman_diaconis,
+    "rice": lambda x, spread: spread / (2 * math.pow(x.size, 1 / 3)),
+    "scott": lambda x, _: math.pow(24 * math.sqrt(math.pi) / x.size, 1 / 3) * float(x.std()),
+    "sqrt": lambda x, spread: spread / math.sqrt(x.size),
+    "sturges": lambda x, spread: spread / (math.log2(x.size) + 1),
+}
+
+
+def _estimate(x: ndarray, rule: str, range: _Range) -> int:
+    """The number of bins that a rule gives."""
+    if rule not in _WIDTHS:
+        raise ValueError(f"the rules for bins are {', '.join(_WIDTHS)}, not {rule!r}")
+    first, last = numpy.histogram_bin_edges(_stand_in(x, 1, range), 1, range).tolist()
+    inside = x if range is None else x[(x >= first) & (x <= last)]
+    if not inside.size:
+        return 1
+    low, high = _span(inside).tolist()
+    width = _WIDTHS[rule](inexact(inside), high - low)
+    return math.ceil((last - first) / max(width, x.dtype.kind in "iu")) if width else 1
+
+
+def histogram_bin_edges(
+    a: ArrayLike, bins: Any = 10, range: _Range = None, weights: ArrayLike = None
+) -> ndarray:
+    """The edges that :func:`histogram` uses."""
+    x = asarrays(a, bins)[0] if isinstance(bins, ndarray) else asarrays(a)[0]
+    _weights(weights, x, x.shape)
+    x = x.astype("uint8") if x.dtype.kind == "b" else x
+    if isinstance(bins, str):
+        if weights is not None:
+            raise TypeError("a rule cannot choose the number of bins for weighted samples")
+        bins = _estimate(x.reshape(-1), bins, range)
+    bins = _on_host(bins)
+    return _uploaded(numpy.histogram_bin_edges(_stand_in(x, bins, range), bins, range), x)  # type: ignore[arg-type]
+
+
+def _count(
+    columns: Sequence[ndarray], edges: Sequence[ndarray], weights: ndarray | None
+) -> ndarray:
+    """The histogram with an axis for each column. Each has two more bins at first, for outliers."""
+    cells: Any = 0
+    for column, own in zip(columns, edges, strict=True):
+        bins = _native.searchsorted(own, column, "right") - (column == own[-1])
+        cells = cells * (own.size + 1) + bins
+    shape = [own.size + 1 for own in edges]
+    return _tally(cells, math.prod(shape), weights).reshape(shape)[(slice(1, -1),) * len(shape)]
+
+
+def _density(counts: ndarray, edges: Sequence[ndarray]) -> ndarray:
+    found = counts / counts.sum()
+    for after, own in enumerate(reversed(edges)):
+        found = found / widest(diff(own))[(...,) + (None,) * after]
+    return found
+
+
+def histogram(
+    a: ArrayLike,
+    bins: Any = 10,
+    range: _Range = None,
+    density: bool | None = None,
+    weights: ArrayLike = None,
+) -> tuple[ndarray, ndarray]:
+    """The number, or total weight, of the elements in each bin, and the edges of the bins.
+
+    `bins` is the edges, or a number of equal bins over `range` or the elements, or the rule for
+    that number: "auto", "doane", "fd", "rice", "scott", "sqrt" or "sturges". A bin includes its
+    left edge, and the last its right one too. With `density`, the histogram has an area of 1.
+    """
+    x = asarrays(a, *(it for it in (bins, weights) if isinstance(it, ndarray)))[0]
+    edges = histogram_bin_edges(x, bins, range, weights)
+    counts = _count([x.reshape(-1)], [edges], _weights(weights, x, x.shape))
+    return _density(counts, [edges]) if density else counts, edges
+
+
+def histogramdd(
+    sample: ArrayLike,
+    bins: Any = 10,
+    range: Sequence[_Range] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike = None,
+) -> tuple[ndarray, list[ndarray]]:
+    """The :func:`histogram` of points, in the rows of a matrix or as a list of coordinate vectors.
+
+    `range` has an entry for each dimension, as has `bins` unless it is one number.
+    """
+    if getattr(sample, "ndim", 0) == 2:
+        columns = _native.unstack(sample, 1)
+    elif isinstance(sample, list | tuple) and sample and numpy.ndim(sample[0]):
+        columns = _native.unstack(_native.stack(asarrays(*sample), 0), 0)
+    else:
+        columns = asarrays(sample)
+    bins = _on_host(bins)
+    each = list(bins) if numpy.iterable(bins) else [bins] * len(columns)
+    ranges = [None] * len(columns) if range is None else range
+    if not len(each) == len(ranges) == len(columns):
+        raise ValueError(f"bins and range need an entry for each of {len(columns)} dimensions")
+    edges = []
+    for column, own, span in zip(columns, map(_on_host, each), ranges, strict=True):
+        points = _stand_in(vector(column, "a coordinate"), own, span)[:, None]
+        edges.append(_uploaded(numpy.histogramdd(points, [own], [span])[1][0], column))  # type: ignore[list-item]
+    counts = widest(_count(columns, edges, _real_weights(weights, columns[0])))
+    return _density(counts, edges) if density else counts, edges
+
+
+def histogram2d(
+    x: ArrayLike,
+    y: ArrayLike,
+    bins: Any = 10,
+    range: Sequence[_Range] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike = None,
+) -> tuple[ndarray, ndarray, ndarray]:
+    """The :func:`histogramdd` of two coordinates, and the edges of each, which they may share."""
+    bins = _on_host(bins)
+    shared = numpy.iterable(bins) and len(bins) not in (1, 2)
+    counts, edges = histogramdd(
+        asarrays(x, y), [bins] * 2 if shared else bins, range, density, weights
+    )
+    return counts, edges[0], edges[1]

@@ -1,0 +1,205 @@
+"""Reductions that leave NaNs out. Their arguments are those of the plain ones.
+
+Where nothing else is left they give NumPy's result without its warning, which would take a wait.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy
+
+from . import _native, _statistics
+from ._elementwise import where as choose
+from ._native import asarrays, ndarray
+from ._operations import isnan, sqrt
+from ._support import into
+from ._typing import ArrayLike, DTypeLike, Ints, Number
+
+__all__ = [
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+]
+
+
+def _filled(a: ArrayLike, value: float) -> ndarray:
+    """`a` with `value` for each NaN. An infinity fills both parts of a complex number."""
+    (x,) = asarrays(a)
+    filler = complex(value, value) if x.dtype.kind == "c" and math.isinf(value) else value
+    return choose(isnan(x), filler, x) if x.dtype.kind in "fc" else x
+
+
+def nansum(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The sum along `axis`, in which NaN counts as 0."""
+    return _statistics.sum(_filled(a, 0), axis, dtype, out, keepdims, initial, where)
+
+
+def nanprod(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The product along `axis`, in which NaN counts as 1."""
+    return _statistics.prod(_filled(a, 1), axis, dtype, out, keepdims, initial, where)
+
+
+def nancumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running sums along `axis`, in which NaN counts as 0."""
+    return _statistics.cumsum(_filled(a, 0), axis, dtype, out)
+
+
+def nancumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running products along `axis`, in which NaN counts as 1."""
+    return _statistics.cumprod(_filled(a, 1), axis, dtype, out)
+
+
+def _extreme(
+    reduce: Callable[..., ndarray],
+    loser: float,
+    a: ArrayLike,
+    axis: Ints | None,
+    keepdims: bool,
+    initial: Number,
+    where: ArrayLike,
+) -> ndarray:
+    (x,) = asarrays(a)
+    found = reduce(_filled(x, loser), axis, None, keepdims, initial, where)
+    if initial is not None or x.dtype.kind not in "fc":
+        return found
+    return choose(isnan(x).all(axis, keepdims=keepdims), math.nan, found)  # type: ignore[no-any-return]
+
+
+def nanmax(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The greatest element along `axis` that is not NaN."""
+    return into(out, _extreme(_statistics.max, -math.inf, a, axis, keepdims, initial, where))
+
+
+def nanmin(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The least element along `axis` that is not NaN."""
+    return into(out, _extreme(_statistics.min, math.inf, a, axis, keepdims, initial, where))
+
+
+def _contenders(a: ArrayLike, axis: int | None, loser: float) -> ndarray:
+    (x,) = asarrays(a)
+    if x.dtype.kind in "fc" and x.size and isnan(x).all(axis).any():
+        raise ValueError("All-NaN slice encountered")
+    return _filled(x, loser)
+
+
+def nanargmax(
+    a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
+    """The position of :func:`nanmax`. It waits, to raise `ValueError` if there are only NaNs."""
+    return _statistics.argmax(_contenders(a, axis, -math.inf), axis, out, keepdims=keepdims)
+
+
+def nanargmin(
+    a: ArrayLike, axis: int | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
+    """The position of :func:`nanmin`. It waits, to raise `ValueError` if there are only NaNs."""
+    return _statistics.argmin(_contenders(a, axis, math.inf), axis, out, keepdims=keepdims)
+
+
+def _counted(x: ndarray, dtype: DTypeLike, out: ndarray | None, where: ArrayLike) -> ArrayLike:
+    """The `where` that also leaves out the NaNs of `x`."""
+    if x.dtype.kind not in "fc":
+        return where
+    for asked in (dtype, getattr(out, "dtype", None)):
+        if asked is not None and numpy.dtype(asked).kind not in "fc":
+            raise TypeError(f"the result for {x.dtype} cannot be {numpy.dtype(asked)}")
+    return ~isnan(x) & where
+
+
+def nanmean(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The mean of the elements along `axis` that are not NaN."""
+    (x,) = asarrays(a)
+    return _statistics.mean(x, axis, dtype, out, keepdims, where=_counted(x, dtype, out, where))
+
+
+def nanvar(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> ndarray:
+    """The variance of the elements along `axis` that are not NaN; NaN for `ddof` or fewer."""
+    (x,) = asarrays(a)
+    where = _counted(x, dtype, out, where)
+    found = _statistics.var(
+        x, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+    )
+    if x.dtype.kind in "fc":
+        count = _native.count_nonzero(where, axis, keepdims)
+        found = choose(count > (correction or ddof), found, math.nan)
+    return into(out, found, "unsafe")
+
+
+def nanstd(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> ndarray:
+    """The square root of :func:`nanvar`."""
+    found = nanvar(
+        a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction
+    )
+    return sqrt(found, out=found, casting="unsafe")

@@ -1,0 +1,211 @@
+"""Medians and quantiles, read from a sorted copy.
+
+`overwrite_input` only permits changing the input, and it is never changed. The `nan` forms leave
+NaNs out, and give NaN where nothing else is left; the others give NaN where there is any.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from . import _native
+from ._averages import spread_weights
+from ._creation import full
+from ._dtypes import result_type
+from ._elementwise import where
+from ._native import asarrays, ndarray
+from ._operations import ceil, floor, isnan, rint
+from ._support import axes_of, beside, inexact, into, widest
+from ._typing import ArrayLike, Ints, Number
+
+__all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+#: The position of quantile `q` among `n` sorted elements.
+_Position = Callable[[Number, ndarray], ndarray]
+
+
+def _plotting(alpha: float, beta: float) -> _Position:
+    """The continuous estimates of Hyndman and Fan, by their two constants."""
+    return lambda n, q: n * q + (alpha + q * (1 - alpha - beta)) - 1
+
+
+def _closest(n: Number, q: ndarray) -> ndarray:
+    return rint(n * q) - 1
+
+
+def _averaged(n: Number, q: ndarray) -> ndarray:
+    return (ceil(n * q - 1) + floor(n * q)) / 2
+
+
+#: The methods that pick an element.
+_PICKING: dict[str, _Position] = {
+    "inverted_cdf": lambda n, q: ceil(n * q - 1),
+    "closest_observation": _closest,
+    "lower": lambda n, q: floor((n - 1) * q),
+    "higher": lambda n, q: ceil((n - 1) * q),
+    "nearest": lambda n, q: rint((n - 1) * q),
+}
+_METHODS: dict[str, _Position] = {
+    "linear": lambda n, q: (n - 1) * q,
+    "midpoint": lambda n, q: (floor((n - 1) * q) + ceil((n - 1) * q)) / 2,
+    "averaged_inverted_cdf": _averaged,
+    "interpolated_inverted_cdf": _plotting(0, 1),
+    "hazen": _plotting(0.5, 0.5),
+    "weibull": _plotting(0, 0),
+    "median_unbiased": _plotting(1 / 3, 1 / 3),
+    "normal_unbiased": _plotting(3 / 8, 3 / 8),
+    **_PICKING,
+}
+
+
+def _rows(x: ndarray, axes: tuple[int, ...]) -> ndarray:
+    """`x` with `axes` merged into a last one."""
+    moved, kept = _native.moveaxis(x, axes, range(-len(axes), 0)), x.ndim - len(axes)
+    return moved.reshape((*moved.shape[:kept], math.prod(moved.shape[kept:])))
+
+
+def _present(rows: ndarray) -> ndarray:
+    """How many elements of each row are not NaN, with the axis kept."""
+    return _native.count_nonzero(~isnan(rows), -1, True)
+
+
+def _pick(ordered: ndarray, positions: ndarray) -> ndarray:
+    """The elements at `positions` in each row. The last axis of `positions` replaces the row's."""
+    shape = (*ordered.shape[:-1], positions.shape[-1])
+    indices = _native.broadcast_to(positions.astype("int64", copy=False), shape)
+    return _native.take_along_axis(ordered, indices, -1)
+
+
+def _spoiled(found: ndarray, ordered: ndarray) -> ndarray:
+    """`found`, with NaN for the rows that have one, which sorting has put last."""
+    last = ordered[..., -1:]
+    return where(isnan(last), last, found) if ordered.dtype.kind in "fc" else found
+
+
+def _median(
+    a: ArrayLike, axis: Ints | None, out: ndarray | None, keepdims: bool, skip_nan: bool
+) -> ndarray:
+    (x,) = asarrays(a)
+    axes = axes_of(axis, x.ndim)
+    ordered = _native.sort(_rows(x, axes), -1, False)
+    count = ordered.shape[-1]
+    if skip_nan and count and x.dtype.kind in "fc":
+        present = _present(ordered)
+        middles = _native.concat([(present - 1).clip(0, None) // 2, present // 2], -1)
+        low_and_high = _pick(ordered, middles)
+        found = where(present % 2 == 1, low_and_high[..., :1], low_and_high.mean(-1, keepdims=True))
+    else:
+        found = ordered[..., max(count - 1, 0) // 2 : count // 2 + 1].mean(-1, keepdims=True)
+        found = _spoiled(found, ordered) if count else found
+    found = found[..., 0]
+    return into(out, _native.expand_dims(found, axes) if keepdims else found, "unsafe")
+
+
+def median(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> ndarray:
+    """The middle element along `axis`, or the mean of the middle two."""
+    return _median(a, axis, out, keepdims, False)
+
+
+def nanmedian(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> ndarray:
+    """The :func:`median` of the elements that are not NaN."""
+    return _median(a, axis, out, keepdims, True)
+
+
+def _weighted(rows: ndarray, weights: ndarray, q: ndarray, skip_nan: bool) -> ndarray:
+    """The first element of each row at which the running share of its weights reaches `q`."""
+    if (weights < 0).any():
+        raise ValueError("weights cannot be negative")
+    order = _native.argsort(rows, -1, False)
+    ordered, weights = _pick(rows, order), widest(_pick(weights, order))
+    running = (where(isnan(ordered), 0, weights) if skip_nan else weights).cumsum(-1)
+    shares = (running / running[..., -1:])[..., None, :]
+    passed = _native.count_nonzero((shares < q[:, None]) | (shares == 0), -1, False)
+    found = _pick(ordered, passed.clip(None, rows.shape[-1] - 1))
+    return found if skip_nan else _spoiled(found, ordered)
+
+
+def _unweighted(rows: ndarray, q: ndarray, method: str, dtype: Any, skip_nan: bool) -> ndarray:
+    ordered = _native.sort(rows, -1, False)
+    count: Number = _present(ordered).clip(1, None) if skip_nan else rows.shape[-1]
+    position = _METHODS[method](count, q).clip(0, count - 1)
+    found = _pick(ordered, floor(position))
+    if method not in _PICKING:
+        low, high = found.astype(dtype), _pick(ordered, ceil(position)).astype(dtype)
+        share, gap = (position - floor(position)).astype(dtype), high - low
+        # Measuring from the nearer end keeps the result between the two.
+        found = where(share < 0.5, low + gap * share, high - gap * (1 - share))
+        found = where(low == high, low, found)
+    return found if skip_nan else _spoiled(found, ordered)
+
+
+def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray]:
+    """One of the four public functions, whose `q` runs from 0 to `whole`."""
+    skip_nan = name.startswith("nan")
+
+    def function(
+        a: ArrayLike,
+        q: ArrayLike,
+        axis: Ints | None = None,
+        out: ndarray | None = None,
+        overwrite_input: bool = False,
+        method: str = "linear",
+        keepdims: bool = False,
+        *,
+        weights: ArrayLike = None,
+    ) -> ndarray:
+        x, asked = asarrays(a, q)
+        if x.dtype.kind == "c":
+            raise TypeError(f"{name} needs real numbers, not {x.dtype}")
+        if method not in _METHODS:
+            raise ValueError(f"method is one of {', '.join(_METHODS)}, not {method!r}")
+        if weights is not None and method != "inverted_cdf":
+            raise ValueError("only the method 'inverted_cdf' takes weights")
+        is_number = type(q) in (int, float)
+        if not (0 <= q <= whole if is_number else ((asked >= 0) & (asked <= whole)).all()):
+            raise ValueError(f"q must be in the range [0, {whole}]")
+        axes, shares = axes_of(axis, x.ndim), widest(asked).reshape(-1) / whole
+        rows = _rows(x, axes)
+        dtype = result_type(inexact(rows[..., :0]), *([] if is_number else [inexact(asked)]))
+        if not rows.shape[-1]:
+            if not skip_nan:
+                raise IndexError(f"there is no {name} of no elements")
+            found = full((*rows.shape[:-1], shares.size), math.nan, dtype, **beside(x))
+        elif weights is None:
+            found = _unweighted(rows, shares, method, dtype, skip_nan)
+        else:
+            given = spread_weights(asarrays(x, weights)[1], x, axis)
+            found = _weighted(rows, _rows(given, axes), shares, skip_nan)
+        found = _native.moveaxis(found, -1, 0)
+        if keepdims:
+            found = _native.expand_dims(found, [at + 1 for at in axes])
+        return into(out, found.reshape(asked.shape + found.shape[1:]))
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+quantile = _quantile_function(
+    "quantile",
+    1,
+    """The value below which the share `q` of the elements along `axis` lies.
+
+    The axes of `q` come first in the result. `method` names one of NumPy's thirteen estimates, of
+    which `"inverted_cdf"` takes `weights`.
+    """,
+)
+percentile = _quantile_function("percentile", 100, "A :func:`quantile`, with `q` in per cent.")
+nanquantile = _quantile_function("nanquantile", 1, "A :func:`quantile` that leaves NaNs out.")
+nanpercentile = _quantile_function("nanpercentile", 100, "A :func:`percentile` without the NaNs.")
