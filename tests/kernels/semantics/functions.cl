@@ -35,7 +35,7 @@ TEST {
     NEAR(pown(x, 3), -20.796875f);
     NEAR(sincos(x, &whole), -0.38166099f);
     NEAR(whole, -0.92430238f);
-    NEAR(lgamma_r(x, &extra), 0.0044878975f);
+    NEAR(lgamma_r(-0.5f + zero, &extra), 1.2655121f);
     CHECK(extra == -1);
     NEAR(degrees(x), -157.56339f);
     NEAR(tanpi(x), 1.0f);
