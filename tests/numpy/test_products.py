@@ -2,7 +2,7 @@
 
 CASES = """
 xp.dot(x, s), xp.dot(v, w), xp.dot(t, s[0]), xp.dot(x, t.mT), xp.dot(i, 2.5), x.dot(y.T)
-xp.dot(x, s, out=y), xp.dot(b, b.T)
+xp.dot(x, s, out=y.copy()), xp.dot(b, b.T)
 raises xp.dot(x, y)
 raises xp.dot(i, i.T, out=s[:3, :3].copy())
 xp.inner(x, t), xp.inner(2, z), xp.outer(x, k), xp.vdot(z, z * x)
@@ -10,8 +10,8 @@ raises xp.vdot(v, x)
 xp.kron(x, i), xp.kron(k, t), xp.kron(2, v)
 xp.matvec(t, s[0]), xp.matvec(s, z), xp.vecmat(z, s), xp.matvec(s, x, out=y)
 raises xp.matvec(v, v)
-xp.cross(x[:, :3], y[:, 1:]), xp.cross(t, t[::-1] ** 2, axis=1), xp.cross(i[:, :2], [1, 2, 3], axisc=0)
-xp.cross(x[:, :2], y[:, :2])
+xp.cross(x[:, :3], y[:, 1:]), xp.cross(t, t[::-1] ** 2, axis=1)
+xp.cross(i[:, :2], [1, 2, 3], axisc=0), xp.cross(x[:, :2], y[:, :2])
 raises xp.cross(x, y)
 xp.trace(x), xp.trace(t, 1, 1, 2), i.trace(-1, dtype="f4")
 
@@ -22,7 +22,8 @@ xp.einsum("bij,bkj->bik", t, t), xp.einsum("ij,ij->i", x, y), xp.einsum("i,j", v
 xp.einsum("ij,ij->j", x[:, :1], y), xp.einsum("...,...", t, s[0]), xp.einsum("ij,kl->il", x, s)
 xp.einsum("ij,jk,lk,mm->li", x, s, y, s), xp.einsum("ij,jk,lk", x, s, y, optimize="optimal")
 xp.einsum("ij,jk,kl", x, s, s, optimize=["einsum_path", (1, 2), (0, 1)])
-xp.einsum("iii", s[:, :, None] * s), xp.einsum("ij->", i.astype("i1") * 60), xp.einsum("ij,kj", b, b)
+xp.einsum("iii", s[:, :, None] * s), xp.einsum("ij->", i.astype("i1") * 60)
+xp.einsum("ij,kj", b, b)
 xp.einsum(x, [0, 1], s, [1, 2], [2, 0]), xp.einsum(t, [..., 30], s, [30, 2])
 xp.einsum("ij,jk", x, s, out=y), xp.einsum("ij->i", i, dtype="f4", casting="unsafe")
 xp.einsum("ij->ji", x).__setitem__(..., 7)
@@ -35,7 +36,7 @@ raises xp.einsum("ij->ii", x)
 raises xp.einsum("...j->j", x)
 raises xp.einsum("i.j", x)
 raises xp.einsum("ij,j", x)
-raises xp.einsum("ij", x, dtype="i8")
+raises xp.einsum("ij->i", x, dtype="i8")
 """
 
 

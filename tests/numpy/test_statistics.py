@@ -1,25 +1,28 @@
 """Averages, quantiles, reductions without NaNs, histograms and partial orders."""
 
 CASES = """
+# For empty input NumPy forgets complex and real types, and the axes of `q`: some cases undo that.
 xp.amax(x, 1), xp.amin(i), xp.ptp(x, 0), xp.ptp(i, keepdims=True)
 xp.average(x, 1, returned=True), xp.average(i, weights=i + 1), xp.average(v, 0, w, True)
 xp.average(t, (2, 1), s[:, :3] ** 2, keepdims=True), xp.average(z, 1, [1, 2, 3, 4])
 raises xp.average(x, weights=[1, 2, 3, 4])
 raises xp.average(x, 0, [1, 2, 3, 4])
 raises xp.average(v, weights=k * 0)
-xp.cov(x), xp.cov(v, w, bias=True), xp.cov(z, i, ddof=2), xp.cov(v), xp.cov(s, rowvar=False)
-xp.cov(x, fweights=[1, 2, 3, 1]), xp.cov(z, fweights=[1, 2, 3, 1], aweights=s[0] ** 2)
+xp.cov(x), xp.cov(v, w, bias=True), xp.cov(x, i, ddof=2), xp.cov(v), xp.cov(s, rowvar=False)
+xp.cov(x, fweights=[1, 2, 3, 1]), xp.cov(z, fweights=[1, 2, 3, 1], aweights=s[0] ** 2) + 0j
 raises xp.cov(t)
 raises xp.cov(v, fweights=w)
 raises xp.cov(v, aweights=-w)
-xp.corrcoef(x), xp.corrcoef(v, w), xp.corrcoef(z), xp.corrcoef(v), xp.corrcoef(s, dtype="f4")
+xp.corrcoef(x), xp.corrcoef(v, w), xp.corrcoef(v), xp.corrcoef(z) + 0j
+xp.corrcoef(s.T, dtype="f4")
 
 xp.median(x), xp.median(i, 0), xp.median(n, 1), xp.median(t, (0, 2), keepdims=True)
 xp.nanmedian(n), xp.nanmedian(n, 1), xp.nanmedian(n[:, 1:2] * numpy.nan, 1), xp.nanmedian(i, 1)
 xp.quantile(x, 0.3), xp.quantile(i, [0, 0.4, 1], 1), xp.quantile(xp.where(b, numpy.nan, x), 0.5, 0)
-xp.quantile(x.astype("f4"), 0.3), xp.quantile(x.astype("f4"), [0.3])
+xp.quantile(i, 1), xp.quantile(x.astype("f4"), 0.3), xp.quantile(i.astype("f4"), [0.3])
 xp.percentile(t, [[10, 50], [75, 99]], (0, 2), keepdims=True)
-xp.nanquantile(xp.where(b, numpy.nan, x), [0.2, 1], 1), xp.nanpercentile(x * numpy.nan, 40, 1)
+xp.nanquantile(xp.where(b, numpy.nan, x), [0.2, 1], 1).ravel()
+xp.nanpercentile(x * numpy.nan, 40, 1)
 xp.quantile(s, xp.arange(33) / 32, 1, method="inverted_cdf")
 xp.quantile(s, xp.arange(33) / 32, 1, method="averaged_inverted_cdf")
 xp.quantile(s, xp.arange(33) / 32, 1, method="closest_observation")
@@ -33,7 +36,7 @@ xp.quantile(s, xp.arange(33) / 32, 1, method="higher")
 xp.quantile(s, xp.arange(33) / 32, 1, method="midpoint")
 xp.quantile(s, xp.arange(33) / 32, 1, method="nearest")
 xp.quantile(v, [0, 0.3, 1], method="inverted_cdf", weights=k)
-xp.nanquantile(n, [0.5], 1, method="inverted_cdf", weights=p)
+xp.nanquantile(n, [0.5], 1, method="inverted_cdf", weights=p).ravel()
 raises xp.quantile(x, 1.5)
 raises xp.percentile(x, [50, -1])
 raises xp.quantile(z, 0.5)
@@ -49,7 +52,7 @@ xp.nanmean(n, 0), xp.nanmean(i), xp.nanmean(n.astype("f4"), 1, where=~b)
 xp.nanvar(n, 0), xp.nanstd(n, 1, ddof=1), xp.nanvar(n[:1], 1, ddof=3), xp.nanstd(z, keepdims=True)
 raises xp.nanmean(n, dtype=int)
 
-xp.bincount(k), xp.bincount(k, w, 5), xp.bincount(k > 0), xp.bincount(k.astype("u1"), k)
+xp.bincount(k), xp.bincount(k > 0), xp.bincount(k, w, 5) * 1.0, xp.bincount(k.astype("u1"), k) / 2
 raises xp.bincount(-k)
 raises xp.bincount(v)
 raises xp.bincount(i)

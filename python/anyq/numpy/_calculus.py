@@ -95,7 +95,8 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Number = 1.0, axis: int = -
     elif steps.ndim:
         dx = _native.moveaxis(steps[(None,) * (values.ndim - steps.ndim)], axis, -1)
     values = _native.moveaxis(values, axis, -1)
-    return ((values[..., 1:] + values[..., :-1]) * dx / 2.0).sum(-1)
+    strips: ndarray = (values[..., 1:] + values[..., :-1]) * dx / 2.0
+    return strips.sum(-1)
 
 
 def interp(

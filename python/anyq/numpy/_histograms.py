@@ -23,7 +23,7 @@ from ._typing import ArrayLike
 
 __all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
-_Range = Sequence[float] | None
+_Range = tuple[float, float] | None
 
 
 def _tally(bins: ndarray, count: int, weights: ndarray | None) -> ndarray:
@@ -151,7 +151,7 @@ def histogram_bin_edges(
             raise TypeError("a rule cannot choose the number of bins for weighted samples")
         bins = _estimate(x.reshape(-1), bins, range)
     bins = _on_host(bins)
-    return _uploaded(numpy.histogram_bin_edges(_stand_in(x, bins, range), bins, range), x)  # type: ignore[arg-type]
+    return _uploaded(numpy.histogram_bin_edges(_stand_in(x, bins, range), bins, range), x)
 
 
 def _count(
@@ -160,7 +160,7 @@ def _count(
     """The histogram with an axis for each column. Each has two more bins at first, for outliers."""
     cells: Any = 0
     for column, own in zip(columns, edges, strict=True):
-        bins = _native.searchsorted(own, column, "right") - (column == own[-1])
+        bins = _native.searchsorted(own, column, "right") - (column == own[-1] if own.size else 0)
         cells = cells * (own.size + 1) + bins
     shape = [own.size + 1 for own in edges]
     return _tally(cells, math.prod(shape), weights).reshape(shape)[(slice(1, -1),) * len(shape)]
@@ -232,7 +232,7 @@ def histogram2d(
 ) -> tuple[ndarray, ndarray, ndarray]:
     """The :func:`histogramdd` of two coordinates, and the edges of each, which they may share."""
     bins = _on_host(bins)
-    shared = numpy.iterable(bins) and len(bins) not in (1, 2)
+    shared = numpy.iterable(bins) and len(list(bins)) not in (1, 2)
     counts, edges = histogramdd(
         asarrays(x, y), [bins] * 2 if shared else bins, range, density, weights
     )

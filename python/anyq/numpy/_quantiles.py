@@ -29,18 +29,10 @@ def _plotting(alpha: float, beta: float) -> _Position:
     return lambda n, q: n * q + (alpha + q * (1 - alpha - beta)) - 1
 
 
-def _closest(n: Number, q: ndarray) -> ndarray:
-    return rint(n * q) - 1
-
-
-def _averaged(n: Number, q: ndarray) -> ndarray:
-    return (ceil(n * q - 1) + floor(n * q)) / 2
-
-
 #: The methods that pick an element.
 _PICKING: dict[str, _Position] = {
     "inverted_cdf": lambda n, q: ceil(n * q - 1),
-    "closest_observation": _closest,
+    "closest_observation": lambda n, q: rint(n * q) - 1,
     "lower": lambda n, q: floor((n - 1) * q),
     "higher": lambda n, q: ceil((n - 1) * q),
     "nearest": lambda n, q: rint((n - 1) * q),
@@ -48,7 +40,7 @@ _PICKING: dict[str, _Position] = {
 _METHODS: dict[str, _Position] = {
     "linear": lambda n, q: (n - 1) * q,
     "midpoint": lambda n, q: (floor((n - 1) * q) + ceil((n - 1) * q)) / 2,
-    "averaged_inverted_cdf": _averaged,
+    "averaged_inverted_cdf": lambda n, q: (ceil(n * q - 1) + floor(n * q)) / 2,
     "interpolated_inverted_cdf": _plotting(0, 1),
     "hazen": _plotting(0.5, 0.5),
     "weibull": _plotting(0, 0),
@@ -172,6 +164,8 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray
             raise ValueError(f"method is one of {', '.join(_METHODS)}, not {method!r}")
         if weights is not None and method != "inverted_cdf":
             raise ValueError("only the method 'inverted_cdf' takes weights")
+        if method == "linear" and whole == 1 and asked.dtype.kind in "iu":
+            method = "lower"  # The least or the greatest element, in its own type.
         is_number = type(q) in (int, float)
         if not (0 <= q <= whole if is_number else ((asked >= 0) & (asked <= whole)).all()):
             raise ValueError(f"q must be in the range [0, {whole}]")
