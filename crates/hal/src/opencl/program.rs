@@ -18,6 +18,7 @@ mod cl {
     pub const KERNEL_LOCAL_MEM_SIZE: u32 = 0x11B2;
     pub const KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: u32 = 0x11B3;
     pub const KERNEL_PRIVATE_MEM_SIZE: u32 = 0x11B4;
+    pub const KERNEL_PROGRAM: u32 = 0x1194;
     pub const KERNEL_MAX_NUM_SUB_GROUPS: u32 = 0x11B9;
     pub const KERNEL_COMPILE_NUM_SUB_GROUPS: u32 = 0x11BA;
     pub const KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: u32 = 0x2033;
@@ -214,6 +215,16 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
+    /// Another object for the same function as `kernel`, with no argument set.
+    fn fresh(&self, kernel: &Owned) -> Result<Owned> {
+        let (api, name) = (kernel.api, c_string(&self.signature.symbol)?);
+        // SAFETY: the kernel is valid and keeps its program so, and the new reference is ours.
+        unsafe {
+            let program: Handle = api.clGetKernelInfo(kernel.handle, cl::KERNEL_PROGRAM)?;
+            Ok(api.own(api.clCreateKernel(program, name.as_ptr())?, Api::clReleaseKernel))
+        }
+    }
+
     /// Queues a launch and returns its event.
     ///
     /// # Safety
@@ -225,14 +236,19 @@ impl Kernel {
         args: &[Arg<'_>],
     ) -> Result<Handle> {
         let owned = self.owned.lock().unwrap_or_else(PoisonError::into_inner);
-        let (Owned { api, handle, .. }, name) = (&*owned, &self.signature.name);
+        // NVIDIA's driver takes a null pointer only as a null buffer, and only for a parameter that
+        // has never had an SVM pointer. A queued launch outlives the object that it was made with.
+        let has_null = args.iter().any(|arg| matches!(arg, Arg::Pointer(to, _) if to.is_null()));
+        let fresh =
+            (has_null && self.context.is_nvidia()).then(|| self.fresh(&owned)).transpose()?;
+        let Owned { api, handle, .. } = fresh.as_ref().unwrap_or(&owned);
+        let name = &self.signature.name;
         let usm = self.context.usm;
         for (index, arg) in (0..).zip(args) {
             // SAFETY: the kernel is valid and locked, and a value has that length.
             let set = unsafe {
                 match *arg {
-                    // NVIDIA's driver takes a null pointer only as a null buffer.
-                    Arg::Pointer(ref to, _) if to.is_null() && self.context.is_nvidia() => api
+                    Arg::Pointer(ref to, _) if to.is_null() && fresh.is_some() => api
                         .clSetKernelArg(
                             *handle,
                             index,
