@@ -182,7 +182,8 @@ unsafe fn store<const N: usize>(
 pub unsafe fn gather(size: usize, tile: usize, base: usize, offsets: usize, count: usize) {
     // SAFETY: the caller vouches for the offsets, what they lead to, and the tile.
     with_size!(size, N => unsafe {
-        for (at, &offset) in std::slice::from_raw_parts(offsets as *const i64, count).iter().enumerate() {
+        let offsets = std::slice::from_raw_parts(offsets as *const i64, count);
+        for (at, &offset) in offsets.iter().enumerate() {
             bytes(tile + at * N, base.wrapping_add(offset as usize), N);
         }
     });

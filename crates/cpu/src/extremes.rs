@@ -42,9 +42,8 @@ pub unsafe fn locate(
 ) {
     with_equality!(dtype, T => {
         // SAFETY: the caller's contract.
-        let (extremes, rows) = unsafe {
-            (from_raw_parts(extremes as *const T, indices.len()), from_raw_parts(rows as *const T, indices.len() * len))
-        };
+        let slice = |address: usize, len| unsafe { from_raw_parts(address as *const T, len) };
+        let (extremes, rows) = (slice(extremes, indices.len()), slice(rows, indices.len() * len));
         for ((index, &extreme), row) in indices.iter_mut().zip(extremes).zip(rows.chunks(len)) {
             let found = match is_nan(extreme) {
                 true => row.iter().position(|&value| is_nan(value)),
@@ -63,7 +62,8 @@ pub unsafe fn locate(
 pub unsafe fn mark(dtype: DType, indices: &mut [i64], before: usize, after: usize, row: usize) {
     with_equality!(dtype, T => {
         // SAFETY: the caller's contract.
-        let [before, after] = [before, after].map(|at| unsafe { from_raw_parts(at as *const T, indices.len()) });
+        let slice = |address: usize| unsafe { from_raw_parts(address as *const T, indices.len()) };
+        let (before, after) = (slice(before), slice(after));
         for ((index, &before), &after) in indices.iter_mut().zip(before).zip(after) {
             *index = if (before != after) & !is_nan(before) { row as i64 } else { *index };
         }

@@ -93,7 +93,8 @@ unsafe fn write_rows(scatter: &Scatter, rows: Range<usize>, columns: Range<usize
                     let (to, from) = ends(row, columns.start);
                     copy::bytes(to, from, columns.len() * N);
                 } else {
-                    columns.clone().map(|column| ends(row, column)).for_each(|(to, from)| copy::bytes(to, from, N));
+                    let cells = columns.clone().map(|column| ends(row, column));
+                    cells.for_each(|(to, from)| copy::bytes(to, from, N));
                 }
             }
         });

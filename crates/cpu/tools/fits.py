@@ -77,7 +77,7 @@ FITS = {
     ),
     "LONG_LOG": (
         "(2 atanh(t / 2) - t - t^3 / 12) / t^5, in t^2",
-        both(of_square(lambda t: (2 * mp.atanh(t / 2) - t - t**3 / 12) / t**5), 0, 0.118, 2, 8),
+        both(of_square(lambda t: (2 * mp.atanh(t / 2) - t - t**3 / 12) / t**5), 0, 0.118, 3, 8),
     ),
     "SIN": (
         "(sin(x) - x) / x^3, in x^2",

@@ -125,7 +125,7 @@ macro_rules! pick {
 }
 
 at_each_level! {
-    /// Applies the body to each element. Operand number `ONE`, counting from 1, is a single element.
+    /// Applies the body to each element. Operand number `ONE`, from 1, is a single element.
     fn map[O: Lane, A: Lane, B: Lane, C: Lane, F: Fn(A, B, C) -> O + Copy, const ONE: u8]
     (out: &mut [O::Stored], a: &[A::Stored], b: &[B::Stored], c: &[C::Stored]) {
         let (count, apply) = (out.len(), body::<F>());

@@ -26,12 +26,14 @@ impl Casts {
         let mut casts = Self([[None; 14]; 14]);
         macro_rules! cast {
             ($builder:ident $from:ident => $($to:ident)+: |$a:ident: $A:ty| $body:expr) => {
-                casts.enter($from, &[$($to),+], Loops::$builder(level, |$a: $A, (), ()| $body).plain)
+                let loops = Loops::$builder(level, |$a: $A, (), ()| $body);
+                casts.enter($from, &[$($to),+], loops.plain);
             };
         }
         // The builders are for floating-point targets, and for 64-bit ones and `Bool`.
         macro_rules! from_real {
-            ($($from:ident $A:ty, $float:ident $wide:ident, |$a:ident| $number:expr, $whole:expr;)*) => {$(
+            ($($from:ident $A:ty, $float:ident $wide:ident,
+                |$a:ident| $number:expr, $whole:expr;)*) => {$(
                 cast!($wide $from => Bool: |a: $A| a != <$A>::default());
                 cast!(rare $from => I8 U8: |$a: $A| $whole as u8);
                 cast!(rare $from => I16 U16: |$a: $A| $whole as u16);

@@ -70,7 +70,9 @@ macro_rules! builder {
 macro_rules! reducers {
     ($d:tt $($op:ident)*) => {
         macro_rules! folding {
-            $(($op, $d loops:expr, $d level:ident, $d body:ident) => { $d loops.folding($d level, $d body) };)*
+            $(($op, $d loops:expr, $d level:ident, $d body:ident) => {
+                $d loops.folding($d level, $d body)
+            };)*
             ($d other:ident, $d loops:expr, $d level:ident, $d body:ident) => { $d loops };
         }
     };
@@ -90,7 +92,9 @@ macro_rules! class {
     (signed $($rest:tt)*) => { enter!($($rest)* i8: I8, i16: I16, i32: I32, i64: I64) };
     (unsigned $($rest:tt)*) => { enter!($($rest)* u8: U8, u16: U16, u32: U32, u64: U64) };
     (int $($rest:tt)*) => {{ class!(signed $($rest)*); class!(unsigned $($rest)*) }};
-    (bits $($rest:tt)*) => { enter!($($rest)* u8: U8 I8, u16: U16 I16, u32: U32 I32, u64: U64 I64) };
+    (bits $($rest:tt)*) => {
+        enter!($($rest)* u8: U8 I8, u16: U16 I16, u32: U32 I32, u64: U64 I64)
+    };
     (half $($rest:tt)*) => { enter!($($rest)* f32: F16) };
     (float $($rest:tt)*) => { enter!($($rest)* f32: F32 F16, f64: F64) };
     (complex $($rest:tt)*) => { enter!($($rest)* Complex32: C64, Complex64: C128) };

@@ -15,6 +15,7 @@ const EXACT_LN_2: Exact = (LN_2, 2.3190468138462996e-17);
 const EXACT_LOG2_E: Exact = (LOG2_E, 2.0355273740931033e-17);
 const EXACT_LOG10_2: Exact = (LOG10_2, -2.8037281277851704e-18);
 const EXACT_LOG10_E: Exact = (LOG10_E, 1.098319650216765e-17);
+const EXACT_TWELFTH: Exact = (1.0 / 12.0, 4.625929269271485e-18);
 const EXACT_HALF_PI: Exact = (FRAC_PI_2, 6.123233995736766e-17);
 
 /// The constant as the sum of two numbers.
@@ -187,44 +188,41 @@ pub fn logaddexp<T: Real>(x: T, y: T) -> T {
     (if x > y { x } else { y }) + log1p(exp(-(x - y).abs()))
 }
 
-/// `log(x)` as a sum of two numbers, good to about 65 bits, for a positive normal `x`.
+/// `log(x)` as a sum of two numbers, with a dozen bits to spare, for a positive normal `x`.
 #[inline(always)]
-fn long_log(x: f64) -> (f64, f64) {
-    let product = |a: f64, b: f64| (a * b, a.mul_add(b, -(a * b)));
-    let ordered_sum = |a: f64, b: f64| (a + b, (a - (a + b)) + b);
+fn long_log<T: Real>(x: T) -> (T, T) {
+    let product = |a: T, b: T| (a * b, a.mul_add(b, -(a * b)));
+    let ordered_sum = |a: T, b: T| (a + b, (a - (a + b)) + b);
+    let ((twelfth, twelfth_low), (ln_2, ln_2_low)) =
+        (parts::<T>(EXACT_TWELFTH), parts::<T>(EXACT_LN_2));
     let (e, m) = x.split();
     // log(m) = t + t^3 / 12 + t^5 P(t^2), where t = f / (1 + f / 2).
-    let f = m - 1.0;
-    let inverse = 2.0 / (m + 1.0);
+    let f = m - T::one();
+    let inverse = T::of(2.0) / (m + T::one());
     let t = f * inverse;
-    let t_low = (-0.5 * f).mul_add(t, f - t) * inverse;
+    let t_low = (T::of(-0.5) * f).mul_add(t, f - t) * inverse;
     let (square, square_low) = product(t, t);
     let (cube, cube_low) = product(square, t);
-    let (third, third_low) = product(cube, 1.0 / 12.0);
-    let higher = square.mul_add(polynomial(square, fits::LONG_LOG), 4.625929269271485e-18);
-    let small =
-        cube.mul_add(higher, square_low.mul_add(t, cube_low).mul_add(1.0 / 12.0, third_low));
-    let (whole, whole_low) = product(e, LN_2);
+    let (third, third_low) = product(cube, twelfth);
+    let higher = square.mul_add(polynomial(square, fits::LONG_LOG), twelfth_low);
+    let small = cube.mul_add(higher, square_low.mul_add(t, cube_low).mul_add(twelfth, third_low));
+    let (whole, whole_low) = product(e, ln_2);
     let (first, first_low) = ordered_sum(whole, t);
     let (second, second_low) = ordered_sum(first, third);
-    let low = t_low.mul_add(square.mul_add(0.25, 1.0), small) + e.mul_add(EXACT_LN_2.1, whole_low);
+    let slope = square.mul_add(T::of(0.25), T::one());
+    let low = t_low.mul_add(slope, small) + e.mul_add(ln_2_low, whole_low);
     ordered_sum(second, low + (first_low + second_low))
 }
 
 #[inline(always)]
 pub fn pow<T: Real>(x: T, y: T) -> T {
-    let (base, exponent) = (x.abs().wide(), y.wide());
-    let magnitude = T::of(if T::DOUBLE {
-        let (log, log_low) = long_log(base);
-        let high = exponent * log;
-        scaled_exp(1.0, high, exponent.mul_add(log_low, exponent.mul_add(log, -high)))
-    } else {
-        normal_exp(within(exponent * log(base), 150.0))
-    });
+    let (log, log_low) = long_log(x.abs());
+    let high = y * log;
+    let magnitude = scaled_exp(T::one(), high, y.mul_add(log_low, y.mul_add(log, -high)));
     let (rounded, whole) = nearest(y, 1.0);
     let negative = x < T::zero();
     let handled =
-        is_positive_normal(x.abs()) & (y.abs() < either(1e6, 1e9)) & (!negative | (whole == y));
+        is_positive_normal(x.abs()) & (y.abs() < either(1e4, 1e9)) & (!negative | (whole == y));
     only_if(handled, if negative & rounded.bit(0) { -magnitude } else { magnitude })
 }
 
