@@ -271,7 +271,7 @@ impl Pass<'_> {
             ],
             scalars: smallvec![],
         };
-        // SAFETY: the first pass wrote every partial value and each winner's index, and the output has room for all.
+        // SAFETY: the first pass wrote every partial value and each winner's index.
         unsafe {
             crate::run(&program, &launch, threads)?;
             // An index so far is that of the winning leaf.
