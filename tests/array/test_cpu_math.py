@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import anyq.numpy as anp
-from anyq.numpy import _native
+from anyq.numpy._operations import TABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -33,7 +33,7 @@ def on_cpu(name, *operands):
     placed = (
         anp.asarray(x, device="native_cpu") if isinstance(x, np.ndarray) else x for x in operands
     )
-    return anp.asnumpy((getattr(anp, name, None) or getattr(_native, name))(*placed))
+    return anp.asnumpy((getattr(anp, name, None) or TABLE[name])(*placed))
 
 
 def edges(dtype):
