@@ -133,10 +133,10 @@ impl Lent {
     /// Nothing else uses the memory meanwhile.
     pub unsafe fn bytes_mut(&mut self) -> Option<&mut [u8]> {
         let len = self.bytes().filter(|_| self.0.readonly == 0)?.len();
-        // SAFETY: as in `bytes`, and the caller's contract.
         Some(if len == 0 {
             &mut []
         } else {
+            // SAFETY: as in `bytes`, and the caller's contract.
             unsafe { std::slice::from_raw_parts_mut(self.0.buf.cast(), len) }
         })
     }

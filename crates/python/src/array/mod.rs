@@ -44,6 +44,7 @@ macro_rules! natives {
         $(
             $(#[$attribute])*
             #[pyfunction]
+            #[allow(clippy::too_many_arguments, reason = "the arguments are Python's")]
             fn $name<'py>(
                 py: Python<'py>,
                 $($argument: $type),*
