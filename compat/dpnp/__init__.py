@@ -10,7 +10,7 @@ from anyq.numpy import *  # noqa: F403
 from . import _helpers, exceptions, tensor
 from ._helpers import *  # noqa: F403
 
-__all__ = [*_numpy.__all__, *_helpers.__all__, "exceptions", "get_include", "tensor"]
+__all__ = [*vars(_numpy)["__all__"], *_helpers.__all__, "exceptions", "get_include", "tensor"]
 __all__ += _numpy._SUBMODULES
 
 #: The release of dpnp whose interface this is, since programs compare it with dpnp's history.

@@ -1,5 +1,6 @@
 """`anyq.numpy` with the further names of Intel's tensor library. It is also `dpctl.tensor`."""
 
+import builtins
 import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -33,7 +34,7 @@ def usm_ndarray_str(
     x: _xp.ndarray,
     line_width: int | None = None,
     precision: int | None = None,
-    suppress: bool | None = None,
+    suppress: builtins.bool | None = None,
     **options: Any,
 ) -> str:
     """`str(x)` under other print options."""
@@ -45,7 +46,7 @@ def usm_ndarray_repr(
     x: _xp.ndarray,
     line_width: int | None = None,
     precision: int | None = None,
-    suppress: bool | None = None,
+    suppress: builtins.bool | None = None,
     prefix: str = "usm_ndarray",
 ) -> str:
     """`repr(x)` under other print options, and with `prefix` for the name of the class."""
@@ -60,7 +61,7 @@ def cumulative_logsumexp(
     *,
     axis: int | None = None,
     dtype: Any = None,
-    include_initial: bool = False,
+    include_initial: builtins.bool = False,
     out: _xp.ndarray | None = None,
 ) -> _xp.ndarray:
     """The running logarithm of the sum of exponentials."""
@@ -116,7 +117,7 @@ def get_coerced_usm_type(usm_types: Iterable[str], /) -> str | None:
     )
 
 
-def validate_usm_type(usm_type: str | None, /, *, allow_none: bool = True) -> None:
+def validate_usm_type(usm_type: str | None, /, *, allow_none: builtins.bool = True) -> None:
     """Raises unless `usm_type` names a kind of memory."""
     if not isinstance(usm_type, str) and not (usm_type is None and allow_none):
         raise TypeError(f"usm_type is a string, not {type(usm_type).__name__}")

@@ -187,7 +187,7 @@ class _Grid:
     def _axis(self, span: slice, dtype: DTypeLike) -> ndarray:
         start, stop, step = span.start or 0, span.stop, 1 if span.step is None else span.step
         if isinstance(step, complex | numpy.complexfloating):
-            count = int(abs(step))
+            count = int(abs(complex(step)))
             step = (stop - start) / max(count - 1, 1)
         else:
             count = math.ceil((stop - start) / step)

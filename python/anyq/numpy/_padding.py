@@ -9,20 +9,21 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._creation import arange, full, linspace
-from ._elementwise import where
 from ._native import asarrays, ndarray
-from ._operations import minimum
+from ._operations import TABLE, minimum
 from ._support import beside, on_host
 from ._typing import ArrayLike
 
 __all__ = ["pad"]
+
+_where = TABLE["where"]
 
 
 def _median(x: ndarray) -> ndarray:
     ordered = _native.sort(x, 0, False)
     middle = ordered[(len(x) - 1) // 2 : len(x) // 2 + 1].mean(0)
     # A NaN sorts last, and is then the answer.
-    return where(ordered[-1] != ordered[-1], ordered[-1], middle)
+    return _where(ordered[-1] != ordered[-1], ordered[-1], middle)
 
 
 _STATISTICS: dict[str, Callable[[ndarray], ndarray]] = {
@@ -60,7 +61,7 @@ def _mirrored(x: ndarray, width: int, repeats_edge: bool, is_odd: bool) -> ndarr
     # Mirrored through its end points, the array rises by the same amount in each period.
     column = (slice(None), *(None,) * (x.ndim - 1))
     rise = (places // period).astype(x.dtype)[column] * 2 * (x[-1] - x[0])
-    return where((phase > last)[column], 2 * x[-1] - picked, picked) + rise
+    return _where((phase > last)[column], 2 * x[-1] - picked, picked) + rise
 
 
 def _after(x: ndarray, width: int, mode: str, option: Any) -> ndarray:
