@@ -62,18 +62,27 @@ def test_cases(case, compare):
 
 @pytest.mark.needs("fp64")
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_error_functions(queue, dtype):
+@pytest.mark.parametrize(
+    "function",
+    [
+        xp.scipy.special.erf,
+        xp.scipy.special.erfc,
+        xp.scipy.special.erfcx,
+        xp.scipy.special.erfinv,
+        xp.scipy.special.erfcinv,
+    ],
+)
+def test_error_functions(queue, function, dtype):
     info = numpy.finfo(dtype)
     tiny = numpy.geomspace(float(info.tiny), 0.5, 40)
     unit = [*tiny, *(1 - tiny), *numpy.linspace(-1.5, 2.5, 41), numpy.nan]
     line = [*numpy.linspace(-4, 9, 53), 30, 1e20, numpy.inf, -numpy.inf, numpy.nan]
-    special = xp.scipy.special
-    assert (xp.erf, xp.erfc) == (special.erf, special.erfc)
-    for name in special.__all__:
-        x = numpy.array(unit if name.endswith("inv") else line, dtype)
-        found = getattr(special, name)(xp.asarray(x, device=queue))
-        assert found.dtype == dtype
-        expected = getattr(scipy.special, name)(x.astype(float))
-        numpy.testing.assert_allclose(
-            xp.asnumpy(found), expected, 100 * info.eps, info.tiny, err_msg=name
-        )
+    x = numpy.array(unit if function.__name__.endswith("inv") else line, dtype)
+    found = function(xp.asarray(x, device=queue))
+    assert found.dtype == dtype
+    expected = getattr(scipy.special, function.__name__)(x.astype(float))
+    numpy.testing.assert_allclose(xp.asnumpy(found), expected, 100 * info.eps, info.tiny)
+
+
+def test_erf_is_also_in_the_main_namespace():
+    assert (xp.erf, xp.erfc) == (xp.scipy.special.erf, xp.scipy.special.erfc)
