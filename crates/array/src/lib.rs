@@ -8,6 +8,7 @@ mod axes;
 mod elementwise;
 mod engine;
 mod exposure;
+pub mod fft;
 mod functions;
 pub mod fusion;
 mod indexing;

@@ -3,8 +3,8 @@
 //! own, so it may downcast them through [`Any`].
 
 use crate::{
-    Arg, Binary, Blas, Compiler, DeviceInfo, KernelLimits, Language, NdRange, Partition, Result,
-    Signature, Source, ThreadPool, bail,
+    Arg, Binary, Blas, Compiler, DeviceInfo, Fft, KernelLimits, Language, NdRange, Partition,
+    Result, Signature, Source, ThreadPool, bail,
 };
 use std::any::Any;
 use std::sync::Arc;
@@ -206,6 +206,12 @@ pub trait Queue: Any + Send {
     /// loads it.
     fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {
         Ok(None)
+    }
+
+    /// The vendor's Fourier transforms on this queue, if their library is installed. The first call
+    /// loads it.
+    fn fft(&mut self) -> Option<&mut dyn Fft> {
+        None
     }
 
     /// Returns a marker that is done once all earlier commands are, and starts those commands.

@@ -87,6 +87,30 @@ impl Engine for CpuEngine {
         })
     }
 
+    #[cfg(feature = "fft")]
+    fn fourier_rank(&mut self, _: &Queue) -> Result<usize> {
+        Ok(1)
+    }
+
+    #[cfg(feature = "fft")]
+    unsafe fn fourier(
+        &mut self,
+        work: Work<'_>,
+        fourier: &anyq_runtime::hal::Fourier,
+        input: usize,
+        output: usize,
+    ) -> Result<()> {
+        let anyq_runtime::hal::Fourier { batch, lengths: [_, _, len], double, inverse, real } =
+            *fourier;
+        let steps = len * len.ilog2() as usize;
+        compute(work, batch * steps, |pool| {
+            let plan = anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real });
+            // SAFETY: as above, and each task has rows of its own.
+            let task = |rows| unsafe { plan.run(input, output, rows) };
+            (pool as &dyn Threads).share(batch, steps as f32 / 2.0, &task);
+        })
+    }
+
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {
         let steps = (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k);
         // SAFETY: as above.

@@ -7,7 +7,7 @@ mod generated;
 
 use anyq_cpu::Dense;
 use anyq_ir::{Compact, Launch, Matmul, Op, Program, Scan, Scatter, Search, Sort};
-use anyq_runtime::{Queue, Result, Usm};
+use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
 /// Where one call of an [`Engine`] runs.
 #[derive(Clone, Copy)]
@@ -58,6 +58,23 @@ pub(crate) trait Engine: Send {
 
     /// Writes rows at computed offsets.
     unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()>;
+
+    /// Over how many axes at once [`fourier`](Self::fourier) works; 0 if the engine has no library
+    /// for it.
+    fn fourier_rank(&mut self, _: &Queue) -> Result<usize> {
+        Ok(0)
+    }
+
+    /// Transforms `input` into `output`, which are aligned for a whole complex number.
+    unsafe fn fourier(
+        &mut self,
+        work: Work<'_>,
+        _: &Fourier,
+        _input: usize,
+        _output: usize,
+    ) -> Result<()> {
+        bail!(Unsupported, "{} has no library of Fourier transforms", work.queue.device())
+    }
 
     /// Multiplies matrices.
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()>;

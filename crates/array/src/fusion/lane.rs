@@ -232,6 +232,11 @@ impl Array {
         self.finish_if_visible(arrays())
     }
 
+    /// See [`Engine::fourier_rank`].
+    pub(crate) fn fourier_rank(&self) -> Result<usize> {
+        self.lane().state.lock().launcher.engine.fourier_rank(&self.queue)
+    }
+
     /// Calls `inspect` under the lock, once all deferred work is launched and this array has memory.
     pub(crate) fn settled<R>(
         &self,

@@ -9,6 +9,7 @@ mod card;
 mod constants;
 mod context;
 mod event;
+mod fft;
 mod geometry;
 mod kernel;
 mod properties;

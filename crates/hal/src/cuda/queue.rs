@@ -5,10 +5,11 @@ use super::blas::Session;
 use super::card::Card;
 use super::constants::{INVALID_VALUE, NON_BLOCKING};
 use super::event::{Event, Mark};
+use super::fft::Plans;
 use super::kernel::Function;
 use super::staging;
 use crate::{
-    Arg, Blas, ErrorKind, Kernel, Marker, NdRange, Precedence, Queue, Result, UsmKind, ours,
+    Arg, Blas, ErrorKind, Fft, Kernel, Marker, NdRange, Precedence, Queue, Result, UsmKind, ours,
 };
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,6 +21,7 @@ pub(super) struct Stream {
     profiling: bool,
     /// `None` until it is asked for.
     blas: Option<Option<Session>>,
+    fft: Option<Option<Plans>>,
 }
 
 impl Stream {
@@ -27,13 +29,14 @@ impl Stream {
         let _current = card.enter()?;
         // SAFETY: the call writes one handle.
         let handle = card.api.ask(|out| unsafe { card.api.create_stream(out, NON_BLOCKING) })?;
-        Ok(Self { card, handle, profiling, blas: None })
+        Ok(Self { card, handle, profiling, blas: None, fft: None })
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         self.blas = None;
+        self.fft = None;
         // SAFETY: the stream is live, and work on it still runs to its end.
         self.card.release(|api| unsafe { api.destroy_stream(self.handle) });
     }
@@ -143,6 +146,11 @@ impl Queue for Stream {
             self.blas = Some(Session::open(self.card, self.handle)?);
         }
         Ok(self.blas.iter_mut().flatten().next().map(|session| session as _))
+    }
+
+    fn fft(&mut self) -> Option<&mut dyn Fft> {
+        let plans = self.fft.get_or_insert_with(|| Plans::open(self.card, self.handle));
+        plans.as_mut().map(|plans| plans as _)
     }
 
     fn native(&self) -> usize {

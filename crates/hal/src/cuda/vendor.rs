@@ -98,8 +98,13 @@ impl Vendor {
         let usual = PathBuf::from(self.pick("/usr/local/cuda", "/opt/rocm"));
         let mut found = Vec::new();
         for release in (self.oldest()..=major).rev() {
-            // hipBLAS 2 belongs to ROCm 6.
-            let file = format!("lib{name}.so.{}", release - if name == "hipblas" { 4 } else { 0 });
+            // hipBLAS 2 belongs to ROCm 6, and cuFFT and cuSOLVER 12 to CUDA 13.
+            let behind = match name {
+                "hipblas" => 4,
+                "cufft" | "cusolver" => 1,
+                _ => 0,
+            };
+            let file = format!("lib{name}.so.{}", release - behind);
             let under = |home: &PathBuf| ["lib64", "lib"].map(|lib| home.join(lib).join(&file));
             let wheels = [format!("cu{release}"), format!("cuda_{name}"), name.into()];
             let folders = wheels.map(|wheel| format!("nvidia/{wheel}/lib"));

@@ -4,6 +4,7 @@ use super::class::Ndarray;
 use super::transfer::to_array;
 use crate::convert::{Object, choose, type_name};
 use crate::error::{Error, Result, raise};
+use anyq_array::fft::{Norm, Transform};
 use anyq_array::{Array, Axes, Casting, Indexing, Order, Reducer, Side};
 use anyq_runtime::UsmKind;
 use pyo3::Borrowed;
@@ -128,6 +129,9 @@ named! {
     Casting, "a casting rule":
         "same_kind" SameKind, "unsafe" Unsafe, "safe" Safe, "equiv" Equiv, "no" No;
     UsmKind, "a usm_type": "device" Device, "shared" Shared, "host" Host;
+    Norm, "a norm": "backward" Backward, "ortho" Ortho, "forward" Forward;
+    Transform, "a transform":
+        "fft" Fft, "ifft" Ifft, "rfft" Rfft, "irfft" Irfft, "hfft" Hfft, "ihfft" Ihfft;
     Side, "a side": "left" Left, "right" Right;
     Indexing, "an indexing": "xy" Xy, "ij" Ij;
     Reducer, "a reduction": "add" Sum, "maximum" Max, "minimum" Min, "multiply" Prod,

@@ -12,7 +12,7 @@ use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, Scalar, defa
 use pyo3::prelude::*;
 
 /// The type that was asked for, or else the default one of `kind`.
-fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
+pub fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
     dtype.map_or_else(|| default_dtype(kind, place.queue.device()), |it| it.on(&place.queue))
 }
 

@@ -9,6 +9,7 @@ mod dlpack;
 mod dtype;
 mod elementwise;
 mod exposure;
+mod fft;
 mod functions;
 mod fusion;
 mod index;
@@ -30,6 +31,7 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dtype::register(module)?;
     elementwise::register(module)?;
     exposure::register(module)?;
+    fft::register(module)?;
     functions::register(module)?;
     fusion::register(module)?;
     input::register(module)?;

@@ -3,7 +3,7 @@
 use super::{Engine, Work};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
-use anyq_runtime::hal::{Arg, Gemm, NdRange, Source};
+use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 
 /// Prints each kernel's source to standard error before it is built.
@@ -21,11 +21,13 @@ pub(crate) struct GeneratedEngine {
     kernels: Vec<Kernel>,
     /// Whether the queue has a vendor's matrix products, once that has been asked.
     has_blas: Option<bool>,
+    /// The same for Fourier transforms.
+    has_fft: Option<bool>,
 }
 
 impl GeneratedEngine {
     pub(crate) fn new(_queue: &Queue) -> Self {
-        Self { generator: None, kernels: Vec::new(), has_blas: None }
+        Self { generator: None, kernels: Vec::new(), has_blas: None, has_fft: None }
     }
 
     /// # Safety
@@ -127,6 +129,31 @@ macro_rules! forward {
 }
 
 impl Engine for GeneratedEngine {
+    fn fourier_rank(&mut self, queue: &Queue) -> Result<usize> {
+        let load = || blocking(|| queue.stream().submit([], |queue| Ok(queue.fft().is_some())));
+        let known = self.has_fft.map_or_else(load, Ok)?;
+        Ok(if *self.has_fft.insert(known) { 3 } else { 0 })
+    }
+
+    unsafe fn fourier(
+        &mut self,
+        work: Work<'_>,
+        fourier: &Fourier,
+        input: usize,
+        output: usize,
+    ) -> Result<()> {
+        let (stream, absent) =
+            (work.queue.stream(), || error!(Unsupported, "no FFT library is installed"));
+        let prepare =
+            || stream.submit([], |queue| queue.fft().ok_or_else(absent)?.prepare(fourier));
+        let workspace = stream.allocate(blocking(prepare)?, UsmKind::Device)?;
+        stream.submit(work.memory.iter().copied().chain([&workspace]), |queue| {
+            let (fft, workspace) = (queue.fft().ok_or_else(absent)?, workspace.as_ptr() as usize);
+            // SAFETY: the caller's contract, and the workspace has the size that was asked for.
+            unsafe { fft.run(fourier, input, output, workspace) }
+        })
+    }
+
     forward! {
         run(program: &Program, launch: &Launch);
         scan(scan: &Scan);

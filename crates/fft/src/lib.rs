@@ -1,0 +1,110 @@
+//! Fourier transforms on the CPU, for anyq's arrays.
+//!
+//! The libraries behind it are slow to compile. So that this happens once, no public function is
+//! generic, and the crate depends on no other of anyq's.
+
+use realfft::RealFftPlanner;
+use rustfft::num_complex::Complex;
+use rustfft::{FftDirection, FftNum, FftPlanner};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// How many plans are kept. One takes about as much memory as a row.
+const PLANS: usize = 8;
+
+/// An unscaled transform of the rows of a C-ordered matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transform {
+    /// The number of points. Beside a real row, the complex one has `len / 2 + 1`.
+    pub len: usize,
+    /// Whether numbers are made of `f64`, rather than `f32`.
+    pub double: bool,
+    /// Whether the exponent is positive.
+    pub inverse: bool,
+    /// Whether the input of a forward transform, or the output of an inverse one, is real.
+    pub real: bool,
+}
+
+/// Takes the addresses of the input and the output, and the rows to transform.
+type Rows = dyn Fn(usize, usize, Range<usize>) + Send + Sync;
+
+/// A transform with its tables made.
+#[derive(Clone)]
+pub struct Plan(Arc<Rows>);
+
+impl Plan {
+    /// Makes the plan, or finds it among those last used. `len` is not 0.
+    pub fn new(transform: Transform) -> Self {
+        static RECENT: Mutex<Vec<(Transform, Plan)>> = Mutex::new(Vec::new());
+        let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let known =
+            recent().iter().find(|(key, _)| *key == transform).map(|(_, plan)| plan.clone());
+        let make = if transform.double { plan::<f64> } else { plan::<f32> };
+        let plan = known.unwrap_or_else(|| Self(make(transform)));
+        let mut recent = recent();
+        recent.retain(|(key, _)| *key != transform);
+        recent.truncate(PLANS - 1);
+        recent.insert(0, (transform, plan.clone()));
+        plan
+    }
+
+    /// Transforms `rows`. An inverse real transform overwrites its input.
+    ///
+    /// # Safety
+    /// Those rows of both matrices are valid and apart, and nothing else writes them meanwhile.
+    pub unsafe fn run(&self, input: usize, output: usize, rows: Range<usize>) {
+        self.0(input, output, rows);
+    }
+}
+
+/// Row `index` of a matrix of `len` columns.
+fn row<T>(matrix: usize, len: usize, index: usize) -> *mut [T] {
+    let first = std::ptr::with_exposed_provenance_mut::<T>(matrix).wrapping_add(index * len);
+    std::ptr::slice_from_raw_parts_mut(first, len)
+}
+
+fn plan<T: FftNum>(Transform { len, inverse, real, .. }: Transform) -> Arc<Rows> {
+    let half = len / 2 + 1;
+    match (real, inverse) {
+        (false, _) => {
+            let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
+            let fft = FftPlanner::<T>::new().plan_fft(len, direction);
+            Arc::new(move |input, output, rows| {
+                let mut scratch = vec![Complex::from(T::zero()); fft.get_inplace_scratch_len()];
+                for at in rows {
+                    // SAFETY: the contract of `run`.
+                    let (from, to) = unsafe { (&*row(input, len, at), &mut *row(output, len, at)) };
+                    to.copy_from_slice(from);
+                    fft.process_with_scratch(to, &mut scratch);
+                }
+            })
+        }
+        (true, false) => {
+            let fft = RealFftPlanner::<T>::new().plan_fft_forward(len);
+            Arc::new(move |input, output, rows| {
+                let (mut copy, mut scratch) = (fft.make_input_vec(), fft.make_scratch_vec());
+                for at in rows {
+                    // SAFETY: the contract of `run`.
+                    let (from, to) =
+                        unsafe { (&*row(input, len, at), &mut *row(output, half, at)) };
+                    copy.copy_from_slice(from);
+                    fft.process_with_scratch(&mut copy, to, &mut scratch)
+                        .expect("the lengths are the plan's");
+                }
+            })
+        }
+        (true, true) => {
+            let fft = RealFftPlanner::<T>::new().plan_fft_inverse(len);
+            Arc::new(move |input, output, rows| {
+                let mut scratch = fft.make_scratch_vec();
+                for at in rows {
+                    // SAFETY: the contract of `run`.
+                    let (from, to) =
+                        unsafe { (&mut *row(input, half, at), &mut *row(output, len, at)) };
+                    // With the right lengths, an error only says that imaginary parts were ignored.
+                    _ = fft.process_with_scratch(from, to, &mut scratch);
+                }
+            })
+        }
+    }
+}

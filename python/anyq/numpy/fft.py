@@ -1,0 +1,144 @@
+"""Discrete Fourier transforms of any length, as in `numpy.fft`.
+
+>>> import anyq.numpy as np
+>>> np.round(abs(np.fft.rfft([1.0, 0.0, -1.0, 0.0]))).tolist()
+[0.0, 2.0, 0.0]
+
+An axis is cut, or padded with zeros, to `n` points, or to its entry in `s`, where -1 means all.
+`norm` says what is divided by the number of points: the inverse transform (`"backward"`, the
+default), the forward one (`"forward"`), or each by its square root (`"ortho"`). Single precision
+stays so. Where one side is real, the other has `n // 2 + 1` entries along the last of the axes.
+"""
+
+from typing import Protocol, SupportsIndex
+
+from .._anyq import SyclQueue
+from . import _native
+from ._native import ndarray
+from ._support import into
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
+
+
+class _Along(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike,
+        n: SupportsIndex | None = None,
+        axis: int = -1,
+        norm: str | None = None,
+        out: ndarray | None = None,
+    ) -> ndarray: ...
+
+
+class _Over(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike,
+        s: Ints | None = None,
+        axes: Ints | None = ...,
+        norm: str | None = None,
+        out: ndarray | None = None,
+    ) -> ndarray: ...
+
+
+def _describe(function: object, name: str, doc: str) -> None:
+    for attribute, value in [("__name__", name), ("__qualname__", name), ("__doc__", doc)]:
+        setattr(function, attribute, value)
+
+
+def _along(kind: str, what: str) -> _Along:
+    def transform(
+        a: ArrayLike,
+        n: SupportsIndex | None = None,
+        axis: int = -1,
+        norm: str | None = None,
+        out: ndarray | None = None,
+    ) -> ndarray:
+        return into(out, _native.fft_along(kind, a, n, axis, norm))
+
+    _describe(transform, kind, f"{what}, of `n` points along `axis`.")
+    return transform
+
+
+def _over(name: str, what: str) -> _Over:
+    def transform(
+        a: ArrayLike,
+        s: Ints | None = None,
+        axes: Ints | None = (-2, -1) if name.endswith("2") else None,
+        norm: str | None = None,
+        out: ndarray | None = None,
+    ) -> ndarray:
+        return into(out, _native.fft_over(name[:-1], a, s, axes, norm))
+
+    default = "two" if name.endswith("2") else "`len(s)`, or all"
+    _describe(transform, name, f"{what}, of shape `s` over `axes`: by default the last {default}.")
+    return transform
+
+
+def _family(kind: str, what: str) -> tuple[_Along, _Over, _Over]:
+    return _along(kind, what), _over(f"{kind}2", what), _over(f"{kind}n", what)
+
+
+fft, fft2, fftn = _family("fft", "The spectrum of a signal")
+ifft, ifft2, ifftn = _family("ifft", "The signal that has a spectrum")
+rfft, rfft2, rfftn = _family("rfft", "Half of the spectrum of a real signal")
+irfft, irfft2, irfftn = _family("irfft", "The real signal that has half of a spectrum")
+hfft = _along("hfft", "The real spectrum of half of a Hermitian signal")
+ihfft = _along("ihfft", "Half of the Hermitian signal that has a real spectrum")
+
+
+def fftfreq(
+    n: SupportsIndex,
+    d: float = 1.0,
+    device: DeviceLike = None,
+    *,
+    dtype: DTypeLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """The frequency of each entry of the spectrum of `n` samples that are `d` apart."""
+    return _native.frequencies(False, n, d, dtype, (device, usm_type, sycl_queue, None))
+
+
+def rfftfreq(
+    n: SupportsIndex,
+    d: float = 1.0,
+    device: DeviceLike = None,
+    *,
+    dtype: DTypeLike = None,
+    usm_type: str | None = None,
+    sycl_queue: SyclQueue | None = None,
+) -> ndarray:
+    """As `fftfreq`, for the spectrum that `rfft` gives."""
+    return _native.frequencies(True, n, d, dtype, (device, usm_type, sycl_queue, None))
+
+
+def fftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
+    """Moves frequency zero from the start to the middle of `axes`, by default all."""
+    return _native.fftshift(x, axes)
+
+
+def ifftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
+    """Undoes `fftshift`."""
+    return _native.ifftshift(x, axes)
