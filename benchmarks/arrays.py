@@ -49,7 +49,7 @@ def copy_rate(queue: anyq.SyclQueue, size: int) -> float:
 
 def check(name: str, got: Any, expected: Any, dtype: str) -> None:
     assert got.shape == expected.shape, f"{name} has the shape {got.shape}"
-    if expected.dtype.kind == "f":
+    if expected.dtype.kind in "fc":
         error = numpy.linalg.norm(got - expected) / numpy.linalg.norm(expected)
     else:  # Rounding may decide a near tie either way.
         error = numpy.mean(got != expected)

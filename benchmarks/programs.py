@@ -103,3 +103,13 @@ def cumsum(np: Any, x: Any) -> Any:
 @program(lambda n: grid(n // 4) * 2)
 def matmul(np: Any, a: Any, b: Any) -> Any:
     return a @ b
+
+
+@program(lambda n: [(n // 4096, 4096)], "dense")
+def fft(np: Any, x: Any) -> Any:
+    return np.fft.fft(x, axis=1)
+
+
+@program(grid, "dense")
+def rfft2(np: Any, x: Any) -> Any:
+    return np.fft.rfft2(x)

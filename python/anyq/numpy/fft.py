@@ -82,16 +82,18 @@ def _along(kind: str, what: str) -> _Along:
 
 
 def _over(name: str, what: str) -> _Over:
+    plane = (-2, -1) if name.endswith("2") else None
+
     def transform(
         a: ArrayLike,
         s: Ints | None = None,
-        axes: Ints | None = (-2, -1) if name.endswith("2") else None,
+        axes: Ints | None = plane,
         norm: str | None = None,
         out: ndarray | None = None,
     ) -> ndarray:
         return into(out, _native.fft_over(name[:-1], a, s, axes, norm))
 
-    default = "two" if name.endswith("2") else "`len(s)`, or all"
+    default = "two" if plane else "`len(s)`, or all"
     _describe(transform, name, f"{what}, of shape `s` over `axes`: by default the last {default}.")
     return transform
 
