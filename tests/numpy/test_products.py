@@ -11,7 +11,8 @@ xp.kron(x, i), xp.kron(k, t), xp.kron(2, v)
 xp.matvec(t, s[0]), xp.matvec(s, z), xp.vecmat(z, s), xp.matvec(s, x, out=y)
 raises xp.matvec(v, v)
 xp.cross(x[:, :3], y[:, 1:]), xp.cross(t, t[::-1] ** 2, axis=1)
-xp.cross(i[:, :2], [1, 2, 3], axisc=0), xp.cross(x[:, :2], y[:, :2])
+xp.cross(i[:, :2], [1, 2, 3], axisc=0) => xp.cross(i[:, :3] * [1, 1, 0], [1, 2, 3], axisc=0)
+xp.cross(x[:, :2], y[:, :2]) => xp.cross(x[:, :3], y[:, :3])[:, 2]
 raises xp.cross(x, y)
 xp.trace(x), xp.trace(t, 1, 1, 2), i.trace(-1, dtype="f4")
 
