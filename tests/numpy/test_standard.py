@@ -17,6 +17,7 @@ xp.arcsin(p) + xp.arccos(p) * 2 + xp.arctan(x) + xp.arctan2(x, y)
 xp.asinh(x) + xp.acosh(p + 1) + xp.atanh(p) + xp.arcsinh(y) + xp.arccosh(p + 2) + xp.arctanh(-p / 2)
 xp.ceil(x) + xp.floor(y) + xp.trunc(x * 3) + xp.rint(y * 3) + xp.round(x, 1) + xp.clip(x, -p, 1)
 xp.maximum(n, x), xp.minimum(n, x), xp.fmax(n, x), xp.fmin(n, x), xp.nextafter(x, y) > x
+xp.heaviside(x * b, p), xp.spacing(x) * 2**52
 xp.conj(z) + xp.conjugate(z * z) + xp.real(z) + xp.imag(z)
 xp.isfinite(n), xp.isinf(n), xp.isnan(n), xp.signbit(x)
 xp.equal(i, 1), xp.not_equal(i, b), xp.less(i, b), xp.less_equal(i, b)
