@@ -51,6 +51,7 @@ a.prod(1), a.max(), a.min(0), a.argmax(), a.argmin(1, keepdims=True), m.any(), m
 a.mean(), n.mean(0), a.var(1, ddof=1), np.std(a, correction=1), int(np.count_nonzero(n))
 a.sum(1, where=m, initial=10), a.max(1, where=m, initial=4), a[:0].max(initial=1), a[:0].sum(0)
 a.mean(1, where=m), a.var(1, where=m), a.std(0, mean=a.mean(0, keepdims=True))
+a[0, 0].sum(0), np.argmax(a[0, 0], -1)
 out = np.zeros(4, "f4"); a.sum(0, out=out) is out, out
 a.cumsum(), a.cumprod(1), np.cumulative_sum(v, include_initial=True), np.cumulative_prod(v)
 np.diff(a), np.diff(a, 2, 0), np.diff(v, prepend=v[0], append=v)
@@ -70,6 +71,7 @@ np.put_along_axis(a, i, 0, None); a
 PRODUCTS = """
 a @ v, a @ a.T, v @ v, [1, 2, 3] @ a, np.matmul(t, a.T), np.vecdot(a, v), np.vecdot(z, z)
 np.tensordot(t, a), np.tensordot(a, t, ([0], [1])), np.tensordot(v, v, 0)
+np.tensordot(a, a, numpy.array([[1], [1]]))
 b = a; a @= np.eye(4, dtype="f4")[::-1]; b
 """
 
@@ -77,6 +79,7 @@ CONVERSIONS = """
 float(a[0, 3]), int(a[0, 3]), complex(z[0]), bool(v[:1]), [5, 6, 7][i[0]], round(a[0, 3])
 a.item(5), a.item(1, 2), z[:1].item(), m[0].item(), n.tolist(), a.T.tobytes(), a.tobytes("F")
 len(a), a.ndim, a.size, a.nbytes, a.itemsize, list(a), 9 in a, 10 in a, f"{a[0, 3]:.2f}"
+import math; math.trunc(a[0, 3].astype("f8")), list(reversed(v)), a.view(np.ndarray)
 np.result_type(a, n), np.result_type(n, 1), np.can_cast(n, "f8"), np.iinfo(n.dtype).max
 """
 
@@ -97,6 +100,7 @@ np.asarray(1j, float)
 np.asarray([1], copy=False)
 np.asarray(a, "i4", copy=False)
 loop = []; loop += [loop]; np.asarray(loop)
+np.arange()
 np.linspace(0, 1, -1)
 np.linspace(0, 1, 2.5)
 np.meshgrid(v, indexing="yx")

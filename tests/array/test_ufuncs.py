@@ -49,7 +49,7 @@ n & 3, 1 | n, n ^ n, ~n, n << 1, 256 >> n, n // -2, n % -3
 n / 2, n + 0.5, n * 1j, n + True, divmod(n, 3)
 a + numpy.float64(1), numpy.float32(2) * n, a + numpy.array(1.0)
 a + [1, 2, 3, 4], numpy.ones(4, "f4") - a
-a * 10**30, a / 10**40, n < 2**40
+a * 10**30, a / 10**40, n < 2**40, a == None, a != None
 np.add(1, 2.5), np.add(numpy.float32(1), 2.5), np.sqrt([4, 9])
 np.where(m, 1, 0.5), np.where(m, a, 0)
 b = a; a += 1; a *= v; a -= a[0]; a /= 2; a **= 2; a //= 3; a %= 5; b
@@ -59,7 +59,7 @@ np.add(v, 1, a) is a, np.add(a, v, out=a) is a, a
 np.add(1, 2, out=(v,)), np.multiply(a, 1.5, out=n, casting="unsafe")
 np.add(a, 1, out=a, where=m), np.negative(v, out=v, where=[True, False, False, True])
 np.add(n, n, dtype="f4"), np.add(a, 1, dtype="f8"), np.less(a, 1, dtype=bool)
-np.add(a, 1, order="F").strides
+np.add(a, 1, order="F").strides, np.abs(z, dtype="f8")
 a.clip(0, 4), np.clip(a, None, v), np.clip(a, a_min=1, a_max=None)
 n.clip(max=2**40), np.clip(a, 0, 1, out=a)
 np.round(a), (a / 7).round(2), np.round(n * 7, -1), n.round(1), np.round(z / 3, 1)

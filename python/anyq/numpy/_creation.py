@@ -247,7 +247,7 @@ def _filler(value: ArrayLike, dtype: DTypeLike, request: "_native._Request") -> 
 
 
 def arange(
-    start: Number = 0,
+    start: Number = None,
     stop: Number = None,
     step: Number = 1,
     dtype: DTypeLike = None,
@@ -262,8 +262,10 @@ def arange(
     >>> arange(5, 0, -2)
     array([5, 3, 1])
     """
-    if stop is None:
-        start, stop = 0, start
+    if start is None and stop is None:
+        raise TypeError("arange needs to be told where to stop")
+    if start is None or stop is None:
+        start, stop = 0, (start if stop is None else stop)
     like = _first_array(like, start, stop, step)
     step = 1 if step is None else step
     return _native.arange(start, stop, step, dtype, (device, usm_type, sycl_queue, like))

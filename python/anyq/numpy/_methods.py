@@ -145,7 +145,7 @@ def _transpose(self: ndarray, *axes: Any) -> ndarray:
 
 def _view(self: ndarray, dtype: DTypeLike = None) -> ndarray:
     """Another array of the same bytes, seen as `dtype` if one is given."""
-    return self[...] if dtype is None else _native.reinterpret(self, dtype)
+    return self[...] if dtype is None or dtype is ndarray else _native.reinterpret(self, dtype)
 
 
 def _contains(self: ndarray, value: ArrayLike) -> bool:
@@ -164,6 +164,11 @@ def _partition(
 ) -> None:
     """Partitions the array in place."""
     self[...] = _sorting.partition(self, kth, operator.index(axis), kind, order)
+
+
+def _trunc(self: ndarray) -> int:
+    """Python's `math.trunc`."""
+    return int(self)
 
 
 def _usm_data(self: ndarray) -> _Memory:
@@ -244,6 +249,7 @@ class Methods:
     __round__ = _round
     __str__ = _printing.show
     __sycl_usm_array_interface__ = property(_interchange.sycl_interface)
+    __trunc__ = _trunc
 
 
 for _name, _member in vars(Methods).items():

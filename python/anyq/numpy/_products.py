@@ -74,8 +74,8 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[Ints] =
     `axes` may instead be a pair: the axes of `a`, and those of `b` that go with them.
     """
     left, right = asarrays(a, b)
-    if isinstance(axes, Sequence):
-        first, second = axes
+    if isinstance(axes, Sequence) or getattr(axes, "shape", None):
+        first, second = axes  # type: ignore[misc]
         return _native.tensordot(left, right, first, second)
     if (count := operator.index(axes)) < 0:
         raise ValueError(f"the number of axes to sum over must not be negative, as {count} is")

@@ -92,7 +92,7 @@ class ufunc(_native.Elementwise):
         if not self.nin <= len(args) <= (self.nargs if out is None else self.nin):
             raise TypeError(f"{self.__name__} takes {self.nin} operands, not {len(args)}")
         inputs, outs = args[: self.nin], args[self.nin :]
-        if out is not None:
+        if out is not None and out is not ...:
             outs = out if isinstance(out, tuple) else (out,)
             if len(outs) != self.nout:
                 raise ValueError(f"out must have {self.nout} entries, not {len(outs)}")
@@ -130,6 +130,8 @@ class ufunc(_native.Elementwise):
             if dtype is not None and dtype != result:
                 if result.kind == "b" and types[0].kind != "b":
                     return inputs
+                if (types[0].kind, result.kind, dtype.kind) == ("c", "f", "f"):
+                    dtype = numpy.promote_types(dtype, "complex64")
                 types = [dtype if own == types[0] else own for own in types]
         converted = []
         for at, (x, target) in enumerate(zip(inputs, types, strict=True)):

@@ -252,13 +252,16 @@ impl Array {
             return Ok(());
         }
         let covered = self.layout.permuted(axis..axis + index.ndim());
-        if covered.shape[..] != *index.shape() {
+        // NumPy and the standard let an extent of 0 in a mask stand for any.
+        if covered.shape.iter().zip(index.shape()).any(|(&extent, &own)| own != extent && own != 0)
+        {
             let (mask, shape) = (tuple(index.shape()), tuple(&covered.shape));
             bail!(
                 Index,
                 "boolean index of shape {mask} does not match the extents {shape} from axis {axis}"
             );
         }
+        let covered = if index.size() == 0 { index.layout.clone() } else { covered };
         let (coordinates, covered) = match covered.reshaped(&[index.size()], self.dtype.size()) {
             Some(flat) => (vec![index.flatnonzero()?], flat),
             None => (index.nonzero()?, covered),

@@ -15,7 +15,7 @@ use crate::convert::{Object, type_name};
 use crate::device::SyclDevice;
 use crate::error::{Result, raise};
 use crate::queue::SyclQueue;
-use anyq_array::{Array, Casting, Index, Op, Order, apply, apply_into};
+use anyq_array::{Array, Casting, DType, Index, Op, Order, apply, apply_into};
 use anyq_runtime::{Lock, UsmKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyTuple};
@@ -33,7 +33,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 /// Arrays usually come from `asarray`, `zeros` and the like. The constructor makes one with
 /// unspecified contents, or with `buffer` (an array or USM), a view of that memory: `offset` is in
 /// elements and `strides` are in bytes.
-#[pyclass(name = "ndarray", module = "anyq.numpy", frozen, subclass, weakref)]
+#[pyclass(name = "ndarray", module = "anyq.numpy", frozen, sequence, subclass, weakref)]
 pub struct Ndarray {
     first: Array,
     /// Null, or the one of `later` that assigning to `shape` or `flags` last chose. Being frozen
@@ -119,6 +119,16 @@ fn binary(op: Op, left: &Object<'_>, right: &Object<'_>) -> Result<Array> {
     with_inputs(&[left, right], |inputs| apply(op, inputs))
 }
 
+#[inline]
+fn compare<'py>(op: Op, this: &Bound<'py, Ndarray>, other: &Object<'py>) -> Result<Object<'py>> {
+    if other.is_none() && matches!(op, Op::Equal | Op::NotEqual) {
+        let array = this.get().array();
+        let answers = Array::full(array.shape(), op == Op::NotEqual, DType::Bool, array.place())?;
+        return Ok(answers.into_object(this.py())?);
+    }
+    if_operand(other, || binary(op, this, other))
+}
+
 fn in_place(op: Op, this: &Bound<'_, Ndarray>, other: &Object<'_>) -> Result<()> {
     if !is_operand(other)? {
         raise!(Type, "cannot {op} an array and {} in place", type_name(other));
@@ -155,7 +165,7 @@ macro_rules! with_operators {
             })+
 
             $(fn $compare<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
-                if_operand(other, || binary(Op::$compare_op, this, other))
+                compare(Op::$compare_op, this, other)
             })+
 
             $(

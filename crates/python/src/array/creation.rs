@@ -2,13 +2,13 @@
 
 use super::arguments::{ArrayArg, Ints, Named, Truth, order_or};
 use super::dtype::{DTypeArg, has_fp64};
-use super::input::{Number, input, with_assigned};
+use super::input::{Number, input, own_dtype, with_assigned};
 use super::natives;
 use super::place::Request;
 use crate::convert::Object;
 use crate::error::{Result, raise};
 use crate::memory::Memory;
-use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, Scalar, default_dtype};
+use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, default_dtype};
 use pyo3::prelude::*;
 
 /// The type that was asked for, or else the default one of `kind`.
@@ -85,6 +85,7 @@ pub fn construct(
 natives! {
     /// An array filled with `value`, or with `None`, not filled. Whatever is not given is taken
     /// from `model`, or else has its default; with `infer`, the default type is that of `value`.
+    #[allow(clippy::too_many_arguments, reason = "it serves eight functions of NumPy")]
     fn create(
         shape: Option<Ints>,
         value: Option<&Object<'py>>,
@@ -101,8 +102,7 @@ natives! {
         let dtype = match (dtype, model, number.filter(|_| infer)) {
             (None, Some(model), _) | (None, _, Some(Input::Array(model))) => model.dtype().on_device(fp64),
             (None, _, Some(Input::Value(number))) => number.dtype().on_device(fp64),
-            (None, _, Some(Input::Scalar(Scalar::Int(big)))) if big > i64::MAX.into() => DType::U64,
-            (None, _, Some(Input::Scalar(number))) => number.default_dtype(fp64),
+            (None, _, Some(Input::Scalar(number))) => own_dtype(number, fp64),
             _ => chosen(dtype, Kind::Float, &place),
         };
         let shape = match (shape, model) {

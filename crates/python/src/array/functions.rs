@@ -98,6 +98,8 @@ natives! {
         dtype: Option<DTypeArg>,
         keepdims: Truth,
     ) {
+        // NumPy lets a single number be reduced along its axis 0.
+        let axis = axis.filter(|axis| x.ndim() > 0 || !matches!(**axis, [0 | -1]));
         x.reduce(reducer.0, &axes(axis, keepdims), dtype_on(dtype, &x))
     }
 

@@ -7,7 +7,7 @@ use crate::add_functions;
 use crate::buffer::Lent;
 use crate::convert::Object;
 use crate::error::{Error, Result, raise};
-use anyq_array::{Array, Complex64, DType, Input, Scalar, Value};
+use anyq_array::{Array, Complex64, DType, Input, Kind, Scalar, Value};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
 use pyo3::{Borrowed, IntoPyObjectExt, intern};
@@ -145,16 +145,32 @@ pub fn with_assigned<R>(
 ) -> Result<R> {
     let converted;
     let input = match input(value)? {
+        // NumPy checks the range of its own scalars too, if the target is signed.
+        Some(Input::Value(number))
+            if target.dtype().kind() == Kind::Signed && !number.dtype().is_complex() =>
+        {
+            number.to_scalar().into()
+        }
         Some(input) => input,
         None => {
             converted = to_array(value, Some(target.dtype()), Some(target))?;
             converted.get().array().into()
         }
     };
-    if let Input::Array(array) = input {
-        warn_of_lost_parts(value.py(), array.dtype(), target.dtype())?;
+    match input {
+        Input::Array(array) => warn_of_lost_parts(value.py(), array.dtype(), target.dtype())?,
+        Input::Value(number) => warn_of_lost_parts(value.py(), number.dtype(), target.dtype())?,
+        Input::Scalar(_) => {}
     }
     Ok(then(input)?)
+}
+
+/// The type that a Python number has by itself.
+pub fn own_dtype(number: Scalar, fp64: bool) -> DType {
+    match number {
+        Scalar::Int(big) if big > i64::MAX.into() => DType::U64,
+        _ => number.default_dtype(fp64),
+    }
 }
 
 /// Warns, as NumPy does, if a conversion drops imaginary parts.

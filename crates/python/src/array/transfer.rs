@@ -3,7 +3,7 @@
 use super::arguments::{Named, Truth, order_or};
 use super::class::Ndarray;
 use super::dtype::{self, DTypeArg, Numpy, dtype_object, has_fp64};
-use super::input::{array_of, input, warn_of_lost_parts};
+use super::input::{array_of, input, own_dtype, warn_of_lost_parts};
 use super::place::Request;
 use crate::add_functions;
 use crate::buffer::Lent;
@@ -69,10 +69,7 @@ fn build(object: &Object<'_>, dtype: Option<DType>, place: &Place, depth: usize)
     let (number, own) = match input(object)? {
         Some(Input::Array(array)) => return moved(object.py(), array, dtype, place),
         Some(Input::Value(number)) => (number.into(), number.dtype().on_device(fp64)),
-        Some(Input::Scalar(number)) => {
-            let own = number.default_dtype(fp64);
-            (Input::Scalar(number), if number.to_value(own).is_ok() { own } else { DType::U64 })
-        }
+        Some(Input::Scalar(number)) => (Input::Scalar(number), own_dtype(number, fp64)),
         None if object.is_instance_of::<PyInt>() && dtype.is_none() => {
             raise!(Overflow, "the integer is too big for any integer type; make it a float")
         }
