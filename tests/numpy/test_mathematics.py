@@ -14,6 +14,7 @@ xp.divmod(x, p), xp.divmod(7, i + 1)
 xp.float_power(i, -1), xp.float_power(z, 2), xp.float_power(2, x.astype("f4"))
 xp.frexp(x), xp.modf(n / 2), xp.modf(i)
 xp.i0(x * 5), xp.sinc(x), xp.sinc(i / 2)
+xp.heaviside(i - 1, p), xp.spacing(x) / x * 1e16
 xp.rsqrt(p) => 1 / xp.sqrt(p)
 xp.proj(xp.asarray([1j, complex(1, -numpy.inf)])), xp.proj(z) => xp.asarray([1j, numpy.inf]), z
 xp.nan_to_num(n), xp.nan_to_num(i), xp.nan_to_num(n + z, nan=7, posinf=8, neginf=9)
@@ -48,6 +49,8 @@ xp.unwrap(i, period=3)
 xp.convolve(v, w[:3]), xp.convolve(v[:4], w, "same"), xp.convolve(k, [1, 2], "valid")
 xp.correlate(v, w), xp.correlate(v, w[:4], "same"), xp.correlate(v[:4], w * 1j, "same")
 xp.correlate(k[:3], k, "full"), xp.convolve(k > 0, k > 1)
+xp.convolve(v, w[:3], method="fft") => xp.convolve(v, w[:3])
+xp.correlate(k[:4], k, "same", "fft") => xp.correlate(k[:4], k, "same")
 raises xp.convolve(x, v)
 raises xp.convolve(v, w, "most")
 

@@ -1,8 +1,6 @@
 """Functions of sampled signals: slopes, areas, interpolation and convolution."""
 
-import importlib
 import math
-from typing import Any
 
 import numpy
 
@@ -179,10 +177,11 @@ def _slide(long: ndarray, short: ndarray, mode: str, method: str) -> ndarray:
     if method != "fft":
         windows = _native.as_strided(padded, (count, width), padded.strides * 2, 0)
         return (windows * short).sum(1, dtype)
-    fft: Any = importlib.import_module(".fft", __package__)
+    from . import fft  # like every submodule, loaded when it is first used
+
     size = 1 << (padded.size - 1).bit_length()
     spectrum = fft.fft(widest(padded), size) * fft.fft(widest(short[::-1]), size)
-    found: ndarray = fft.ifft(spectrum)[width - 1 : padded.size]
+    found = fft.ifft(spectrum)[width - 1 : padded.size]
     if dtype.kind != "c":
         found = found.real if dtype.kind == "f" else rint(found.real)
     return found.astype(dtype)
