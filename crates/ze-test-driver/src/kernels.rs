@@ -33,7 +33,7 @@ pub struct Kernel {
 /// What has been set. A launch uses it up, so that one which relies on the last is caught.
 #[derive(Default)]
 struct State {
-    /// The size of each argument, and its bytes unless it is local memory.
+    /// The size of each argument, and its bytes unless it is local memory or a null pointer.
     args: Vec<Option<(usize, Vec<u8>)>>,
     group: Option<[u32; 3]>,
 }
@@ -190,9 +190,13 @@ pub unsafe extern "C" fn set_argument(
     if wanted.is_some_and(|wanted| wanted != size) {
         return RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
     }
-    assert_eq!(value.is_null(), param.kind == ParamKind::Local, "only local memory has no value");
+    assert!(value.is_null() || param.kind != ParamKind::Local, "local memory has no value");
     // SAFETY: a value has that size.
     let bytes = unsafe { given(if value.is_null() { 0 } else { size }, value) }.to_vec();
+    // As in Intel's driver, a null pointer is no value, and not a value of zero.
+    if param.kind == ParamKind::Pointer && bytes == 0_usize.to_ne_bytes() {
+        return RESULT_ERROR_INVALID_ARGUMENT;
+    }
     let mut state = kernel.state();
     state.args.resize(kernel.signature.params.len(), None);
     state.args[index as usize] = Some((size, bytes));
@@ -213,7 +217,7 @@ impl Kernel {
             match param.kind {
                 ParamKind::Local => Arg::Local(*size),
                 ParamKind::Pointer => {
-                    let pointer = usize::from_ne_bytes(bytes[..].try_into().unwrap()) as *mut u8;
+                    let pointer = bytes[..].try_into().map_or(0, usize::from_ne_bytes) as *mut u8;
                     let known =
                         pointer.is_null() || self.module.context.kind_of(pointer, 0).is_some();
                     assert!(known, "an argument is not memory of the context");

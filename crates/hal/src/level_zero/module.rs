@@ -124,6 +124,8 @@ impl Kernel {
         let Owned { api, handle, .. } = *owned;
         for (index, arg) in args.iter().enumerate() {
             let (size, value) = match arg {
+                // Intel's driver looks up any address that it is given, and does not find null.
+                Arg::Pointer(pointer, _) if pointer.is_null() => (size_of_val(pointer), null()),
                 Arg::Pointer(pointer, _) => {
                     (size_of_val(pointer), std::ptr::from_ref(pointer).cast())
                 }
