@@ -5,7 +5,7 @@ pub use crate::exit::finish_work;
 use crate::{Owner, Result, bail};
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
 /// What the host language provides. Any thread may call these, with or without its lock.
 #[derive(Clone, Copy)]
@@ -81,8 +81,12 @@ impl<T> Lock<T> {
     /// Waits for the mutex. A panic under it does not poison it.
     #[inline]
     pub fn lock(&self) -> Guard<'_, T> {
-        let contended = |_| blocking(|| self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let guard = self.0.try_lock().unwrap_or_else(contended);
+        let guard = self.0.try_lock().unwrap_or_else(|refusal| match refusal {
+            TryLockError::Poisoned(held) => held.into_inner(),
+            TryLockError::WouldBlock => {
+                blocking(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
+            }
+        });
         HELD.with(|held| held.update(|(count, postponed)| (count + 1, postponed)));
         Guard { guard, _held: Held }
     }
@@ -142,6 +146,16 @@ pub(crate) fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>
 mod tests {
     use super::*;
     use std::sync::Arc;
+
+    #[test]
+    fn a_lock_opens_after_a_panic_under_it() {
+        static LOCK: Lock<u8> = Lock::new(7);
+        let panics = || panic!("while holding {}", *LOCK.lock());
+        assert!(std::thread::spawn(panics).join().is_err());
+        let (sender, value) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(*LOCK.lock()));
+        assert_eq!(value.recv_timeout(std::time::Duration::from_secs(30)), Ok(7));
+    }
 
     #[test]
     fn destructors_wait_for_the_outermost_lock() {
