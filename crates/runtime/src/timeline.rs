@@ -27,6 +27,8 @@ pub(crate) struct Timeline {
     origin: Origin,
     /// `None` once the queue is gone and its work is done.
     state: Lock<Option<Native<State>>>,
+    /// The first failure that no wait has reported yet. It outlives the queue, as memory does.
+    failure: Lock<Option<Error>>,
 }
 
 struct State {
@@ -35,8 +37,6 @@ struct State {
     markers: VecDeque<(u64, Marker)>,
     /// What must live until a submission has finished.
     kept: VecDeque<(u64, Owner)>,
-    /// The first failure that no wait has reported yet.
-    failure: Option<Error>,
     handler: Option<ErrorHandler>,
 }
 
@@ -55,6 +55,11 @@ impl Ticket {
     #[inline]
     pub fn has_passed(&self) -> bool {
         self.timeline.completed.load(Acquire) >= self.number
+    }
+
+    /// Whether it has finished, and its queue has no failure left to report.
+    pub fn is_spent(&self) -> bool {
+        self.has_passed() && self.timeline.failure.lock().is_none()
     }
 
     pub fn is_on(&self, timeline: &Arc<Timeline>) -> bool {
@@ -121,9 +126,9 @@ impl State {
 impl Timeline {
     pub fn new(queue: Box<dyn hal::Queue>, origin: Origin) -> Self {
         let (markers, kept) = Default::default();
-        let state = State { queue, markers, kept, failure: None, handler: None };
+        let state = State { queue, markers, kept, handler: None };
         let state = Lock::new(Some(origin.guard(state)));
-        Self { submitted: 0.into(), completed: 0.into(), origin, state }
+        Self { submitted: 0.into(), completed: 0.into(), origin, state, failure: Lock::default() }
     }
 
     pub fn last(&self) -> u64 {
@@ -181,7 +186,7 @@ impl Timeline {
                     Ok(false) => break,
                     Ok(true) => {}
                     Err(error) => {
-                        state.failure.get_or_insert_with(|| error.clone());
+                        self.failure.lock().get_or_insert_with(|| error.clone());
                         failures.push(error);
                     }
                 }
@@ -225,7 +230,7 @@ impl Timeline {
 
     pub fn take_failure(&self) -> Result<()> {
         self.origin.check()?;
-        self.state.lock().as_mut().and_then(|state| state.failure.take()).map_or(Ok(()), Err)
+        self.failure.lock().take().map_or(Ok(()), Err)
     }
 
     /// Keeps `owner` until all that has been submitted is finished.

@@ -210,7 +210,7 @@ impl Usm {
         match tickets.iter_mut().find(|ticket| ticket.is_on(timeline)) {
             Some(ticket) => ticket.number = number,
             None => {
-                tickets.retain(|ticket| !ticket.has_passed());
+                tickets.retain(|ticket| !ticket.is_spent());
                 tickets.push(Ticket { timeline: timeline.clone(), number });
             }
         }

@@ -158,6 +158,22 @@ fn a_late_failure_reaches_the_handler_and_the_next_read_once() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_failure_on_a_dropped_queue_reaches_the_reader_of_its_memory() -> Result<()> {
+    let (mock, queue) = setup();
+    let (kernel, memory) = (increment(&queue)?, queue.allocate(4, UsmKind::Device)?);
+    mock.state().kernels_fault = true;
+    let other = sibling(&queue)?;
+    // SAFETY: the range is the size of the memory.
+    unsafe { other.launch(&kernel, 4, &[(&memory).into()], &[]) }?;
+    // Trimming a block that is in use runs the work, and reports nothing.
+    drop(filled(&other, 4, 0)?);
+    queue.context().trim()?;
+    drop(other);
+    assert_eq!(contents(&queue, &memory).unwrap_err().kind(), ErrorKind::Execution);
+    contents(&queue, &memory).map(drop)
+}
+
 /// Uses every kind of driver call, on two queues.
 fn workload(queue: &Queue) -> Result<Vec<u8>> {
     let (other, kernel) = (sibling(queue)?, increment(queue)?);
