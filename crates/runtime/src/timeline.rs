@@ -40,6 +40,18 @@ struct State {
     handler: Option<ErrorHandler>,
 }
 
+/// Calls a handler when it is dropped, so that [`release`] keeps the call from under any lock.
+struct Notice {
+    handler: ErrorHandler,
+    failures: Vec<Error>,
+}
+
+impl Drop for Notice {
+    fn drop(&mut self) {
+        self.failures.iter().for_each(&*self.handler);
+    }
+}
+
 /// One submission.
 #[derive(Clone)]
 pub(crate) struct Ticket {
@@ -196,7 +208,7 @@ impl Timeline {
             state.handler.as_ref().filter(|_| !failures.is_empty()).cloned()
         };
         if let Some(handler) = handler {
-            failures.iter().for_each(|error| handler(error));
+            release(Arc::new(Notice { handler, failures }));
         }
     }
 

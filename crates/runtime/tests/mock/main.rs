@@ -2,7 +2,7 @@
 
 mod driver;
 
-use anyq_runtime::{ErrorKind, HostMemory, Kernel, Program, Queue, Result, Usm, UsmKind};
+use anyq_runtime::{ErrorKind, HostMemory, Kernel, Lock, Program, Queue, Result, Usm, UsmKind};
 use driver::{MEMORY, Mock};
 use std::sync::{Arc, Mutex};
 
@@ -172,6 +172,26 @@ fn a_failure_on_a_dropped_queue_reaches_the_reader_of_its_memory() -> Result<()>
     drop(other);
     assert_eq!(contents(&queue, &memory).unwrap_err().kind(), ErrorKind::Execution);
     contents(&queue, &memory).map(drop)
+}
+
+#[test]
+fn a_handler_runs_under_no_lock() -> Result<()> {
+    let (mock, queue) = setup();
+    let calls = Arc::new(Mutex::new(0));
+    let count = calls.clone();
+    queue.set_error_handler(move |_| *count.lock().unwrap() += 1);
+    let (kernel, memory) = (increment(&queue)?, filled(&queue, 4, 1)?);
+    mock.state().kernels_fault = true;
+    // SAFETY: the range is the size of the memory.
+    unsafe { queue.launch(&kernel, 4, &[(&memory).into()], &[]) }?;
+    // Deferred work is submitted under such a lock, which a handler that uses the queue needs.
+    let batch = Lock::new(());
+    let flushing = batch.lock();
+    assert_eq!(queue.stream().wait().unwrap_err().kind(), ErrorKind::Execution);
+    assert_eq!(*calls.lock().unwrap(), 0);
+    drop(flushing);
+    assert_eq!(*calls.lock().unwrap(), 1);
+    Ok(())
 }
 
 /// Uses every kind of driver call, on two queues.
