@@ -30,6 +30,7 @@ impl Card {
             return Ok(pointer);
         }
         self.forget_managed(kind, bytes);
+        api.clear(status);
         Err(match status.code {
             // The size is the only value that can be wrong, and pinning is the system's to refuse.
             INVALID_VALUE | OPERATING_SYSTEM => {

@@ -45,6 +45,7 @@ impl Image {
         if status.code == OUT_OF_MEMORY || status.fault().is_some() {
             return Err(api.explain(status));
         }
+        api.clear(status);
         let message =
             format!("{} did not load the kernels: {}", card.info.name, api.describe(status));
         Err(status.error(ErrorKind::Build, message).with_build_log(text(&log)))

@@ -112,6 +112,7 @@ impl Queue for Stream {
         };
         match advice {
             Some(advice) if status.code == INVALID_VALUE => {
+                api.clear(status);
                 let message = format!("{} has no advice {advice}: try 1 to 6", api.vendor.api());
                 Err(status.error(ErrorKind::Value, message))
             }
