@@ -118,7 +118,14 @@ impl Card {
     }
 
     pub(super) fn rtc(&self) -> Result<&Rtc> {
-        let load = || Rtc::load(self.api.vendor, self.release, &self.architecture);
+        let load = || {
+            let mut rtc = Rtc::load(self.api.vendor, self.release, &self.architecture)?;
+            // hipRTC calls itself 9.0 whatever its release, so the runtime's version stands in.
+            if self.api.vendor == Vendor::Amd {
+                rtc.compiler.identity += &format!("; {}", self.info.driver_version);
+            }
+            Ok(rtc)
+        };
         self.rtc.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
