@@ -114,6 +114,10 @@ impl Vendor {
             found.extend(chosen.iter().flat_map(under).filter(|path| path.exists()));
             found.push(file.as_str().into());
             found.extend(under(&usual).into_iter().filter(|path| path.exists()));
+            // An earlier hipBLAS would load its own HIP runtime, which does not know our streams.
+            if name == "hipblas" {
+                break;
+            }
         }
         found
     }
