@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 /// Questions about programs and kernels, named as in the headers without `CL_`.
 mod cl {
+    pub const PROGRAM_NUM_KERNELS: u32 = 0x1167;
     pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
     pub const KERNEL_NUM_ARGS: u32 = 0x1191;
     pub const KERNEL_ARG_ADDRESS_QUALIFIER: u32 = 0x1196;
@@ -53,10 +54,12 @@ pub(super) fn read(
 
 fn names(program: &Program) -> Result<Vec<String>> {
     const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
-    let names = match program.ask(cl::PROGRAM_KERNEL_NAMES) {
-        // Intel's answer for a program without kernels.
+    // Asked for the names in a program without kernels, NVIDIA's driver crashes.
+    let names = match program.ask::<usize>(cl::PROGRAM_NUM_KERNELS) {
+        // Intel's answer for such a program.
         Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => String::new(),
-        names => text(names?),
+        Ok(count) if count == [0] => String::new(),
+        _ => text(program.ask(cl::PROGRAM_KERNEL_NAMES)?),
     };
     Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
 }
