@@ -30,6 +30,8 @@ int main(void) {
     dpnp_queue_initialize_c(CPU_SELECTOR);
     CHECK(dpnp_queue_is_cpu_c() == 1);
     FAILS(dpnp_queue_initialize_c(3), "3 is not a usable QueueOptions");
+    dpnp_rng_srand_c(7);
+    FAILS(dpnp_rng_srand_c(SIZE_MAX), "below 2^32");
     squares();
     dpnp_square_c_f64(NULL, NULL, 0);
     dpnp_memory_free_c(earlier);

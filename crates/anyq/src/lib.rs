@@ -96,7 +96,7 @@ pub mod array {
     pub use anyq_array::*;
 }
 
-pub use anyq_array::{Array, DType, ix, startup};
+pub use anyq_array::{Array, DType, ix, random, startup};
 pub use anyq_runtime::{
     AffinityDomain, Aspect, Attempt, Backend, Buffer, BuildCounts, CacheType, Context, DataType,
     Device, DeviceInfo, DeviceType, Error, ErrorKind, Event, EventStatus, Filter, FpConfig,

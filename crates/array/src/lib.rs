@@ -13,6 +13,7 @@ mod functions;
 pub mod fusion;
 mod indexing;
 mod operators;
+pub mod random;
 pub mod startup;
 mod storage;
 mod transfer;

@@ -73,6 +73,7 @@ pub fn initialize(selector: Selector) -> Result<Startup> {
     }
     let devices = if is_verbose() { Device::all()? } else { Vec::new() };
     queue.set_as_default();
+    crate::random::Twister::start_shared();
     let earlier = QUEUE.lock().replace(queue.clone());
     drop(earlier);
     Ok(Startup { queue, queue_time, warm_up_time, libraries, devices })

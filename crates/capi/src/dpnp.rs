@@ -5,6 +5,7 @@ use crate::enums::Code;
 use crate::failure::null;
 use crate::memory::{allocate, find, free};
 use crate::service::print;
+use anyq_array::random::Twister;
 use anyq_array::startup::{self, Selector};
 use anyq_array::{Array, DType};
 use anyq_runtime::{Aspect, HostMemory, Queue, Result, Usm, UsmKind, error};
@@ -26,6 +27,12 @@ fn allocate_shared(bytes: usize) -> Result<Owned<c_void>> {
 /// The memory may be of an earlier queue's context.
 fn free_shared(Owned(pointer): Owned<c_void>) -> Result<()> {
     if pointer == nothing() { Ok(()) } else { free(Owned(pointer.cast()), None) }
+}
+
+fn reseed(seed: usize) -> Result<()> {
+    let seed = seed.try_into().map_err(|_| error!(Value, "a seed is below 2^32, unlike {seed}"))?;
+    Twister::with_shared(|engine| *engine = Twister::new(seed));
+    Ok(())
 }
 
 /// An operand, which is anywhere that a C program can have memory.
@@ -82,6 +89,9 @@ exports! {
         print(&format!("{}\n", startup::initialize(selector.meaning()?)?))?;
     /// 1 if the queue's device is a CPU, else 0.
     fn dpnp_queue_is_cpu_c() -> usize = startup::queue()?.device().has(Aspect::Cpu).into();
+    /// Re-creates the MT19937 engine of the process from a seed below 2^32. Python's
+    /// `anyq.numpy.random` draws from it. The initialisation gives an unused engine the seed 1.
+    fn dpnp_rng_srand_c(seed: usize) -> () = reseed(seed)?;
     /// Allocates shared USM on the queue. No bytes give a pointer that is not null.
     fn dpnp_memory_alloc_c(bytes: usize) -> Owned<c_void> = allocate_shared(bytes)?;
     /// Frees that memory.

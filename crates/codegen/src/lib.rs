@@ -10,6 +10,7 @@
 mod fused;
 mod indexing;
 mod matmul;
+mod random;
 mod scan;
 mod sort;
 mod target;
@@ -56,6 +57,7 @@ enum Algorithm {
     Compact,
     Scatter(DType, Option<Op>),
     Matmul(DType),
+    Random,
     Upload,
 }
 

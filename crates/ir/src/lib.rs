@@ -7,6 +7,7 @@ mod ops;
 mod overlap;
 mod primitives;
 mod program;
+mod random;
 mod scalar;
 
 pub use dtype::{Casting, DType, Kind, TypeError};
@@ -18,4 +19,5 @@ pub use ops::{Op, Signature};
 pub use overlap::Footprint;
 pub use primitives::*;
 pub use program::*;
+pub use random::{Bits, Format, Leap, Random, TWISTER_WORDS, pcg64_word};
 pub use scalar::{Element, Operand, Scalar, Value, result_type, round_to_f16};

@@ -1,7 +1,7 @@
 //! The engine of the built-in CPU device. It has finished each piece of work when it returns.
 
 use anyq_cpu::{Dense, OutOfMemory, Threads};
-use anyq_ir::{Compact, Launch, Matmul, Op, Program, Scan, Scatter, Search, Sort};
+use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::ThreadPool;
 use anyq_runtime::{Error, Queue, Result, blocking, error};
 
@@ -109,6 +109,11 @@ impl Engine for CpuEngine {
             let task = |rows| unsafe { plan.run(input, output, rows) };
             (pool as &dyn Threads).share(batch, steps as f32 / 2.0, &task);
         })
+    }
+
+    unsafe fn random(&mut self, work: Work<'_>, random: &Random) -> Result<()> {
+        // SAFETY: as above.
+        compute(work, 4 * random.count, |pool| unsafe { anyq_cpu::random(random, pool) })
     }
 
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {

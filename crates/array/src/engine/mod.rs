@@ -6,7 +6,7 @@ mod dense;
 mod generated;
 
 use anyq_cpu::Dense;
-use anyq_ir::{Compact, Launch, Matmul, Op, Program, Scan, Scatter, Search, Sort};
+use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
 /// Where one call of an [`Engine`] runs.
@@ -75,6 +75,9 @@ pub(crate) trait Engine: Send {
     ) -> Result<()> {
         bail!(Unsupported, "{} has no library of Fourier transforms", work.queue.device())
     }
+
+    /// Fills a vector with random numbers.
+    unsafe fn random(&mut self, work: Work<'_>, random: &Random) -> Result<()>;
 
     /// Multiplies matrices.
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()>;

@@ -15,7 +15,7 @@ fn dtype_on(dtype: Option<DTypeArg>, x: &Array) -> Option<DType> {
 }
 
 /// An argument that has been through `operands`.
-fn operand<'a>(object: &'a Object<'_>) -> Result<Input<'a>> {
+pub fn operand<'a>(object: &'a Object<'_>) -> Result<Input<'a>> {
     let Some(input) = input(object)? else { raise!(Type, "expected an array or a number") };
     Ok(input)
 }

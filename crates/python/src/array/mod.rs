@@ -15,6 +15,7 @@ mod fusion;
 mod index;
 mod input;
 mod place;
+mod random;
 mod transfer;
 
 pub use exposure::{array_view, memory_of};
@@ -36,6 +37,7 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     fusion::register(module)?;
     input::register(module)?;
     place::register(module)?;
+    random::register(module)?;
     transfer::register(module)
 }
 

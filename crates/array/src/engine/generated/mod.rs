@@ -2,7 +2,7 @@
 
 use super::{Engine, Work};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
-use anyq_ir::{Compact, Launch, Matmul, Program, Scan, Scatter, Search, Sort};
+use anyq_ir::{Compact, Launch, Matmul, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 
@@ -161,6 +161,7 @@ impl Engine for GeneratedEngine {
         search(search: &Search);
         compact(compact: &Compact);
         scatter(scatter: &Scatter);
+        random(random: &Random);
         matmul(matmul: &Matmul);
     }
 }

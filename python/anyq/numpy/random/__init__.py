@@ -1,0 +1,23 @@
+"""Random numbers, with one stream for each seed on every device.
+
+>>> from anyq.numpy import random
+>>> float(random.default_rng(42, device="cpu").random())
+0.7739560485559633
+>>> random.seed(0)
+>>> float(random.rand(device="cpu"))
+0.5488135039273248
+
+`default_rng` gives a `Generator`, which draws every distribution in parallel on its device. The
+functions of this module and `RandomState` give NumPy's legacy stream bit for bit, and so draw all
+but uniform numbers on the host.
+"""
+
+from numpy.random import PCG64, SeedSequence
+
+from . import _functions
+from ._functions import *
+from ._generator import Generator, default_rng
+from ._legacy import RandomState
+
+__all__ = ["PCG64", "Generator", "RandomState", "SeedSequence", "default_rng"]
+__all__ += _functions.__all__

@@ -1,0 +1,45 @@
+"""What the two kinds of generator share."""
+
+import numbers
+import operator
+from typing import Any
+
+import numpy
+
+from ..._anyq import SyclQueue
+from .. import _native
+from .._native import ndarray
+from .._typing import ArrayLike, DTypeLike, Ints, Number
+
+
+def on_queue(x: ArrayLike, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> ndarray:
+    """Host data, copied to `queue`. An array of ours stays where it is."""
+    place = (None, None, None, None) if isinstance(x, ndarray) else (queue, usm_type, None, None)
+    return _native.asarray(x, dtype, None, None, place)
+
+
+def operand(x: ArrayLike, queue: SyclQueue, usm_type: str) -> Number:
+    """A parameter as a number, or else as an array."""
+    if isinstance(x, numpy.generic | numpy.ndarray) and x.ndim == 0:
+        x = x.item()
+    return x if isinstance(x, numbers.Number) else on_queue(x, queue, usm_type)
+
+
+def on_host(x: Any) -> Any:
+    return _native.download(x) if isinstance(x, ndarray) else x
+
+
+def shape_of(size: Ints | None, *parameters: Number) -> tuple[int, ...]:
+    """The shape that `size` names, or without one, that of the parameters together."""
+    if size is None:
+        return numpy.broadcast_shapes(*(x.shape for x in parameters if isinstance(x, ndarray)))
+    extents: Any = size if numpy.iterable(size) else [size]
+    shape = tuple(map(operator.index, extents))
+    if any(extent < 0 for extent in shape):
+        raise ValueError(f"negative dimensions are not allowed: {shape}")
+    return shape
+
+
+def has_no_numbers(x: Any) -> bool:
+    """Whether `x` holds what no device array can, such as strings."""
+    return not isinstance(x, ndarray) and numpy.asarray(x).dtype.kind not in "biufc"

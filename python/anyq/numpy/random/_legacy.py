@@ -1,0 +1,227 @@
+"""`RandomState`: NumPy's legacy stream."""
+
+import operator
+import threading
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy
+
+from ..._anyq import SyclDevice, SyclQueue
+from ..._pickling import VERSION, address, restore_queue
+from .. import _native
+from .._native import ndarray
+from .._typing import ArrayLike, DeviceLike, DTypeLike, Ints
+from ._common import has_no_numbers, on_host, on_queue, operand, shape_of
+
+
+def _drawn_on_host(name: str, parameters: str) -> Callable[..., ndarray]:
+    """A method that runs NumPy's of that name. Its result takes `usm_type` and `dtype`."""
+
+    def method(self: "RandomState", *args: Any, usm_type: str = "device", **kwargs: Any) -> ndarray:
+        dtype = kwargs.pop("dtype", None) if name != "randint" else None
+        # An empty draw refuses a wrong `dtype` or `usm_type` before the stream has moved.
+        self._upload(numpy.empty(0), usm_type, dtype and _floating(dtype))
+        return self._upload(self._on_host(name, *args, **kwargs), usm_type, dtype)
+
+    method.__name__, method.__qualname__ = name, f"RandomState.{name}"
+    method.__doc__ = f"NumPy's `{name}({parameters})`, drawn on the host and copied to `usm_type`."
+    return method
+
+
+def _floating(dtype: DTypeLike) -> DTypeLike:
+    if numpy.dtype(dtype).name not in ("float32", "float64"):
+        raise TypeError(f"dtype must be float32 or float64, not {numpy.dtype(dtype)}")
+    return dtype
+
+
+class RandomState:
+    """An MT19937 engine on a queue, which gives what NumPy's `RandomState(seed)` gives.
+
+    Uniform numbers are made on the device. The other distributions take a varying number of words
+    from the engine, so NumPy draws them on the host; `default_rng` is much faster for those. A
+    single number comes as an array with no dimensions.
+    """
+
+    def __init__(
+        self, seed: Any = None, device: DeviceLike = None, sycl_queue: SyclQueue | None = None
+    ) -> None:
+        self._start(_native.Twister(shared=False))
+        self._queue, _ = _native.resolve_place((device, None, sycl_queue, None))
+        self.seed(seed)
+
+    def _start(self, engine: _native.Twister) -> None:
+        self._engine, self._lock = engine, threading.RLock()
+        # It holds the state only while it draws.
+        self._host = numpy.random.RandomState(0)
+
+    @classmethod
+    def _of_the_process(cls) -> Self:
+        """The engine that the C library seeds too. It has no queue until `_on` gives it one."""
+        self = cls.__new__(cls)
+        self._start(_native.Twister(shared=True))
+        return self
+
+    def _on(self, queue: SyclQueue) -> Self:
+        """The same engine, drawing onto `queue`."""
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__, _queue=queue)
+        return other
+
+    def _on_host(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        """Runs a method of NumPy's `RandomState` on this engine."""
+        args, kwargs = tuple(map(on_host, args)), {key: on_host(x) for key, x in kwargs.items()}
+        with self._lock:
+            key, position, spare = self._engine.state()
+            # NumPy reads the words one by one, which is quickest from a list.
+            words = memoryview(key).cast("I").tolist()
+            self._host.set_state(("MT19937", words, position, spare is not None, spare or 0.0))  # type: ignore[arg-type]
+            result = getattr(self._host, name)(*args, **kwargs)
+            state: Any = self._host.get_state()
+            self._engine.set_state(state[1].tobytes(), state[2], state[4] if state[3] else None)
+        return result
+
+    def _upload(self, x: Any, usm_type: str, dtype: DTypeLike = None) -> ndarray:
+        return on_queue(numpy.asarray(x), self._queue, usm_type, dtype)
+
+    def __repr__(self) -> str:
+        return f"RandomState(MT19937) on {address(self._queue)}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore_random_state, (VERSION, address(self._queue), self.get_state())
+
+    def get_sycl_queue(self) -> SyclQueue:
+        """The queue that the arrays go to."""
+        return self._queue
+
+    def get_sycl_device(self) -> SyclDevice:
+        """The device of that queue."""
+        return self._queue.sycl_device
+
+    def seed(self, seed: Any = None) -> None:
+        """Starts again from integers below 2**32, or with `None`, at random."""
+        self._on_host("seed", seed)
+
+    def get_state(self, legacy: bool = True) -> Any:
+        """The state, in the form that NumPy's `set_state` takes as well."""
+        return self._on_host("get_state", legacy)
+
+    def set_state(self, state: Any) -> None:
+        """Goes on from what `get_state` gave, here or in NumPy."""
+        self._on_host("set_state", state)
+
+    def random_sample(self, size: Ints | None = None, usm_type: str = "device") -> ndarray:
+        """Uniform numbers in [0, 1), made on the device."""
+        with self._lock:
+            return self._engine.random(shape_of(size), float, (self._queue, usm_type, None, None))
+
+    random = random_sample
+
+    def rand(self, *shape: int, usm_type: str = "device") -> ndarray:
+        """`random_sample`, with the extents as separate arguments."""
+        return self.random_sample(shape, usm_type)
+
+    def uniform(
+        self,
+        low: ArrayLike = 0.0,
+        high: ArrayLike = 1.0,
+        size: Ints | None = None,
+        dtype: DTypeLike = None,
+        usm_type: str = "device",
+    ) -> ndarray:
+        """Uniform numbers from `low` up to `high`, made on the device."""
+        dtype = _floating(dtype or float)
+        bounds = [operand(x, self._queue, usm_type) for x in (low, high)]
+        low, high = (x.astype(float) if isinstance(x, ndarray) else float(x) for x in bounds)
+        width = high - low
+        shape = shape_of(size, width)
+        if numpy.broadcast_shapes(shape, shape_of(None, width)) != shape:
+            raise ValueError(f"bounds of shape {width.shape} do not broadcast to the size {shape}")
+        if not numpy.isfinite(width).all():
+            raise OverflowError("high - low is not finite")
+        result: ndarray = self.random_sample(shape, usm_type) * width + low
+        return result.astype(dtype, copy=False)
+
+    def bytes(self, length: int) -> bytes:
+        """So many random bytes, on the host."""
+        return bytes(self._on_host("bytes", length))
+
+    def choice(
+        self,
+        a: ArrayLike,
+        size: Ints | None = None,
+        replace: bool = True,
+        p: ArrayLike = None,
+        *,
+        usm_type: str = "device",
+    ) -> Any:
+        """A sample of the vector `a`, or of the integers below it. Positions are drawn on the host.
+
+        Items that no device holds, such as strings, come as NumPy gives them.
+        """
+        if isinstance(a, ndarray) and a.ndim == 1:
+            positions = self._on_host("choice", len(a), size, replace, p)
+            return a[on_queue(positions, a.sycl_queue, usm_type)]
+        result = self._on_host("choice", a, size, replace, p)
+        return result if has_no_numbers(a) else self._upload(result, usm_type)
+
+    def permutation(self, x: ArrayLike, *, usm_type: str = "device") -> Any:
+        """A shuffled copy of `x`, or the integers below it in a random order."""
+        if isinstance(x, ndarray) and x.ndim > 0:
+            return x[on_queue(self._on_host("permutation", len(x)), x.sycl_queue, usm_type)]
+        if isinstance(x, ndarray):
+            x = operator.index(x)
+        result = self._on_host("permutation", x)
+        return result if has_no_numbers(x) else self._upload(result, usm_type)
+
+    def shuffle(self, x: Any) -> None:
+        """Shuffles an array along its first axis, or a list, in place."""
+        if not isinstance(x, ndarray):
+            self._on_host("shuffle", x)
+        elif len(x) > 0:
+            x[...] = self.permutation(x, usm_type=x.usm_type)
+
+    beta = _drawn_on_host("beta", "a, b, size")
+    binomial = _drawn_on_host("binomial", "n, p, size")
+    chisquare = _drawn_on_host("chisquare", "df, size")
+    dirichlet = _drawn_on_host("dirichlet", "alpha, size")
+    exponential = _drawn_on_host("exponential", "scale, size")
+    f = _drawn_on_host("f", "dfnum, dfden, size")
+    gamma = _drawn_on_host("gamma", "shape, scale, size")
+    geometric = _drawn_on_host("geometric", "p, size")
+    gumbel = _drawn_on_host("gumbel", "loc, scale, size")
+    hypergeometric = _drawn_on_host("hypergeometric", "ngood, nbad, nsample, size")
+    laplace = _drawn_on_host("laplace", "loc, scale, size")
+    logistic = _drawn_on_host("logistic", "loc, scale, size")
+    lognormal = _drawn_on_host("lognormal", "mean, sigma, size")
+    logseries = _drawn_on_host("logseries", "p, size")
+    multinomial = _drawn_on_host("multinomial", "n, pvals, size")
+    multivariate_normal = _drawn_on_host("multivariate_normal", "mean, cov, size, ...")
+    negative_binomial = _drawn_on_host("negative_binomial", "n, p, size")
+    noncentral_chisquare = _drawn_on_host("noncentral_chisquare", "df, nonc, size")
+    noncentral_f = _drawn_on_host("noncentral_f", "dfnum, dfden, nonc, size")
+    normal = _drawn_on_host("normal", "loc, scale, size")
+    pareto = _drawn_on_host("pareto", "a, size")
+    poisson = _drawn_on_host("poisson", "lam, size")
+    power = _drawn_on_host("power", "a, size")
+    randint = _drawn_on_host("randint", "low, high, size, dtype")
+    randn = _drawn_on_host("randn", "*shape")
+    random_integers = _drawn_on_host("random_integers", "low, high, size")
+    rayleigh = _drawn_on_host("rayleigh", "scale, size")
+    standard_cauchy = _drawn_on_host("standard_cauchy", "size")
+    standard_exponential = _drawn_on_host("standard_exponential", "size")
+    standard_gamma = _drawn_on_host("standard_gamma", "shape, size")
+    standard_normal = _drawn_on_host("standard_normal", "size")
+    standard_t = _drawn_on_host("standard_t", "df, size")
+    triangular = _drawn_on_host("triangular", "left, mode, right, size")
+    vonmises = _drawn_on_host("vonmises", "mu, kappa, size")
+    wald = _drawn_on_host("wald", "mean, scale, size")
+    weibull = _drawn_on_host("weibull", "a, size")
+    zipf = _drawn_on_host("zipf", "a, size")
+
+
+def restore_random_state(version: int, filter_string: str, state: Any) -> RandomState:
+    """Stored pickles name this function, so its module, name and arguments must stay."""
+    restored = RandomState(0, sycl_queue=restore_queue(version, filter_string))
+    restored.set_state(state)
+    return restored
