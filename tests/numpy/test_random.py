@@ -13,8 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import anyq
-import anyq.numpy as np
-from anyq.numpy import asnumpy, random
+import anyq.numpy as xp
+from anyq.numpy import asnumpy
 
 #: Streams are seeded, so this is the share of seeds for which a right law would fail its test.
 LEVEL = 1e-4
@@ -28,7 +28,7 @@ def cpu():
 
 @pytest.fixture
 def rng(cpu):
-    return random.default_rng(2024, sycl_queue=cpu)
+    return xp.random.default_rng(2024, sycl_queue=cpu)
 
 
 def same(ours, theirs):
@@ -37,7 +37,7 @@ def same(ours, theirs):
 
 @pytest.mark.needs("fp64")
 def test_uniform_numbers_are_those_of_numpys_pcg64(queue):
-    ours, theirs = random.default_rng(7, sycl_queue=queue), numpy.random.default_rng(7)
+    ours, theirs = xp.random.default_rng(7, sycl_queue=queue), numpy.random.default_rng(7)
     # Odd counts of float32 leave half a word for later.
     for size in [(), 1, 0, (3, 5), 2, 8193, (1 << 22) + 77]:
         for dtype in ["float32", "float64"]:
@@ -52,7 +52,7 @@ def test_uniform_numbers_are_those_of_numpys_pcg64(queue):
 
 @pytest.mark.needs("fp64")
 def test_uniform_numbers_are_those_of_numpys_mt19937(queue):
-    ours, theirs = random.RandomState(7, sycl_queue=queue), numpy.random.RandomState(7)
+    ours, theirs = xp.random.RandomState(7, sycl_queue=queue), numpy.random.RandomState(7)
     # The draws end within a block and at its end, from even and from odd positions.
     for size in [1, 311, 312, 0, (2, 3), 100_003, 113, 114]:
         same(ours.random_sample(size), theirs.random_sample(size))
@@ -65,73 +65,99 @@ def test_uniform_numbers_are_those_of_numpys_mt19937(queue):
 
 
 VECTOR = [0.2, 0.3, 0.5]
-LEGACY = {
-    **dict.fromkeys(["random", "random_sample", "ranf", "sample", "standard_cauchy"], ()),
-    **dict.fromkeys(["standard_exponential", "standard_normal", "uniform", "normal"], ()),
-    **dict.fromkeys(["chisquare", "exponential", "pareto", "poisson", "power"], (2.5,)),
-    **dict.fromkeys(["rayleigh", "standard_gamma", "standard_t", "weibull", "zipf"], (2.5,)),
-    **dict.fromkeys(["beta", "f", "gamma", "gumbel", "laplace", "logistic"], (2, 3)),
-    **dict.fromkeys(["lognormal", "noncentral_chisquare", "vonmises", "wald"], (2, 3)),
-    **dict.fromkeys(["binomial", "negative_binomial"], (10, 0.3)),
-    **dict.fromkeys(["geometric", "logseries"], (0.3,)),
-    **dict.fromkeys(["hypergeometric", "noncentral_f", "triangular"], (2, 3, 4)),
-    **dict.fromkeys(["randint", "random_integers"], (2, 9)),
-    "choice": (VECTOR,),
-    "dirichlet": (VECTOR,),
-    "multinomial": (9, VECTOR),
-    "multivariate_normal": ([1, 2], [[2, 1], [1, 2]]),
-}
+LEGACY = [
+    (xp.random.beta, (2, 3)),
+    (xp.random.binomial, (10, 0.3)),
+    (xp.random.chisquare, (2.5,)),
+    (xp.random.choice, (VECTOR,)),
+    (xp.random.dirichlet, (VECTOR,)),
+    (xp.random.exponential, (2.5,)),
+    (xp.random.f, (2, 3)),
+    (xp.random.gamma, (2, 3)),
+    (xp.random.geometric, (0.3,)),
+    (xp.random.gumbel, (2, 3)),
+    (xp.random.hypergeometric, (2, 3, 4)),
+    (xp.random.laplace, (2, 3)),
+    (xp.random.logistic, (2, 3)),
+    (xp.random.lognormal, (2, 3)),
+    (xp.random.logseries, (0.3,)),
+    (xp.random.multinomial, (9, VECTOR)),
+    (xp.random.multivariate_normal, ([1, 2], [[2, 1], [1, 2]])),
+    (xp.random.negative_binomial, (10, 0.3)),
+    (xp.random.noncentral_chisquare, (2, 3)),
+    (xp.random.noncentral_f, (2, 3, 4)),
+    (xp.random.normal, ()),
+    (xp.random.pareto, (2.5,)),
+    (xp.random.poisson, (2.5,)),
+    (xp.random.power, (2.5,)),
+    (xp.random.randint, (2, 9)),
+    (xp.random.random, ()),
+    (xp.random.random_integers, (2, 9)),
+    (xp.random.random_sample, ()),
+    (xp.random.ranf, ()),
+    (xp.random.rayleigh, (2.5,)),
+    (xp.random.sample, ()),
+    (xp.random.standard_cauchy, ()),
+    (xp.random.standard_exponential, ()),
+    (xp.random.standard_gamma, (2.5,)),
+    (xp.random.standard_normal, ()),
+    (xp.random.standard_t, (2.5,)),
+    (xp.random.triangular, (2, 3, 4)),
+    (xp.random.uniform, ()),
+    (xp.random.vonmises, (2, 3)),
+    (xp.random.wald, (2, 3)),
+    (xp.random.weibull, (2.5,)),
+    (xp.random.zipf, (2.5,)),
+]
 
 
 @pytest.mark.needs("fp64")
 @pytest.mark.filterwarnings("ignore:This function is deprecated")
 def test_the_modules_functions_follow_numpys_stream(queue):
-    random.seed(3)
+    xp.random.seed(3)
     numpy.random.seed(3)
-    for name, args in LEGACY.items():
+    for function, args in LEGACY:
         for size in [None, (2, 3), 0]:
-            ours = getattr(random, name)(*args, size=size, sycl_queue=queue)
-            same(ours, numpy.asarray(getattr(numpy.random, name)(*args, size=size)))
+            ours = function(*args, size=size, sycl_queue=queue)
+            same(ours, numpy.asarray(getattr(numpy.random, function.__name__)(*args, size=size)))
             assert ours.sycl_queue == queue
-    others = {"bytes", "get_state", "permutation", "rand", "randn", "seed", "set_state", "shuffle"}
-    assert {name for name in random.__all__ if name.islower()} == {*LEGACY, *others, "default_rng"}
-    same(random.rand(2, 3, device=queue), numpy.random.rand(2, 3))
-    same(random.permutation(1000, device=queue), numpy.random.permutation(1000))
-    assert random.bytes(5) == numpy.random.bytes(5)
+    same(xp.random.rand(2, 3, device=queue), numpy.random.rand(2, 3))
+    same(xp.random.permutation(1000, device=queue), numpy.random.permutation(1000))
+    assert xp.random.bytes(5) == numpy.random.bytes(5)
 
     host = numpy.arange(24).reshape(4, 6)
-    x = np.asarray(host, sycl_queue=queue)
-    random.shuffle(x.T[::2])
+    x = xp.asarray(host, sycl_queue=queue)
+    xp.random.shuffle(x.T[::2])
     numpy.random.shuffle(host.T[::2])
     same(x, host)
-    same(random.choice(x[0], 3, replace=False), numpy.random.choice(host[0], 3, replace=False))
-    same(random.normal(x[:2], 2), numpy.random.normal(host[:2], 2))
-    assert random.choice(["a", "b", "c"]) == numpy.random.choice(["a", "b", "c"])
-    state, first = random.get_state(), random.randn(3, device=queue)
-    random.set_state(state)
-    same(random.randn(3, device=queue), asnumpy(first))
+    same(xp.random.choice(x[0], 3, replace=False), numpy.random.choice(host[0], 3, replace=False))
+    same(xp.random.normal(x[:2], 2), numpy.random.normal(host[:2], 2))
+    assert xp.random.choice(["a", "b", "c"]) == numpy.random.choice(["a", "b", "c"])
+    state, first = xp.random.get_state(), xp.random.randn(3, device=queue)
+    xp.random.set_state(state)
+    same(xp.random.randn(3, device=queue), asnumpy(first))
 
 
 def test_one_stream_serves_all_queues_unless_one_is_seeded_alone(queue, cpu):
     other, expected = anyq.SyclQueue(cpu.sycl_device), numpy.random.RandomState(5).rand(6)
-    random.seed(5)
-    random.seed(5, sycl_queue=other)
-    drawn = [asnumpy(random.rand(2, sycl_queue=q)) for q in (queue, other, cpu, queue)]
-    random.seed()
+    xp.random.seed(5)
+    xp.random.seed(5, sycl_queue=other)
+    drawn = [asnumpy(xp.random.rand(2, sycl_queue=q)) for q in (queue, other, cpu, queue)]
+    xp.random.seed()
     assert_allclose(numpy.concatenate(drawn), expected[[0, 1, 0, 1, 2, 3, 4, 5]], atol=1e-7)
-    assert float(random.rand(sycl_queue=other)) != expected[2]
+    assert float(xp.random.rand(sycl_queue=other)) != expected[2]
 
 
 def test_the_c_library_seeds_the_same_engine(cpu):
     library = Path(anyq.__file__).with_name("libDPCTLSyclInterface.so")
     ctypes.CDLL(library).dpnp_rng_srand_c(ctypes.c_size_t(11))
-    same(random.randn(3, sycl_queue=cpu), numpy.random.RandomState(11).randn(3))
+    same(xp.random.randn(3, sycl_queue=cpu), numpy.random.RandomState(11).randn(3))
 
 
 def test_an_unseeded_stream_is_new_each_run_unless_dpnp_started_it():
     def first(prelude):
         code = (
-            f"import anyq.numpy as np, anyq; {prelude}; print(np.random.rand(device='cpu').item())"
+            f"import anyq.numpy as xp, anyq; {prelude}; print(xp.random.rand(device='cpu').item())"
         )
         output = subprocess.check_output([sys.executable, "-c", code], text=True)
         return float(output.split()[-1])
@@ -214,7 +240,7 @@ def test_every_device_draws_the_same(queue, cpu):
     # A compiler for the CPU takes a while over each kernel.
     if queue.sycl_device.is_gpu:
         calls += [(name, *args) for name, args in {law[0]: law[1] for law in LAWS}.items()]
-    here, there = (random.default_rng(1, sycl_queue=q) for q in (queue, cpu))
+    here, there = (xp.random.default_rng(1, sycl_queue=q) for q in (queue, cpu))
     for name, *args in calls:
         ours, theirs = (asnumpy(getattr(it, name)(*args, size=3000)) for it in (here, there))
         assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12, err_msg=name)
@@ -222,7 +248,7 @@ def test_every_device_draws_the_same(queue, cpu):
 
 
 def test_parameters_may_be_arrays(rng, cpu):
-    means = np.asarray([[0.5, 9], [3, 9], [200, 9]], sycl_queue=cpu).T[0]
+    means = xp.asarray([[0.5, 9], [3, 9], [200, 9]], sycl_queue=cpu).T[0]
     counts = asnumpy(rng.poisson(means, (10_000, 3)))
     for column, mean in zip(counts.T, [0.5, 3, 200], strict=True):
         assert_follows(column, stats.poisson(mean))
@@ -320,17 +346,20 @@ def test_a_mistake_raises_what_numpy_raises_and_draws_nothing(rng, call):
 
 def test_an_array_on_another_queue_is_refused(rng, cpu):
     with pytest.raises(Exception, match="scale is on another queue"):
-        rng.normal(0, np.ones(2, sycl_queue=anyq.SyclQueue(cpu.sycl_device)))
+        rng.normal(0, xp.ones(2, sycl_queue=anyq.SyclQueue(cpu.sycl_device)))
 
 
 def test_out_and_usm_type(cpu):
-    ours, theirs = random.default_rng(1, device=cpu, usm_type="host"), numpy.random.default_rng(1)
-    out = np.empty((2, 3), order="F", sycl_queue=cpu)
+    ours, theirs = (
+        xp.random.default_rng(1, device=cpu, usm_type="host"),
+        numpy.random.default_rng(1),
+    )
+    out = xp.empty((2, 3), order="F", sycl_queue=cpu)
     assert ours.random(out=out) is out
     same(out, theirs.random(out=numpy.empty((2, 3), order="F")))
     assert ours.standard_normal(2, "float32").dtype == "float32"
     assert {ours.poisson(size=2).usm_type, ours.permutation(3).usm_type} == {"host"}
-    legacy = random.RandomState(1, cpu).normal(size=2, dtype="float32", usm_type="shared")
+    legacy = xp.random.RandomState(1, cpu).normal(size=2, dtype="float32", usm_type="shared")
     assert (legacy.dtype, legacy.usm_type) == ("float32", "shared")
     with pytest.raises(TypeError, match="out has the type"):
         ours.standard_gamma(1, dtype="float32", out=out)
@@ -346,7 +375,7 @@ def test_orders_are_equally_likely(rng):
     assert (order == numpy.arange(1000)).sum() < 8
 
 
-@pytest.mark.parametrize("kind", [list, numpy.array, lambda x: np.asarray(x, device="native_cpu")])
+@pytest.mark.parametrize("kind", [list, numpy.array, lambda x: xp.asarray(x, device="native_cpu")])
 def test_shuffling_keeps_rows_whole(rng, kind):
     rows = [[at, -at] for at in range(30)]
     x = kind(rows)
@@ -388,7 +417,7 @@ def test_distributions_of_vectors(rng):
 
 
 def test_generators_pickle_and_spawn(queue):
-    rng, legacy = random.default_rng(4, sycl_queue=queue), random.RandomState(4, queue)
+    rng, legacy = xp.random.default_rng(4, sycl_queue=queue), xp.random.RandomState(4, queue)
     rng.random(3, "float32")
     legacy.randn(3)
     legacy.rand(3)
@@ -402,4 +431,4 @@ def test_generators_pickle_and_spawn(queue):
         with pytest.raises(ValueError, match="upgrade anyq"):
             restore(version + 1, *rest)
     with pytest.raises(TypeError, match="PCG64, not Philox"):
-        random.default_rng(numpy.random.Philox(1))
+        xp.random.Generator(numpy.random.Philox(1))

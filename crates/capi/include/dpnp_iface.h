@@ -22,6 +22,10 @@ void dpnp_queue_initialize_c(QueueOptions selector);
 /* 1 if the queue's device is a CPU, else 0. */
 size_t dpnp_queue_is_cpu_c(void);
 
+/* Re-creates the MT19937 engine of the process from a seed below 2^32. Python's
+ * `anyq.numpy.random` draws from it. The initialisation gives an unused engine the seed 1. */
+void dpnp_rng_srand_c(size_t seed);
+
 /* Allocates shared USM on the queue. No bytes give a pointer that is not null. */
 __dpctl_give char *dpnp_memory_alloc_c(size_t bytes);
 
