@@ -125,6 +125,9 @@ fn objects_outlive_the_handles_of_their_parents() -> Result<()> {
     drop(queue);
     let source = "kernel void other(void) {}";
     let later = Queue::with_options(kernel.context(), kernel.device(), QueueOptions::default())?;
-    assert_eq!(Program::from_source(&later, source, "")?.kernel("other")?.context(), memory.context());
+    assert_eq!(
+        Program::from_source(&later, source, "")?.kernel("other")?.context(),
+        memory.context()
+    );
     Ok(())
 }
