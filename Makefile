@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
+PEER := $(CURDIR)/target/dpctl
 PIP := $(BIN)/pip --quiet
 SOURCES := Cargo.toml Cargo.lock pyproject.toml \
 	$(shell find crates python compat -type f -not -path '*/tests/*' -not -path '*/__pycache__/*' \
@@ -23,7 +24,7 @@ TEST_EXTRAS := test
 endif
 test-rust test-python test-dpctl vendors: export ANYQ_CACHE_DIR ?= $(CURDIR)/target/kernel-cache
 
-.PHONY: demo test test-rust test-python test-dpctl lint vendors wheel
+.PHONY: demo test test-rust test-python test-dpctl lint vendors peer wheel
 
 # `make demo BOOK=options.npy` prices that file.
 demo: $(VENV)/installed
@@ -51,6 +52,16 @@ lint: $(VENV)/test-tools
 vendors: $(VENV)/test-tools
 	PYTHON=$(BIN)/python scripts/check-cuda-hip.sh
 	scripts/check-level-zero.sh
+
+# The C library against the real dpctl's headers and library, which get an environment of their own.
+peer: $(VENV)/test-tools $(PEER)/installed
+	ANYQ_DPCTL_DIR=$$(echo $(PEER)/lib/python3*/site-packages/dpctl) \
+		$(BIN)/pytest tests/c -k 'dpctl or both_libraries'
+
+$(PEER)/installed:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip --quiet install dpctl==0.22.1 intel-opencl-rt
+	touch $@
 
 wheel: $(VENV)/built
 

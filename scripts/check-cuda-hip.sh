@@ -31,6 +31,6 @@ export CUDA_HOME=$nvidia/cuda_nvrtc VIRTUAL_ENV='' ROCM_PATH=$rocm ANYQ_TEST_COM
 
 # The driver's tests, and those that give hipRTC the generated kernels and the translated ones.
 # conda-forge's libraries need their own libstdc++.
-cargo test --locked -p anyq-hal -p anyq-clc -p anyq-codegen --tests \
+cargo test --locked --workspace --tests \
     --config "target.'cfg(unix)'.runner = ['env', 'LD_PRELOAD=$rocm/lib/libstdc++.so.6']" \
     -- --include-ignored cuda::tests hiprtc

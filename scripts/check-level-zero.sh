@@ -15,8 +15,9 @@ loader=$vendors/level-zero
 [ -e "$loader/lib/libze_loader.so.1" ] ||
     micromamba create --yes --quiet --prefix "$loader" --channel conda-forge level-zero=1.33
 
-cargo test -p anyq-hal --lib level_zero:: -- --include-ignored
-cargo build -p anyq-ze-test-driver
+# Selecting the whole workspace keeps the features, and so the build, of `make test`.
+cargo test --workspace --lib level_zero:: -- --include-ignored
+cargo build --workspace --all-targets
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -24,9 +25,9 @@ export ANYQ_CACHE_DIR=$scratch/cache ANYQ_TEST_DEVICES=level_zero:0
 export ZE_ENABLE_ALT_DRIVERS=$target/debug/libanyq_ze_test_driver.so
 export ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1
 
-# Runs the tests that match $1, of the package and the target that follow.
+# Runs the tests that match $1, of the test target $2.
 run() {
-    cargo test "${@:2}" --config "target.'cfg(unix)'.runner = ['env', 'LD_LIBRARY_PATH=$loader/lib']" \
+    cargo test --workspace --test "$2" --config "target.'cfg(unix)'.runner = ['env', 'LD_LIBRARY_PATH=$loader/lib']" \
         -- --include-ignored --test-threads=1 "$1" 2>&1 | tee "$scratch/log"
     grep -q 'zeModuleCreate *= *[1-9]' "$scratch/log" || { echo 'The leak checker did not run.'; exit 1; }
 }
@@ -38,16 +39,19 @@ no_leak_of() {
 
 for age in old recent; do
     export ANYQ_ZE_TEST_DRIVER=$age
-    run '' -p anyq-ze-test-driver --test level_zero
+    run '' level_zero
     no_leak_of ze
     # Default contexts and queues last as long as the process, but kernels must not.
-    run '' -p anyq-runtime --test devices
+    run '' devices
     no_leak_of 'zeKernel|zeModule'
 done
+
+# The generated kernels of arrays, through libocloc.
+run indexing:: array
 
 # The loader's tracking of handles takes an immediate command list for a closed one, and refuses
 # every command. So it watches only a test that queues none; the test driver checks the lifetime
 # of every handle in all of them.
 ANYQ_ZE_TEST_DRIVER=old ZE_ENABLE_HANDLE_LIFETIME=1 \
-    run objects_outlive -p anyq-ze-test-driver --test level_zero
+    run objects_outlive level_zero
 no_leak_of ze
