@@ -55,11 +55,11 @@ def comparable(name, operands):
     """Leaves out the cases that docs/accuracy.md lists as differences."""
     first, last = operands[0], operands[-1]
     finite = np.isfinite(first) & np.isfinite(last)
-    if name in ("pow", "power") and last.dtype.kind == "i":
+    if name in ("pow", "power", "float_power") and last.dtype.kind == "i":
         return last >= 0
     if name == "reciprocal":
         return finite & (first != 0)
-    if name in ("pow", "power") and first.dtype.kind == "c":
+    if name in ("pow", "power", "float_power") and first.dtype.kind == "c":
         return finite & (abs(last) < 9)
     loose = ("expm1", "sign", "multiply", "square")
     if name == "floor_divide" or (first.dtype.kind == "c" and name in loose):

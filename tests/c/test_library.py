@@ -83,8 +83,11 @@ def test_on_each_device(programs, name, device, tmp_path):
 
 @pytest.mark.parametrize("name", ["devices", "queues", "mistakes", "manager", "backend"])
 def test_no_leak_and_no_invalid_access(programs, name, tmp_path):
-    # Without a driver to borrow a compiler from, only our own code runs.
-    alone = NATIVE | {"VIRTUAL_ENV": "", "OCL_ICD_VENDORS": str(tmp_path)}
+    # Without a driver to borrow a compiler from, only our own code runs. An installed library
+    # finds the drivers beside it, so this takes a copy.
+    shutil.copy(HOME / LIBRARY, tmp_path)
+    here = str(tmp_path)
+    alone = NATIVE | {"VIRTUAL_ENV": "", "OCL_ICD_VENDORS": here, "LD_LIBRARY_PATH": here}
     checks = ["--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
     valgrind = [need("valgrind"), "--quiet", "--error-exitcode=9", *checks]
     run(*valgrind, programs[name], "native_cpu", env=alone, cwd=tmp_path)

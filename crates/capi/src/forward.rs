@@ -28,8 +28,11 @@ pub(crate) unsafe fn twin<F: Copy>(name: &str) -> Option<F> {
 }
 
 /// Lets a copy in `PREFIX/lib/python3.N/site-packages/anyq` find the drivers that pip installed
-/// with it, even if no Python code has run.
+/// with it, even if no Python code has run. A copy anywhere else trusts none of its neighbours.
 fn search_environment(own: &Path) {
+    if !own.parent().is_some_and(|package| package.ends_with("site-packages/anyq")) {
+        return;
+    }
     for levels in [2, 5] {
         own.ancestors().nth(levels).into_iter().for_each(anyq_runtime::add_search_root);
     }
