@@ -93,3 +93,27 @@ def test_placement_is_obeyed_and_other_keywords_are_refused(make, device):
     assert make(device=own).device == own
     with pytest.raises(TypeError):
         make(devise=own)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        xp.array,
+        xp.copy,
+        xp.empty_like,
+        xp.zeros_like,
+        xp.ones_like,
+        xp.negative,
+        lambda a, subok: xp.full_like(a, 1, subok=subok),
+        lambda a, subok: xp.broadcast_to(a, (2, 2), subok),
+        lambda a, subok: xp.broadcast_arrays(a, subok=subok)[0],
+        lambda a, subok: xp.matmul(a, a, subok=subok),
+        lambda a, subok: xp.vecdot(a, a, subok=subok),
+    ],
+)
+def test_a_subclass_that_cannot_be_kept_is_refused(call):
+    plain = numpy.eye(2, dtype="f4")
+    derived = plain.view(numpy.recarray)
+    assert type(call(plain, subok=True)) is type(call(derived, subok=False)) is xp.ndarray
+    with pytest.raises(NotImplementedError, match="recarray"):
+        call(derived, subok=True)

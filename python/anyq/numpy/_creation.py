@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._anyq import SyclQueue
 from . import _native
 from ._native import asarrays, ndarray
-from ._support import beside, in_order
+from ._support import beside, check_subok, in_order
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints, Number
 
 __all__ = [
@@ -81,6 +81,7 @@ def array(
     like: ndarray | None = None,
 ) -> ndarray:
     """As :func:`asarray`, but a copy by default, and with at least `ndmin` axes."""
+    check_subok(subok, object)
     result = _native.asarray(object, dtype, order, copy, (device, usm_type, sycl_queue, like))
     return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
 
@@ -95,6 +96,7 @@ def copy(
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
     """A copy of `a`, whose axes lie in memory in `order`."""
+    check_subok(subok, a)
     return _native.asarray(a, None, order, True, (device, usm_type, sycl_queue, None))
 
 
@@ -177,7 +179,7 @@ def empty_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: str | None = "K",
-    subok: bool = True,
+    subok: bool = False,
     shape: Ints | None = None,
     *,
     device: DeviceLike = None,
@@ -185,6 +187,7 @@ def empty_like(
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
     """An unfilled array with the shape, type, order and place of `a`, unless others are given."""
+    check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
     return _native.create(shape, None, dtype, order, a, request, False)
 
@@ -193,7 +196,7 @@ def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: str | None = "K",
-    subok: bool = True,
+    subok: bool = False,
     shape: Ints | None = None,
     *,
     device: DeviceLike = None,
@@ -201,6 +204,7 @@ def zeros_like(
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
     """Zeros with the shape, type, order and place of `a`, unless others are given."""
+    check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
     return _native.create(shape, False, dtype, order, a, request, False)
 
@@ -209,7 +213,7 @@ def ones_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: str | None = "K",
-    subok: bool = True,
+    subok: bool = False,
     shape: Ints | None = None,
     *,
     device: DeviceLike = None,
@@ -217,6 +221,7 @@ def ones_like(
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
     """Ones with the shape, type, order and place of `a`, unless others are given."""
+    check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
     return _native.create(shape, True, dtype, order, a, request, False)
 
@@ -226,7 +231,7 @@ def full_like(
     fill_value: ArrayLike,
     dtype: DTypeLike = None,
     order: str | None = "K",
-    subok: bool = True,
+    subok: bool = False,
     shape: Ints | None = None,
     *,
     device: DeviceLike = None,
@@ -234,6 +239,7 @@ def full_like(
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
     """`fill_value` with the shape, type, order and place of `a`, unless others are given."""
+    check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
     fill_value = _filler(fill_value, dtype, request)
     return _native.create(shape, fill_value, dtype, order, a, request, False)

@@ -7,7 +7,7 @@ from numpy import broadcast_shapes
 
 from . import _native
 from ._native import asarrays, ndarray, operands
-from ._support import into
+from ._support import check_subok, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -108,11 +108,13 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[ndarray, ...]:
 
 def broadcast_to(array: ArrayLike, shape: Ints, subok: bool = False) -> ndarray:
     """A view that repeats `array` to fill `shape`. It is read-only if anything is repeated."""
+    check_subok(subok, array)
     return _native.broadcast_to(array, shape)
 
 
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
     """Views of the arrays that all have their common shape."""
+    check_subok(subok, *args)
     return _native.broadcast_arrays(asarrays(*args))
 
 

@@ -24,6 +24,7 @@ from . import (
 )
 from ._flags import Flags
 from ._native import ndarray
+from ._support import check_subok
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 
@@ -32,11 +33,12 @@ def _astype(
     dtype: DTypeLike,
     order: str | None = "K",
     casting: str = "unsafe",
-    subok: bool = True,
+    subok: bool = False,
     copy: bool = True,
     device: DeviceLike = None,
 ) -> ndarray:
     """The array with its elements converted: see :func:`astype`."""
+    check_subok(subok, self)
     return _dtypes.astype(self, dtype, order=order, casting=casting, copy=copy, device=device)
 
 

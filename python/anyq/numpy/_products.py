@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 
 from . import _native
 from ._native import asarrays, ndarray
-from ._support import check_out, in_order, into
+from ._support import check_out, check_subok, in_order, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -41,12 +41,13 @@ def matmul(
     casting: str = "same_kind",
     order: str | None = "K",
     dtype: DTypeLike = None,
-    subok: bool = True,
+    subok: bool = False,
 ) -> ndarray:
     """The matrix product, `x1 @ x2`.
 
     Leading axes broadcast, and a vector stands for a row on the left and a column on the right.
     """
+    check_subok(subok, x1, x2)
     product = _native.matmul(*_factors(x1, x2, dtype, casting))
     return into(out, product if order == "K" else in_order(product, order), casting)
 
@@ -61,9 +62,10 @@ def vecdot(
     casting: str = "same_kind",
     order: str | None = "K",
     dtype: DTypeLike = None,
-    subok: bool = True,
+    subok: bool = False,
 ) -> ndarray:
     """The dot products of the vectors along `axis`, those of `x1` conjugated."""
+    check_subok(subok, x1, x2)
     left, right = _factors(x1, x2, dtype, casting)
     return into(out, in_order(_native.vecdot(left, right, axis), order), casting)
 

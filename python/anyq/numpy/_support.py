@@ -50,6 +50,14 @@ def check_cast(what: str, source: Any, target: Any, casting: str) -> None:
         )
 
 
+def check_subok(subok: bool, *sources: object) -> None:
+    """Raises if `subok` asks for a result in the subclass of a source, since none is ever made."""
+    bases = (ndarray, numpy.ndarray)
+    for x in sources if subok else ():
+        if isinstance(x, bases) and type(x) not in bases:
+            raise NotImplementedError(f"a result cannot be a {type(x).__name__}; pass subok=False")
+
+
 def check_out(out: object) -> ndarray:
     """`out`, which may come in a tuple of one, as the array that it must be."""
     if isinstance(out, tuple) and len(out) == 1:

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._native import asarrays, ndarray, operands
-from ._support import axes_of, check_cast, check_out, in_order, into
+from ._support import axes_of, check_cast, check_out, check_subok, in_order, into
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 #: The functions whose reductions may combine in any order, each with its result for no elements.
@@ -86,12 +86,13 @@ class ufunc(_native.Elementwise):
         casting: str = "same_kind",
         order: str | None = "K",
         dtype: DTypeLike = None,
-        subok: bool = True,
+        subok: bool = False,
     ) -> Any:
         """Every call but the plainest of an operation of the table, which never leaves Rust."""
         if not self.nin <= len(args) <= (self.nargs if out is None else self.nin):
             raise TypeError(f"{self.__name__} takes {self.nin} operands, not {len(args)}")
         inputs, outs = args[: self.nin], args[self.nin :]
+        check_subok(subok, *inputs)
         if out is not None and out is not ...:
             outs = out if isinstance(out, tuple) else (out,)
             if len(outs) != self.nout:
