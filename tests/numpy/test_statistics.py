@@ -79,6 +79,10 @@ raises xp.partition(x, 4)
 raises xp.partition(x, 1.5)
 xp.lexsort((v, k)), xp.lexsort((x, b, i), 0)
 xp.sort_complex(z), xp.sort_complex(k.astype("i2")), xp.sort_complex(v)
+xp.cumprod((k + 9).astype("u1") * 20, out=xp.zeros(len(k))), xp.sum(v.sum(), -1, initial=1)
+xp.multiply.accumulate(k + 2**40, out=xp.zeros(len(k))), xp.cumsum(v.astype("f2"), out=w)
+xp.mean(x.astype("f2"), 0, out=xp.zeros(4)), xp.mean(x.astype("f4"), 0, out=xp.zeros(4))
+raises xp.max(k.astype("u1"), initial=-1)
 xp.argwhere(i), xp.argwhere(v.sum() + 1)
 """
 

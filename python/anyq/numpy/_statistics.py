@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _native
 from ._native import asarrays, ndarray
 from ._operations import TABLE, add, logical_and, logical_or, maximum, minimum, multiply, sqrt
-from ._support import default_float, into
+from ._support import accumulator, default_float, into
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 __all__ = [
@@ -132,6 +132,13 @@ def count_nonzero(
     return into(out, _native.count_nonzero(a, axis, keepdims))
 
 
+def _mean_type(a: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> DTypeLike:
+    """As `accumulator`, except that integers are averaged in the widest real type."""
+    if out is None or asarrays(a, out)[0].dtype.kind not in "fc":
+        return dtype
+    return accumulator(a, dtype, out)
+
+
 def _masked_mean(
     x: ndarray,
     axis: Ints | None,
@@ -161,6 +168,7 @@ def mean(
     where: ArrayLike = True,
 ) -> ndarray:
     """The arithmetic mean along `axis`."""
+    dtype = _mean_type(a, dtype, out)
     if where is True:
         return into(out, _native.mean(a, axis, dtype, keepdims), "unsafe")
     return into(out, _masked_mean(asarrays(a, where)[0], axis, dtype, keepdims, where, 0), "unsafe")
@@ -224,6 +232,7 @@ def _running(
     (x,) = asarrays(x)
     if axis is None and x.ndim > 1:
         raise ValueError("an array of more than one dimension needs an axis")
+    dtype = accumulator(x, dtype, out)
     result = _native.scan(x if x.ndim else x[None], reducer, axis or 0, dtype, include_initial)
     return into(out, result, "unsafe")
 

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._anyq import SyclQueue
 from . import _native
 from ._native import Device, ndarray
-from ._typing import DeviceLike, Ints
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
 
 
 class Place(TypedDict):
@@ -65,6 +65,15 @@ def check_out(out: object) -> ndarray:
     if not isinstance(out, ndarray):
         raise TypeError(f"out must be an array of anyq.numpy, not {type(out).__name__}")
     return out
+
+
+def accumulator(a: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> DTypeLike:
+    """The type to combine the elements of `a` in: `dtype`, or else one that holds `out`'s too."""
+    if dtype is not None or out is None:
+        return dtype
+    x, out = _native.asarrays(a, check_out(out))
+    common = numpy.promote_types(x.dtype, out.dtype)
+    return {"float64": float, "complex128": complex}.get(common.name, common)
 
 
 def into(out: ndarray | None, result: ndarray, casting: str = "same_kind") -> ndarray:

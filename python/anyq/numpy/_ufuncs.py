@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._native import asarrays, ndarray, operands
-from ._support import axes_of, check_cast, check_out, check_subok, in_order, into
+from ._support import accumulator, axes_of, check_cast, check_out, check_subok, in_order, into
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 #: The functions whose reductions may combine in any order, each with its result for no elements.
@@ -161,10 +161,11 @@ class ufunc(_native.Elementwise):
             return _native.reduce(array, name, axis, dtype, keepdims)
         self._binary("reduce")
         (x,) = asarrays(array)
-        if dtype is None and out is not None:
-            dtype = numpy.promote_types(x.dtype, check_out(out).dtype)
+        dtype = accumulator(x, dtype, out)
+        if not x.ndim and axis in (0, -1):
+            axis = None
         if where is not True:
-            if (neutral := initial if self.identity is None else self.identity) is None:
+            if initial is None and self.identity is None:
                 raise ValueError(f"{name} has no identity, so `where` needs `initial`")
             if name not in _IDENTITIES:
                 raise ValueError(
@@ -172,15 +173,23 @@ class ufunc(_native.Elementwise):
                 )
             x = x if dtype is None else x.astype(dtype, copy=False)
             mask = _native.broadcast_to(_mask(where, x), x.shape)
-            x = _select(mask, x, _constant(neutral, x.dtype, x))
+            x = _select(mask, x, self._start(initial if self.identity is None else None, x))
         axes = axes_of(axis, x.ndim)
         if name in _REDUCERS and all(x.shape[at] for at in axes):
             result = _native.reduce(x, name, axes, dtype, False)
             if initial is not None:
-                result = self(_constant(initial, result.dtype, x), result)
+                result = self(self._start(initial, result), result)
         else:
             result = self._fold(self._work(x, dtype), axes, initial)
         return into(out, _native.expand_dims(result, axes) if keepdims else result, "unsafe")
+
+    def _start(self, initial: Number, x: ndarray) -> ndarray:
+        """`initial` in the type and place of `x`, or else the identity, which alone may wrap."""
+        place = (None, None, None, x)
+        if initial is None and self.identity == -1:
+            return _native.asarray(-1, None, None, None, place).astype(x.dtype)
+        number = self.identity if initial is None else initial
+        return _native.asarray(number, x.dtype, None, None, place)
 
     def _work(self, x: ndarray, dtype: DTypeLike) -> ndarray:
         """`x` in the type in which its elements are combined."""
@@ -198,8 +207,8 @@ class ufunc(_native.Elementwise):
         while any_order and (half := len(x) // 2):
             pairs = self(x[:half], x[half : 2 * half])
             x = _native.concat([pairs, x[-1:]], 0) if len(x) % 2 else pairs
-        if (initial := self.identity if initial is None else initial) is not None:
-            result = _native.broadcast_to(_constant(initial, x.dtype, x), x.shape[1:])
+        if initial is not None or self.identity is not None:
+            result = _native.broadcast_to(self._start(initial, x), x.shape[1:])
         elif len(x):
             result, x = x[0], x[1:]
         else:
@@ -215,13 +224,14 @@ class ufunc(_native.Elementwise):
     ) -> ndarray:
         """The running results along `axis`."""
         self._binary("accumulate")
+        dtype = accumulator(array, dtype, out)
         if self.__name__ in _REDUCERS:
             return into(out, _native.scan(array, self.__name__, axis, dtype, False), "unsafe")
         result = self._work(asarrays(array)[0], dtype).copy()
         rows = _native.moveaxis(result, normalize_axis_index(axis, result.ndim), 0)
         if self.__name__ in _IDENTITIES:
             if self.identity is not None:
-                rows[1:] = self(rows[1:], _constant(self.identity, rows.dtype, rows))
+                rows[1:] = self(rows[1:], self._start(None, rows))
             for shift in (1 << bit for bit in range(max(len(rows) - 1, 0).bit_length())):
                 rows[shift:] = self(rows[:-shift], rows[shift:])
         else:
@@ -253,13 +263,6 @@ class ufunc(_native.Elementwise):
 
 _add = _native.Elementwise("add")
 _select = _native.Elementwise("where")
-
-
-def _constant(number: Number, dtype: DTypeLike, x: ndarray) -> ndarray:
-    """`number` converted to `dtype`, as an array beside `x`. -1 wraps, as an identity must."""
-    if isinstance(number, int) and number == -1:
-        return _native.asarray(-1, None, None, None, (None, None, None, x)).astype(dtype)
-    return _native.asarray(number, dtype, None, None, (None, None, None, x))
 
 
 def _mask(where: ArrayLike, x: ndarray) -> ndarray:
