@@ -65,9 +65,14 @@ def test_examples_in_docstrings(name):
     assert failed == 0 < attempted
 
 
-@pytest.mark.parametrize("page", ["devices.md", "memory.md"])
+EXAMPLES = {
+    page.name: "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    for page in (Path(__file__).parents[2] / "docs").glob("*.md")
+}
+
+
+@pytest.mark.parametrize("page", sorted({"devices.md", *filter(EXAMPLES.get, EXAMPLES)}))
 def test_examples_in_the_manual(page):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert blocks
-    exec("".join(blocks), {})
+    if "anyq.program" in EXAMPLES[page] and not anyq.SyclDevice().has_aspect_online_compiler:
+        pytest.skip("the default device lacks the aspect online_compiler")
+    exec(EXAMPLES[page], {})
