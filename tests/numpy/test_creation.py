@@ -117,3 +117,10 @@ def test_a_subclass_that_cannot_be_kept_is_refused(call):
     assert type(call(plain, subok=True)) is type(call(derived, subok=False)) is xp.ndarray
     with pytest.raises(NotImplementedError, match="recarray"):
         call(derived, subok=True)
+
+
+@pytest.mark.parametrize("call", [xp.asarray, xp.sum, xp.negative, lambda a: xp.dot(xp.ones(2), a)])
+def test_masked_elements_are_not_taken_for_data(call):
+    call(numpy.ma.array([1, 2], mask=False))
+    with pytest.raises(TypeError, match="filled"):
+        call(numpy.ma.array([1, 2], mask=[False, True]))

@@ -161,6 +161,8 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 def adopt(x: Any) -> ndarray | None:
     """For `asarray`: a view of another library's array, if that is on a device."""
+    if isinstance(x, numpy.ndarray) and numpy.ma.is_masked(x):
+        raise TypeError("the mask of a masked array would be lost; pass x.filled(value) or x.data")
     if (interface := getattr(x, "__sycl_usm_array_interface__", None)) is not None:
         return _from_sycl(x, interface)
     if hasattr(x, "__dlpack_device__"):
