@@ -113,3 +113,15 @@ def fft(np: Any, x: Any) -> Any:
 @program(grid, "dense")
 def rfft2(np: Any, x: Any) -> Any:
     return np.fft.rfft2(x)
+
+
+@program(lambda n: [*grid(n // 4), (math.isqrt(n // 4), 16)], "dense")
+def solve(np: Any, a: Any, b: Any) -> Any:
+    # A heavy diagonal keeps the system well conditioned, so that results can be compared.
+    return np.linalg.solve(a + len(a) * np.diag(np.diagonal(a)), b)
+
+
+@program(lambda n: grid(n // 16), "dense")
+def svd(np: Any, a: Any) -> Any:
+    u, s, vh = np.linalg.svd(a, full_matrices=False)
+    return (u * s) @ vh

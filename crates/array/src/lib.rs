@@ -12,6 +12,7 @@ pub mod fft;
 mod functions;
 pub mod fusion;
 mod indexing;
+pub mod linalg;
 mod operators;
 pub mod random;
 pub mod startup;

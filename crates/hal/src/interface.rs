@@ -214,6 +214,11 @@ pub trait Queue: Any + Send {
         None
     }
 
+    /// The vendor's factorisations on this queue, likewise.
+    fn solver(&mut self) -> Result<Option<&mut dyn crate::Solver>> {
+        Ok(None)
+    }
+
     /// Returns a marker that is done once all earlier commands are, and starts those commands.
     /// This is frequent: pool what it needs.
     fn mark(&mut self) -> Result<Arc<dyn Marker>>;

@@ -19,6 +19,7 @@ mod level_zero;
 pub mod library;
 mod native_cpu;
 mod opencl;
+mod solver;
 pub mod spirv;
 mod threads;
 
@@ -31,4 +32,5 @@ use glue::*;
 pub use info::*;
 pub use interface::*;
 pub use kernel::*;
+pub use solver::*;
 pub use threads::ThreadPool;

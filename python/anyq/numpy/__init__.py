@@ -47,7 +47,7 @@ from ._windows import *
 __array_api_version__ = _inspection.VERSIONS[-1]
 
 #: The submodules, each of which is imported when it is first used.
-_SUBMODULES: tuple[str, ...] = ("fft", "random", "scipy")
+_SUBMODULES: tuple[str, ...] = ("fft", "linalg", "random", "scipy")
 
 if not _hints.TYPE_CHECKING:  # type checkers follow the imports above instead
     __all__ = sorted(name for name in globals() if not name.startswith("_"))

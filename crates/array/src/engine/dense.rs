@@ -1,8 +1,8 @@
-//! Hands the CPU's floating-point matrix products to faer.
+//! Hands the CPU's floating-point matrix products and factorisations to faer.
 
-use anyq_dense::{Field, Matrix};
+use anyq_dense::{Field, Matrix, Task};
 use anyq_ir::{DType, Matmul, Matrices};
-use anyq_runtime::hal::ThreadPool;
+use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
 
 /// A product of fewer multiplications is done sooner by plain loops.
 const TINY: usize = 64;
@@ -43,14 +43,51 @@ pub(super) unsafe fn matmul(matmul: &Matmul, pool: &ThreadPool) -> bool {
     };
     // With a vector for a factor, each multiplication waits for memory.
     let effort = steps.saturating_mul(if m.min(n) == 1 { 8 } else { 1 });
+    share(pool, batch, effort, &multiply);
+    true
+}
+
+/// Calls `work` with each index of a stack and the threads that it may use, given the
+/// multiplications that each takes. Threads take whole matrices where there are enough.
+fn share(pool: &ThreadPool, batch: usize, effort: usize, work: &(dyn Fn(usize, usize) + Sync)) {
     let threads = pool.threads().min(effort / TASK);
     if threads > batch {
-        pool.install(|| (0..batch).for_each(|pair| multiply(pair, threads)));
+        pool.install(|| (0..batch).for_each(|index| work(index, threads)));
     } else {
         let each = (TASK / effort).max(1);
         pool.for_each(batch.div_ceil(each), &|task| {
-            (task * each..batch.min((task + 1) * each)).for_each(|pair| multiply(pair, 1));
+            (task * each..batch.min((task + 1) * each)).for_each(|index| work(index, 1));
         });
     }
-    true
+}
+
+/// Does `job`, whose elements have double precision.
+///
+/// # Safety
+/// The operands are valid.
+pub(super) unsafe fn factorise(job: &Factorisation, pool: &ThreadPool) {
+    let [m, n, k] = job.sizes.map(|size| size as usize);
+    let complex = job.element == BlasType::DoubleComplex;
+    // Even the least matrix takes as long as some thousands of multiplications in a product.
+    let effort = (m * n).saturating_mul(m.min(n).max(k)).saturating_add(4096);
+    share(pool, job.batch, effort, &|index, threads| {
+        let [a, b, c, d] = job.addresses(index);
+        let task = match job.routine {
+            Routine::Lu => Task::Lu { pivots: b },
+            Routine::Solve { transposition } => {
+                Task::Solve { pivots: b, transposition, sides: c, columns: k }
+            }
+            Routine::Cholesky => Task::Cholesky,
+            Routine::Qr => Task::Qr { scales: b },
+            Routine::Q => Task::Q { scales: b, reflectors: k },
+            Routine::Eigh { vectors } => Task::Eigh { values: b, vectors },
+            Routine::Svd => Task::Svd { values: b, u: c, columns: k, vh: d },
+            Routine::Eig { vectors } => Task::Eig { values: b, vectors: vectors.then_some(c) },
+        };
+        // SAFETY: the caller's contract, and each matrix has operands and a status of its own.
+        unsafe {
+            let succeeded = anyq_dense::factorise(task, complex, a, [m, n], threads);
+            *(job.statuses as *mut i32).add(index) = i32::from(!succeeded);
+        }
+    });
 }

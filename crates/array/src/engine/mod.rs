@@ -3,6 +3,7 @@
 mod cpu;
 #[cfg(feature = "dense")]
 mod dense;
+pub(crate) mod factorise;
 mod generated;
 
 use anyq_cpu::Dense;

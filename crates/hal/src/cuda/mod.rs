@@ -16,6 +16,7 @@ mod properties;
 mod queue;
 mod rtc;
 mod signatures;
+mod solver;
 mod staging;
 mod status;
 #[cfg(test)]

@@ -22,6 +22,7 @@ pub(super) struct Stream {
     /// `None` until it is asked for.
     blas: Option<Option<Session>>,
     fft: Option<Option<Plans>>,
+    solver: Option<Option<super::solver::Session>>,
 }
 
 impl Stream {
@@ -29,7 +30,7 @@ impl Stream {
         let _current = card.enter()?;
         // SAFETY: the call writes one handle.
         let handle = card.api.ask(|out| unsafe { card.api.create_stream(out, NON_BLOCKING) })?;
-        Ok(Self { card, handle, profiling, blas: None, fft: None })
+        Ok(Self { card, handle, profiling, blas: None, fft: None, solver: None })
     }
 }
 
@@ -37,6 +38,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         self.blas = None;
         self.fft = None;
+        self.solver = None;
         // SAFETY: the stream is live, and work on it still runs to its end.
         self.card.release(|api| unsafe { api.destroy_stream(self.handle) });
     }
@@ -152,6 +154,13 @@ impl Queue for Stream {
     fn fft(&mut self) -> Option<&mut dyn Fft> {
         let plans = self.fft.get_or_insert_with(|| Plans::open(self.card, self.handle));
         plans.as_mut().map(|plans| plans as _)
+    }
+
+    fn solver(&mut self) -> Result<Option<&mut dyn crate::Solver>> {
+        if self.solver.is_none() {
+            self.solver = Some(super::solver::Session::open(self.card, self.handle)?);
+        }
+        Ok(self.solver.iter_mut().flatten().next().map(|session| session as _))
     }
 
     fn native(&self) -> usize {

@@ -14,6 +14,7 @@ mod functions;
 mod fusion;
 mod index;
 mod input;
+mod linalg;
 mod place;
 mod random;
 mod transfer;
@@ -36,6 +37,7 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     functions::register(module)?;
     fusion::register(module)?;
     input::register(module)?;
+    linalg::register(module)?;
     place::register(module)?;
     random::register(module)?;
     transfer::register(module)

@@ -1,5 +1,5 @@
 """The parts of SciPy's interface that work on the arrays of `anyq.numpy`."""
 
-from . import special
+from . import linalg, special
 
-__all__ = ["special"]
+__all__ = ["linalg", "special"]

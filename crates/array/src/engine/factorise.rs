@@ -1,0 +1,51 @@
+//! Factorisations: by a vendor's library where a queue has one, and otherwise by the host.
+
+use anyq_runtime::hal::{Factorisation, Queue as Commands, Solver, ThreadPool};
+use anyq_runtime::{Queue, Result, UsmKind, blocking, error};
+
+use super::Work;
+
+/// Whether the queue has a vendor's library. The first call loads it.
+pub(crate) fn has_solver(queue: &Queue) -> Result<bool> {
+    blocking(|| queue.stream().submit([], |commands| Ok(commands.solver()?.is_some())))
+}
+
+fn solver(commands: &mut dyn Commands) -> Result<&mut dyn Solver> {
+    commands.solver()?.ok_or_else(|| error!(Unsupported, "no solver library is installed"))
+}
+
+/// Submits `job` to the vendor's library, some of whose routines wait for the device.
+///
+/// # Safety
+/// The operands are valid on the queue's device, and `work` names their memory.
+pub(crate) unsafe fn on_device(
+    Work { queue, memory }: Work<'_>,
+    job: &Factorisation,
+) -> Result<()> {
+    let stream = queue.stream();
+    let bytes = stream.submit([], |commands| solver(commands)?.workspace(job))?;
+    let workspace = stream.allocate(bytes, UsmKind::Device)?;
+    let owned = memory.iter().copied().chain([&workspace]);
+    // SAFETY: the caller's contract, and the submission owns the workspace too.
+    blocking(|| {
+        stream.submit(owned, |commands| unsafe {
+            solver(commands)?.run(job, workspace.as_ptr() as usize)
+        })
+    })
+}
+
+/// Does `job`, whose elements have double precision, before returning.
+///
+/// # Safety
+/// The operands are valid on the host.
+#[cfg(feature = "dense")]
+pub(crate) unsafe fn on_host(job: &Factorisation, pool: &ThreadPool) -> Result<()> {
+    // SAFETY: the caller's contract.
+    blocking(|| unsafe { super::dense::factorise(job, pool) });
+    Ok(())
+}
+
+#[cfg(not(feature = "dense"))]
+pub(crate) unsafe fn on_host(_: &Factorisation, _: &ThreadPool) -> Result<()> {
+    Err(error!(Unsupported, "factorising on the host needs anyq's cargo feature `dense`"))
+}

@@ -1,0 +1,228 @@
+//! Cholesky, QR, eigenvalues and singular values, and what follows from the last.
+
+use super::stack::{Stack, adjoint, any, matrix_shape};
+use crate::axes::tuple;
+use crate::{Array, FloatInfo, Index::Ellipsis, Input, Order, ix};
+use anyq_runtime::hal::Routine;
+use anyq_runtime::{Result, bail};
+
+/// The half of a Hermitian matrix that is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triangle {
+    /// The diagonal and what is below it.
+    Lower,
+    /// The diagonal and what is above it.
+    Upper,
+}
+
+/// How many columns the unitary factor of an `m` by `n` matrix has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The lesser of `m` and `n`.
+    Reduced,
+    /// All, so that it is square.
+    Complete,
+}
+
+/// The lower triangle of the Hermitian matrices, by columns.
+fn lower_half(stack: &Stack<'_>, triangle: Triangle) -> Result<Array> {
+    let lower = if triangle == Triangle::Lower { stack.a.clone() } else { adjoint(stack.a)? };
+    stack.columns(&lower.tril(0)?)
+}
+
+/// `matrices`, unless an iteration on them could never converge.
+fn finite(matrices: Array, what: &str) -> Result<Array> {
+    if any(&matrices.isfinite()?.logical_not()?)? {
+        bail!(LinAlg, "{what} did not converge: the array must not contain infs or NaNs");
+    }
+    Ok(matrices)
+}
+
+/// The triangular factor of a Hermitian positive definite matrix: `L` where it is `L @ L*`, or
+/// `U` where it is `U* @ U`. Only that triangle of `a` is read.
+pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
+    let stack = Stack::square(a, None)?;
+    let factor = lower_half(&stack, triangle)?;
+    stack.run_or("Matrix is not positive definite", Routine::Cholesky, 0, &[&factor])?;
+    let factor = factor.triu(0)?;
+    stack.result(&if triangle == Triangle::Lower { factor } else { adjoint(&factor)? })
+}
+
+fn reflect(stack: &Stack<'_>) -> Result<(Array, Array)> {
+    let (reflectors, scales) =
+        (stack.columns(stack.a)?, stack.room(&[stack.m.min(stack.n)], stack.working)?);
+    stack.run(Routine::Qr, 0, &[&reflectors, &scales])?;
+    Ok((reflectors, scales))
+}
+
+/// The QR factorisation as LAPACK keeps it, transposed: R with the reflectors, and their scales.
+pub fn qr_raw(a: &Array) -> Result<(Array, Array)> {
+    let stack = Stack::new(a, None)?;
+    let (reflectors, scales) = reflect(&stack)?;
+    Ok((reflectors.converted(stack.dtype)?, scales.converted(stack.dtype)?))
+}
+
+/// `(Q, R)`, with orthonormal columns and upper triangular, whose product is `a`.
+pub fn qr(a: &Array, basis: Basis) -> Result<(Array, Array)> {
+    let stack = Stack::new(a, None)?;
+    let ((reflectors, scales), k) = (reflect(&stack)?, stack.m.min(stack.n));
+    let width = if basis == Basis::Complete { stack.m } else { k };
+    let r = stack.result(&reflectors.get(ix![Ellipsis, ..width as isize])?.tril(0)?)?;
+    let q = stack.columns(&stack.identities(stack.m, width)?)?;
+    let first = ix![Ellipsis, ..k as isize, ..];
+    q.set(first, &reflectors.get(first)?)?;
+    stack.run(Routine::Q, k, &[&q, &scales])?;
+    Ok((stack.result(&q)?, r))
+}
+
+fn hermitian(stack: &Stack<'_>, triangle: Triangle, vectors: bool) -> Result<(Array, Array)> {
+    let matrices = finite(lower_half(stack, triangle)?, "Eigenvalues")?;
+    let values = stack.room(&[stack.n], stack.working.real())?;
+    stack.run_or(
+        "Eigenvalues did not converge",
+        Routine::Eigh { vectors },
+        0,
+        &[&matrices, &values],
+    )?;
+    Ok((values.converted(stack.dtype.real())?, matrices))
+}
+
+/// The real eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as columns.
+pub fn eigh(a: &Array, triangle: Triangle) -> Result<(Array, Array)> {
+    let stack = Stack::square(a, None)?;
+    let (values, vectors) = hermitian(&stack, triangle, true)?;
+    Ok((values, stack.result(&vectors)?))
+}
+
+/// The eigenvalues of [`eigh`] alone.
+pub fn eigvalsh(a: &Array, triangle: Triangle) -> Result<Array> {
+    Ok(hermitian(&Stack::square(a, None)?, triangle, false)?.0)
+}
+
+fn general(stack: &Stack<'_>, vectors: Option<&Array>) -> Result<Array> {
+    let matrices = finite(stack.columns(stack.a)?, "Eigenvalues")?;
+    let values = stack.room(&[stack.n], stack.working.complex())?;
+    let operands: Vec<_> = [&matrices, &values].into_iter().chain(vectors).collect();
+    stack.run_or(
+        "Eigenvalues did not converge",
+        Routine::Eig { vectors: vectors.is_some() },
+        0,
+        &operands,
+    )?;
+    values.converted(stack.dtype.complex())
+}
+
+/// The eigenvalues in no set order, and eigenvectors of length 1 as columns. Both are complex.
+pub fn eig(a: &Array) -> Result<(Array, Array)> {
+    let stack = Stack::square(a, None)?;
+    let vectors = stack.room(&[stack.n; 2], stack.working.complex())?;
+    let values = general(&stack, Some(&vectors))?;
+    Ok((values, vectors.matrix_transpose()?.astype_in(stack.dtype.complex(), Order::C)?))
+}
+
+/// The eigenvalues of [`eig`] alone.
+pub fn eigvals(a: &Array) -> Result<Array> {
+    general(&Stack::square(a, None)?, None)
+}
+
+/// The singular values. The routine takes no wide matrix, so `vectors` are
+/// for the transpose of one.
+fn singular(stack: &Stack<'_>, vectors: Option<[&Array; 2]>) -> Result<Array> {
+    let tall = if stack.m < stack.n { stack.a.matrix_transpose()? } else { stack.a.clone() };
+    let matrices = finite(stack.columns(&tall)?, "SVD")?;
+    let values = stack.room(&[stack.m.min(stack.n)], stack.working.real())?;
+    let width = vectors.map_or(0, |[u, _]| u.shape()[u.ndim() - 2]);
+    let operands: Vec<_> =
+        [&matrices, &values].into_iter().chain(vectors.into_iter().flatten()).collect();
+    stack.run_or("SVD did not converge", Routine::Svd, width, &operands)?;
+    values.converted(stack.dtype.real())
+}
+
+/// `(U, S, Vh)`, where `a` is `U @ diag(S) @ Vh` and the singular values `S` descend.
+pub fn svd(a: &Array, basis: Basis) -> Result<(Array, Array, Array)> {
+    let stack = Stack::new(a, None)?;
+    let (long, short) = (stack.m.max(stack.n), stack.m.min(stack.n));
+    let width = if basis == Basis::Complete { long } else { short };
+    let u = match short {
+        0 => stack.columns(&stack.identities(long, width)?)?,
+        _ => stack.room(&[width, long], stack.working)?,
+    };
+    let vh = stack.room(&[short; 2], stack.working)?;
+    let values = singular(&stack, Some([&u, &vh]))?;
+    Ok(match stack.m < stack.n {
+        true => (vh.converted(stack.dtype)?, values, u.converted(stack.dtype)?),
+        false => (stack.result(&u)?, values, stack.result(&vh)?),
+    })
+}
+
+/// The singular values of [`svd`] alone.
+pub fn svdvals(a: &Array) -> Result<Array> {
+    singular(&Stack::new(a, None)?, None)
+}
+
+/// Which singular values of `a` exceed `rtol` times the greatest.
+fn significant(a: &Array, values: &Array, rtol: Option<Input<'_>>) -> Result<Array> {
+    let [m, n] = matrix_shape(a)?;
+    let epsilon = FloatInfo::of(values.dtype).map_or(0.0, |info| info.eps);
+    let greatest = values.get(ix![Ellipsis, ..1])?;
+    values.greater(&match rtol {
+        Some(Input::Array(each)) => greatest.multiply(&each.expand_dims(&[-1])?)?,
+        Some(all) => greatest.multiply(all)?,
+        None => greatest.multiply(m.max(n) as f64 * epsilon)?,
+    })
+}
+
+/// The number of singular values above `rtol` times the greatest. `rtol` is one number or one for
+/// each matrix; by default it is the type's epsilon times the longer side.
+pub fn matrix_rank(a: &Array, rtol: Option<Input<'_>>) -> Result<Array> {
+    significant(a, &svdvals(a)?, rtol)?.count_nonzero(-1)
+}
+
+/// `V` with each column over its singular value, or zero if that is not `kept`.
+fn scaled(vh: &Array, values: &Array, kept: &Array) -> Result<Array> {
+    adjoint(vh)?.multiply(&kept.select(&values.reciprocal()?, 0)?.expand_dims(&[-2])?)
+}
+
+/// The Moore-Penrose inverse, from the singular values that [`matrix_rank`] counts.
+pub fn pinv(a: &Array, rtol: Option<Input<'_>>) -> Result<Array> {
+    let (u, values, vh) = svd(a, Basis::Reduced)?;
+    scaled(&vh, &values, &significant(a, &values, rtol)?)?.matmul(&adjoint(&u)?)
+}
+
+/// What [`lstsq`] finds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LeastSquares {
+    /// The shortest `x` that brings `a @ x` nearest to `b`.
+    pub solution: Array,
+    /// The squared distance that is left for each column of `b`; empty unless `a` is tall and has
+    /// full rank.
+    pub residuals: Array,
+    /// The rank of `a`.
+    pub rank: usize,
+    /// Its singular values.
+    pub singular_values: Array,
+}
+
+/// Solves one system in the sense of least squares, with the singular values that
+/// [`matrix_rank`] counts.
+pub fn lstsq(a: &Array, b: &Array, rtol: Option<f64>) -> Result<LeastSquares> {
+    if a.ndim() != 2 || !(1..=2).contains(&b.ndim()) || a.shape()[0] != b.shape()[0] {
+        let (a, b) = (tuple(a.shape()), tuple(b.shape()));
+        bail!(
+            LinAlg,
+            "lstsq takes a matrix, and a vector or matrix with as many rows, not {a} and {b}"
+        );
+    }
+    let Stack { m, n, dtype, .. } = Stack::new(a, Some(b))?;
+    let (a, b) = (a.converted(dtype)?, b.converted(dtype)?);
+    let (u, singular_values, vh) = svd(&a, Basis::Reduced)?;
+    let kept = significant(&a, &singular_values, rtol.map(Input::from))?;
+    let solution = scaled(&vh, &singular_values, &kept)?.matmul(&adjoint(&u)?.matmul(&b)?)?;
+    let rank = kept.count_nonzero(..)?.item()?.get::<u64>() as usize;
+    let residuals = match rank == n && m > n {
+        true => b.subtract(&a.matmul(&solution)?)?.abs()?.square()?.sum(0)?.ravel()?,
+        false => Array::zeros(&[0], dtype.real(), a.place())?,
+    };
+    Ok(LeastSquares { solution, residuals, rank, singular_values })
+}

@@ -1,0 +1,219 @@
+//! Stacks of matrices in the form that the factorisation routines take.
+
+use crate::axes::tuple;
+use crate::engine::factorise::{has_solver, on_device, on_host};
+use crate::{Array, DType, Kind, Order, Scalar, default_dtype, result_type};
+use anyq_ir::Shape;
+use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
+use anyq_runtime::{Aspect, Result, bail, error};
+use std::sync::LazyLock;
+
+/// A vendor's library takes a stack one matrix at a time, with several launches for each. More
+/// matrices than this, of no more rows and columns than this, are done sooner by the host.
+const MANY_AND_SMALL: usize = 32;
+
+/// The shape and the types of a problem.
+#[derive(Clone)]
+pub(super) struct Stack<'a> {
+    /// The matrices.
+    pub a: &'a Array,
+    /// The extents before theirs.
+    pub leading: Shape,
+    pub m: usize,
+    pub n: usize,
+    /// The type of the results.
+    pub dtype: DType,
+    /// The type that the routines work in.
+    pub working: DType,
+    /// Whether a vendor's library does the work.
+    vendor: bool,
+}
+
+/// The extents of the matrices in `a`.
+pub(super) fn matrix_shape(a: &Array) -> Result<[usize; 2]> {
+    let refusal = || error!(LinAlg, "a matrix has at least two dimensions, not {}", a.ndim());
+    a.shape().last_chunk().copied().ok_or_else(refusal)
+}
+
+/// The extent of the square matrices in `a`.
+pub(super) fn order(a: &Array) -> Result<usize> {
+    match matrix_shape(a)? {
+        [m, n] if m == n => Ok(n),
+        _ => {
+            bail!(LinAlg, "the last two dimensions must be square, and {} is not", tuple(a.shape()))
+        }
+    }
+}
+
+/// The type of `a` if it is a floating-point one, and otherwise the device's default.
+pub(super) fn inexact(a: &Array) -> DType {
+    if a.dtype.is_inexact() { a.dtype } else { default_dtype(Kind::Float, a.queue.device()) }
+}
+
+pub(super) fn adjoint(a: &Array) -> Result<Array> {
+    if a.dtype.is_complex() { a.conj()?.matrix_transpose() } else { a.matrix_transpose() }
+}
+
+/// Whether any element is true. It waits for the device.
+pub(super) fn any(flags: &Array) -> Result<bool> {
+    Ok(flags.any(..)?.item()?.get())
+}
+
+impl<'a> Stack<'a> {
+    /// The matrices in `a`, to be used together with `other`.
+    pub fn new(a: &'a Array, other: Option<&Array>) -> Result<Self> {
+        let ([m, n], other) = (matrix_shape(a)?, other.unwrap_or(a));
+        a.check_same_queue(other)?;
+        if [a.dtype, other.dtype].contains(&DType::F16) {
+            bail!(Type, "linear algebra does not take float16; convert it to float32");
+        }
+        let typed = |array| Scalar::Int(0).cast(inexact(array)).into();
+        let dtype = result_type(&[typed(a), typed(other)]);
+        let leading = Shape::from(&a.shape()[..a.ndim() - 2]);
+        let fiddly =
+            leading.iter().product::<usize>() > MANY_AND_SMALL && m.max(n) <= MANY_AND_SMALL;
+        let vendor = !a.lane().on_host && !fiddly && has_solver(&a.queue)?;
+        let double = dtype.promote(DType::F64).on_device(a.queue.device().has(Aspect::Fp64));
+        Ok(Self { a, leading, m, n, dtype, working: if vendor { dtype } else { double }, vendor })
+    }
+
+    pub fn square(a: &'a Array, other: Option<&Array>) -> Result<Self> {
+        order(a).and_then(|_| Self::new(a, other))
+    }
+
+    pub fn shape(&self, last: &[usize]) -> Shape {
+        self.leading.iter().chain(last).copied().collect()
+    }
+
+    /// Room for an operand of each matrix, with these extents.
+    pub fn room(&self, last: &[usize], dtype: DType) -> Result<Array> {
+        self.a.site().pending(&self.shape(last), dtype)?.allocated()
+    }
+
+    /// An identity for each matrix.
+    pub fn identities(&self, rows: usize, columns: usize) -> Result<Array> {
+        Array::eye(rows, columns, 0, self.working, self.a.place())?
+            .broadcast_to(&self.shape(&[rows, columns]))
+    }
+
+    /// A copy of `matrices` that lies by columns, so that its last two axes have changed places.
+    pub fn columns(&self, matrices: &Array) -> Result<Array> {
+        let stacked = matrices.broadcast_to(&self.shape(&matrix_shape(matrices)?))?;
+        stacked.matrix_transpose()?.astype_in(self.working, Order::C)
+    }
+
+    /// The reverse of [`columns`](Self::columns), in the type of the results.
+    pub fn result(&self, columns: &Array) -> Result<Array> {
+        columns.matrix_transpose()?.astype_in(self.dtype, Order::C)
+    }
+
+    /// Runs `routine` on C-ordered operands, and returns its statuses. Those that it overwrites
+    /// must be the caller's own. The first gives `m` and `n`.
+    pub fn run(&self, routine: Routine, k: usize, operands: &[&Array]) -> Result<Array> {
+        let [n, m] = matrix_shape(operands[0])?;
+        let statuses = self.a.site().full(&self.leading, Scalar::Int(0).cast(DType::I32))?;
+        if operands.iter().any(|operand| operand.size() == 0) {
+            return Ok(statuses);
+        }
+        let [Ok(m), Ok(n), Ok(k)] = [m, n, k].map(i32::try_from) else {
+            bail!(Value, "a matrix to be factorised has at most {} rows and columns", i32::MAX);
+        };
+        let element = match self.working {
+            DType::F32 => BlasType::Single,
+            DType::F64 => BlasType::Double,
+            DType::C64 => BlasType::Complex,
+            _ => BlasType::DoubleComplex,
+        };
+        let batch = statuses.size();
+        let mut job = Factorisation {
+            routine,
+            element,
+            batch,
+            sizes: [m, n, k],
+            operands: [(0, 0); 4],
+            statuses: 0,
+        };
+        let native = self.a.lane().on_host;
+        if !native && (!self.vendor || matches!(routine, Routine::Eig { .. })) {
+            return through_host(job, operands, &statuses).map(|()| statuses);
+        }
+        let all: [&Array; 4] = std::array::from_fn(|index| operands[index.min(operands.len() - 1)]);
+        statuses.run_primitive(all, |_, work, addresses, status| {
+            for (index, operand) in operands.iter().enumerate() {
+                job.operands[index] =
+                    (addresses[index], operand.size() / batch * operand.dtype.size());
+            }
+            job.statuses = status;
+            // SAFETY: the callers in this module give each routine the operands that it describes.
+            unsafe {
+                if native {
+                    on_host(&job, work.queue.stream().threads()?)
+                } else {
+                    on_device(work, &job)
+                }
+            }
+        })?;
+        Ok(statuses)
+    }
+
+    /// As [`run`](Self::run), with `failure` for an error if any status says so.
+    pub fn run_or(
+        &self,
+        failure: &str,
+        routine: Routine,
+        k: usize,
+        operands: &[&Array],
+    ) -> Result<()> {
+        if any(&self.run(routine, k, operands)?)? {
+            bail!(LinAlg, "{failure}");
+        }
+        Ok(())
+    }
+}
+
+/// Copies the operands to the host, does `job` there in double precision, and copies them back.
+fn through_host(mut job: Factorisation, operands: &[&Array], statuses: &Array) -> Result<()> {
+    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+        ThreadPool::new(std::thread::available_parallelism().map_or(1, usize::from), Vec::new())
+    });
+    let is_single = |array: &Array| array.dtype.real() == DType::F32;
+    let bytes = |array: &Array| array.size() * array.dtype.size();
+    let arrays = || operands.iter().copied().chain([statuses]);
+    let mut copies = Vec::new();
+    for array in arrays() {
+        let mut words = vec![0f64; bytes(array).div_ceil(8)];
+        array.read_bytes(&mut bytemuck::cast_slice_mut(&mut words)[..bytes(array)])?;
+        if is_single(array) {
+            let singles: &[f32] = bytemuck::cast_slice(&words);
+            words = singles[..bytes(array) / 4].iter().map(|&single| single.into()).collect();
+        }
+        copies.push(words);
+    }
+    for (index, array) in operands.iter().enumerate() {
+        let step = bytes(array) / job.batch * if is_single(array) { 2 } else { 1 };
+        job.operands[index] = (copies[index].as_mut_ptr() as usize, step);
+    }
+    job.statuses = copies[operands.len()].as_mut_ptr() as usize;
+    job.element =
+        if operands[0].dtype.is_complex() { BlasType::DoubleComplex } else { BlasType::Double };
+    // SAFETY: the copies have the shapes of the operands, in double precision.
+    unsafe { on_host(&job, &POOL) }?;
+    // The factors of a system are only read, and may be the user's.
+    let unchanged = if matches!(job.routine, Routine::Solve { .. }) { 2 } else { 0 };
+    for (array, words) in arrays().zip(copies).skip(unchanged) {
+        let singles: Vec<f32> =
+            words.iter().take_while(|_| is_single(array)).map(|&word| word as f32).collect();
+        let data: &[u8] = if is_single(array) {
+            bytemuck::cast_slice(&singles)
+        } else {
+            bytemuck::cast_slice(&words)
+        };
+        array.assign(&Array::from_bytes(
+            &data[..bytes(array)],
+            array.shape(),
+            array.dtype,
+            array.place(),
+        )?)?;
+    }
+    Ok(())
+}

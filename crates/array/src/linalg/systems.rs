@@ -1,0 +1,160 @@
+//! What follows from the LU factorisation: solutions, inverses, determinants and powers.
+
+use super::stack::{Stack, any, matrix_shape, order};
+use crate::axes::tuple;
+use crate::{Array, DType, Order, broadcast_shapes};
+use anyq_runtime::hal::Routine;
+use anyq_runtime::{Result, bail};
+
+/// A factorised stack, as the routines have it.
+struct Lu {
+    factors: Array,
+    pivots: Array,
+    statuses: Array,
+}
+
+fn factorise(stack: &Stack<'_>) -> Result<Lu> {
+    let (factors, pivots) =
+        (stack.columns(stack.a)?, stack.room(&[stack.m.min(stack.n)], DType::I32)?);
+    let statuses = stack.run(Routine::Lu, 0, &[&factors, &pivots])?;
+    Ok(Lu { factors, pivots, statuses })
+}
+
+/// Solves for `b`, a vector or a stack of matrices, from factors that lie by columns.
+fn substitute(
+    stack: &Stack<'_>,
+    factors: &Array,
+    pivots: &Array,
+    b: &Array,
+    transposition: u8,
+) -> Result<Array> {
+    if b.ndim() == 1 {
+        return substitute(stack, factors, pivots, &b.expand_dims(&[1])?, transposition)?
+            .squeeze(-1);
+    }
+    let mut stack = stack.clone();
+    stack.leading = broadcast_shapes([&stack.leading[..], &b.shape()[..b.ndim() - 2]])?.into();
+    let factors = factors.broadcast_to(&stack.shape(&[stack.n; 2]))?.contiguous(stack.working)?;
+    let pivots = pivots.broadcast_to(&stack.shape(&[stack.n]))?.contiguous(DType::I32)?;
+    let sides = stack.columns(b)?;
+    stack.run(
+        Routine::Solve { transposition },
+        matrix_shape(b)?[1],
+        &[&factors, &pivots, &sides],
+    )?;
+    stack.result(&sides)
+}
+
+/// The system with the matrices `a` and the right sides `b`.
+fn system<'a>(a: &'a Array, b: &Array) -> Result<Stack<'a>> {
+    let stack = Stack::square(a, Some(b))?;
+    if b.shape().get(b.ndim().saturating_sub(2)) != Some(&stack.n) {
+        let (a, b) = (tuple(a.shape()), tuple(b.shape()));
+        bail!(Value, "matrices of shape {a} cannot be solved for right sides of shape {b}");
+    }
+    Ok(stack)
+}
+
+fn regular(solution: Array, statuses: &Array) -> Result<Array> {
+    if any(statuses)? {
+        bail!(LinAlg, "Singular matrix");
+    }
+    Ok(solution)
+}
+
+/// The `x` for which `a @ x` is `b`, which is one vector or else a stack of matrices.
+pub fn solve(a: &Array, b: &Array) -> Result<Array> {
+    let stack = system(a, b)?;
+    let Lu { factors, pivots, statuses } = factorise(&stack)?;
+    regular(substitute(&stack, &factors, &pivots, b, 0)?, &statuses)
+}
+
+/// The inverses, and for each a status that is not 0 if there is none.
+pub(super) fn inverses(a: &Array) -> Result<(Array, Array)> {
+    let stack = Stack::square(a, None)?;
+    let Lu { factors, pivots, statuses } = factorise(&stack)?;
+    Ok((substitute(&stack, &factors, &pivots, &stack.identities(stack.n, stack.n)?, 0)?, statuses))
+}
+
+/// The inverse.
+pub fn inv(a: &Array) -> Result<Array> {
+    inverses(a).and_then(|(inverse, statuses)| regular(inverse, &statuses))
+}
+
+/// `(lu, pivots)`: a unit lower and an upper triangle in one matrix, whose product is `a` after
+/// each row `i` in turn has changed places with row `pivots[i]`. A singular matrix is allowed.
+pub fn lu_factor(a: &Array) -> Result<(Array, Array)> {
+    let stack = Stack::new(a, None)?;
+    let Lu { factors, pivots, .. } = factorise(&stack)?;
+    Ok((stack.result(&factors)?, pivots.subtract(1)?))
+}
+
+/// Which matrix [`lu_solve`] solves with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transposition {
+    /// The one that was factorised.
+    None,
+    /// Its transpose.
+    Transpose,
+    /// Its conjugate transpose.
+    Adjoint,
+}
+
+/// As [`solve`], from the results of [`lu_factor`]. A singular matrix gives infinities or NaNs.
+pub fn lu_solve(
+    lu: &Array,
+    pivots: &Array,
+    b: &Array,
+    transposition: Transposition,
+) -> Result<Array> {
+    let stack = system(lu, b)?;
+    if !pivots.dtype.is_integer() || pivots.shape() != &stack.shape(&[stack.n])[..] {
+        bail!(Value, "the pivots must be integers of shape {}", tuple(&stack.shape(&[stack.n])));
+    }
+    lu.check_same_queue(pivots)?;
+    // The check is of a copy, so that another thread cannot undo it.
+    let pivots = pivots.astype(DType::I64)?;
+    if any(&pivots.less(0)?.logical_or(&pivots.greater_equal(stack.n as u64)?)?)? {
+        bail!(Value, "a pivot is not one of the {} rows", stack.n);
+    }
+    substitute(&stack, &stack.columns(lu)?, &pivots.add(1)?, b, transposition as u8)
+}
+
+/// The determinant as the product of the pivots, its sign, and the logarithm of its magnitude.
+fn determinant(stack: &Stack<'_>) -> Result<[Array; 3]> {
+    let Lu { factors, pivots, .. } = factorise(stack)?;
+    let rows = Array::arange(1, stack.n as i64 + 1, 1, DType::I32, stack.a.place())?;
+    let diagonal = factors.diagonal(0, -2, -1)?;
+    let signed = pivots.equal(&rows)?.select(&diagonal, &diagonal.negative()?)?;
+    Ok([signed.prod(-1)?, signed.sign()?.prod(-1)?.add(0)?, signed.abs()?.log()?.sum(-1)?])
+}
+
+/// The determinant.
+pub fn det(a: &Array) -> Result<Array> {
+    let stack = Stack::square(a, None)?;
+    let [product, sign, logarithm] = determinant(&stack)?;
+    // The product is the more accurate, unless it overflowed or underflowed on the way.
+    let in_range = product.isfinite()?.logical_and(&product)?;
+    in_range.select(&product, &sign.multiply(&logarithm.exp()?)?)?.converted(stack.dtype)
+}
+
+/// The sign of the determinant, 0 for a singular matrix, and the logarithm of its magnitude.
+pub fn slogdet(a: &Array) -> Result<(Array, Array)> {
+    let stack = Stack::square(a, None)?;
+    let [_, sign, logarithm] = determinant(&stack)?;
+    Ok((sign.converted(stack.dtype)?, logarithm.converted(stack.dtype.real())?))
+}
+
+/// The product of `exponent` copies of `a`, or of its inverse if that is negative.
+pub fn matrix_power(a: &Array, exponent: i64) -> Result<Array> {
+    let n = order(a)?;
+    if exponent == 0 {
+        return Array::eye(n, n, 0, a.dtype, a.place())?.broadcast_to(a.shape())?.copy(Order::C);
+    }
+    let (base, count) =
+        (if exponent < 0 { inv(a)? } else { a.copy(Order::C)? }, exponent.unsigned_abs());
+    (0..count.ilog2()).rev().try_fold(base.clone(), |power, bit| {
+        let square = power.matmul(&power)?;
+        if (count >> bit) & 1 == 1 { square.matmul(&base) } else { Ok(square) }
+    })
+}

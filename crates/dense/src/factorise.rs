@@ -1,0 +1,110 @@
+//! Factorisations in double precision, with the operands and results of LAPACK's routines.
+
+use std::slice::from_raw_parts_mut;
+
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::traits::ComplexField;
+use faer::{MatMut, Par, c64};
+
+use crate::{lu, parallelism, qr, spectra, with_stack};
+
+/// `f64` or `c64`.
+pub(crate) trait Number: ComplexField<Real = f64> + Copy + From<f64> {}
+
+impl Number for f64 {}
+impl Number for c64 {}
+
+/// What to do, with the addresses of the operands that follow the `m` by `n` matrix. Matrices lie
+/// by columns, with no gaps.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "LAPACK describes the fields")]
+pub enum Task {
+    /// `getrf`, which fails for a singular matrix but still factorises it.
+    Lu { pivots: usize },
+    /// `getrs`, for the matrix (0), its transpose (1) or its conjugate transpose (2).
+    Solve { pivots: usize, transposition: u8, sides: usize, columns: usize },
+    /// `potrf` of the lower triangle.
+    Cholesky,
+    /// `geqrf`.
+    Qr { scales: usize },
+    /// `orgqr`.
+    Q { scales: usize, reflectors: usize },
+    /// `syevd` of the lower triangle, which is finite.
+    Eigh { values: usize, vectors: bool },
+    /// `gesvd` of a finite matrix that is not wide, with no vectors if U has no columns.
+    Svd { values: usize, u: usize, columns: usize, vh: usize },
+    /// `geev` of a finite matrix, with complex results.
+    Eig { values: usize, vectors: Option<usize> },
+}
+
+/// Does `task` to the matrix at `address`, on `threads` threads of the current `rayon` pool, and
+/// says whether it succeeded.
+///
+/// # Safety
+/// The operands are valid and apart, and nothing else uses them meanwhile.
+pub unsafe fn factorise(
+    task: Task,
+    complex: bool,
+    address: usize,
+    shape: [usize; 2],
+    threads: usize,
+) -> bool {
+    let run = if complex { run::<c64> } else { run::<f64> };
+    // SAFETY: the caller's contract.
+    unsafe { run(task, address, shape, parallelism(threads)) }
+}
+
+unsafe fn vector<'a, T>(address: usize, len: usize) -> &'a mut [T] {
+    // SAFETY: the caller vouches for the elements.
+    unsafe { from_raw_parts_mut(address as *mut T, len) }
+}
+
+unsafe fn matrix<'a, T>(address: usize, rows: usize, columns: usize) -> MatMut<'a, T> {
+    // SAFETY: the caller vouches for the elements.
+    MatMut::from_column_major_slice_mut(unsafe { vector(address, rows * columns) }, rows, columns)
+}
+
+unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Par) -> bool {
+    // SAFETY: as for `factorise`.
+    unsafe {
+        let a = matrix::<T>(address, m, n);
+        match task {
+            Task::Lu { pivots } => return lu::factorise(a, vector(pivots, m.min(n)), par),
+            Task::Solve { pivots, transposition, sides, columns } => {
+                lu::solve(
+                    a.as_ref(),
+                    vector(pivots, n),
+                    transposition,
+                    matrix(sides, n, columns),
+                    par,
+                );
+            }
+            Task::Cholesky => {
+                return with_stack(
+                    cholesky_in_place_scratch::<T>(n, par, Default::default()),
+                    |stack| {
+                        cholesky_in_place(a, Default::default(), par, stack, Default::default())
+                            .is_ok()
+                    },
+                );
+            }
+            Task::Qr { scales } => qr::factorise(a, vector(scales, m.min(n)), par),
+            Task::Q { scales, reflectors } => qr::form(a, vector(scales, reflectors), par),
+            Task::Eigh { values, vectors } => {
+                return spectra::eigh(a, vector(values, n), vectors, par);
+            }
+            Task::Svd { values, u, columns, vh } => {
+                let vectors = (columns > 0).then(|| (matrix(u, m, columns), matrix(vh, n, n)));
+                return spectra::svd(a, vector(values, n), vectors, par);
+            }
+            Task::Eig { values, vectors } => {
+                let (values, vectors) = (vector(values, n), vectors.map(|at| matrix(at, n, n)));
+                return match T::IS_REAL {
+                    true => spectra::eig_real(matrix(address, n, n), values, vectors, par),
+                    false => spectra::eig_complex(matrix(address, n, n), values, vectors, par),
+                };
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,345 @@
+"""Linear algebra on matrices, or on stacks of them along leading axes.
+
+>>> import anyq.numpy as np
+>>> np.linalg.solve([[2, 0], [1, 4]], [2, 9]).tolist()
+[1.0, 2.0]
+
+Integers count as the default floating-point type. `LinAlgError` is NumPy's own.
+"""
+
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple, SupportsIndex
+
+from numpy.linalg import LinAlgError
+
+from .. import numpy as np
+from . import _native
+from ._native import asarrays, ndarray
+from ._support import axes_of, into
+from ._typing import ArrayLike, DTypeLike, Ints
+
+__all__ = [
+    "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals",
+    "eigvalsh", "inv", "lstsq", "matmul", "matrix_norm", "matrix_power", "matrix_rank",
+    "matrix_transpose", "multi_dot", "norm", "outer", "pinv", "qr", "slogdet", "solve", "svd",
+    "svdvals", "tensordot", "tensorinv", "tensorsolve", "trace", "vecdot", "vector_norm",
+]  # fmt: skip
+
+_UNSET: Any = object()
+
+
+class EigResult(NamedTuple):
+    """Eigenvalues, and the eigenvectors as columns."""
+
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class QRResult(NamedTuple):
+    """A factor with orthonormal columns, and an upper triangular one."""
+
+    Q: ndarray
+    R: ndarray
+
+
+class SlogdetResult(NamedTuple):
+    """The sign of a determinant, and the natural logarithm of its magnitude."""
+
+    sign: ndarray
+    logabsdet: ndarray
+
+
+class SVDResult(NamedTuple):
+    """The factors of `U @ diag(S) @ Vh`."""
+
+    U: ndarray
+    S: ndarray
+    Vh: ndarray
+
+
+def _is_upper(triangle: str) -> bool:
+    if triangle.upper() not in ("L", "U"):
+        raise ValueError(f"UPLO must be 'L' or 'U', not {triangle!r}")
+    return triangle.upper() == "U"
+
+
+def _mirrored(a: ArrayLike, hermitian: bool) -> ndarray:
+    """`a`, or the Hermitian matrix that has its lower triangle."""
+    (x,) = asarrays(a)
+    if not hermitian or x.ndim < 2:
+        return x
+    if x.shape[-2] != x.shape[-1]:
+        raise LinAlgError(f"a Hermitian matrix is square, and {x.shape} is not")
+    return np.where(np.tri(x.shape[-1], dtype=bool, device=x.device), x, x.mT.conj())
+
+
+def _beside(x: ndarray, tolerance: ArrayLike) -> ndarray | None:
+    return None if tolerance is None else asarrays(x, tolerance)[1]
+
+
+def cholesky(a: ArrayLike, /, *, upper: bool = False) -> ndarray:
+    """The lower triangle `L` for which `L @ L.mT.conj()` is `a`, or its conjugate transpose.
+
+    Only that triangle of `a` is read. `LinAlgError` says that `a` is not positive definite.
+    """
+    return _native.cholesky(a, upper)
+
+
+def qr(a: ArrayLike, mode: str = "reduced") -> Any:
+    """The factors `Q`, with orthonormal columns, and `R`, upper triangular.
+
+    `mode` is "reduced", "complete" for a square `Q`, "r" for `R` alone, or "raw" for LAPACK's
+    reflectors and their scales.
+    """
+    if mode in ("reduced", "complete"):
+        return QRResult(*_native.qr(a, mode == "complete"))
+    if mode not in ("r", "raw"):
+        raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
+    reflectors, scales = _native.qr_raw(a)
+    if mode == "raw":
+        return reflectors, scales
+    return np.triu(reflectors.mT[..., : scales.shape[-1], :])
+
+
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> Any:
+    """The factors `U`, `S` and `Vh`, or without `compute_uv`, the descending singular values `S`.
+
+    With `full_matrices`, `U` and `Vh` are square. With `hermitian`, the lower triangle is read.
+    """
+    x = _mirrored(a, hermitian)
+    return SVDResult(*_native.svd(x, full_matrices)) if compute_uv else _native.svdvals(x)
+
+
+def svdvals(x: ArrayLike, /) -> ndarray:
+    """The singular values, in descending order."""
+    return _native.svdvals(x)
+
+
+def eig(a: ArrayLike) -> EigResult:
+    """The eigenvalues, in no set order, and eigenvectors of length 1.
+
+    Both are complex whatever their values, as the Array API standard requires.
+    """
+    return EigResult(*_native.eig(a))
+
+
+def eigvals(a: ArrayLike) -> ndarray:
+    """The eigenvalues, in no set order and always complex."""
+    return _native.eigvals(a)
+
+
+def eigh(a: ArrayLike, UPLO: str = "L") -> EigResult:
+    """The ascending eigenvalues and the eigenvectors of a Hermitian matrix, from one triangle."""
+    return EigResult(*_native.eigh(a, _is_upper(UPLO)))
+
+
+def eigvalsh(a: ArrayLike, UPLO: str = "L") -> ndarray:
+    """The ascending eigenvalues of a Hermitian matrix, from its lower or upper triangle."""
+    return _native.eigvalsh(a, _is_upper(UPLO))
+
+
+def det(a: ArrayLike) -> ndarray:
+    """The determinant."""
+    return _native.det(a)
+
+
+def slogdet(a: ArrayLike) -> SlogdetResult:
+    """The determinant as a sign and a logarithm, which neither overflows nor underflows."""
+    return SlogdetResult(*_native.slogdet(a))
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
+    """The `x` for which `a @ x` is `b`, which is one vector or else a stack of matrices."""
+    return _native.solve(*asarrays(a, b))
+
+
+def inv(a: ArrayLike) -> ndarray:
+    """The inverse. `LinAlgError` says that a matrix is singular."""
+    return _native.inv(a)
+
+
+def pinv(
+    a: ArrayLike, rcond: ArrayLike = None, hermitian: bool = False, *, rtol: ArrayLike = _UNSET
+) -> ndarray:
+    """The Moore-Penrose inverse, from the singular values above a fraction of the greatest.
+
+    The fraction is `rcond` or `rtol`, or else 1e-15. `rtol=None` is epsilon times the longer side.
+    """
+    if rtol is _UNSET:
+        rtol = 1e-15 if rcond is None else rcond
+    elif rcond is not None:
+        raise ValueError("give rtol or rcond, not both")
+    x = _mirrored(a, hermitian)
+    return _native.pinv(x, _beside(x, rtol))
+
+
+def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[ndarray, ...]:
+    """The shortest `x` that brings `a @ x` nearest to `b`; the squared residuals, if `a` is tall
+    and has full rank; that rank; and the singular values.
+
+    Those below `rcond` times the greatest count as zero; by default, epsilon times the longer side.
+    """
+    matrix, sides = asarrays(a, b)
+    if rcond is not None and rcond < 0:
+        rcond = float(np.finfo(np.result_type(matrix, sides, 1.0)).eps) / 2
+    return _native.lstsq(matrix, sides, rcond)
+
+
+def matrix_rank(
+    A: ArrayLike, tol: ArrayLike = None, hermitian: bool = False, *, rtol: ArrayLike = None
+) -> ndarray:
+    """The number of singular values above `tol`, or above `rtol` times the greatest.
+
+    By default `rtol` is epsilon times the longer side.
+    """
+    if tol is not None and rtol is not None:
+        raise ValueError("give tol or rtol, not both")
+    x = _mirrored(A, hermitian)
+    if x.ndim < 2:
+        return x.any().astype(int)
+    if tol is None:
+        return _native.matrix_rank(x, _beside(x, rtol))
+    return np.count_nonzero(svdvals(x) > asarrays(x, tol)[1][..., None], axis=-1)
+
+
+def matrix_power(a: ArrayLike, n: SupportsIndex) -> ndarray:
+    """The product of `n` copies of `a`, or of its inverse if `n` is negative."""
+    return _native.matrix_power(a, operator.index(n))
+
+
+def vector_norm(
+    x: ArrayLike, /, *, axis: Ints | None = None, keepdims: bool = False, ord: float = 2
+) -> ndarray:
+    """`sum(abs(x) ** ord) ** (1 / ord)` over `axis`, with the usual limits at 0 and infinity."""
+    if isinstance(ord, str):
+        raise ValueError(f"a vector has no norm named {ord!r}")
+    return _native.vector_norm(x, axis, keepdims, 2 if ord is None else ord)
+
+
+def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: float | str = "fro") -> ndarray:
+    """The norm of each matrix: "fro", "nuc", or of order 1, 2 or infinity, or their negatives."""
+    return norm(x, ord, (-2, -1), keepdims)
+
+
+def norm(
+    x: ArrayLike, ord: Any = None, axis: Ints | None = None, keepdims: bool = False
+) -> ndarray:
+    """`vector_norm` over one axis or `matrix_norm` over two. By default, the length of `x`."""
+    (array,) = asarrays(x)
+    axes = axes_of(axis, array.ndim)
+    if len(axes) == 1 or (ord is None and axis is None):
+        return vector_norm(array, axis=axes, keepdims=keepdims, ord=ord)
+    if len(axes) != 2:
+        raise ValueError(f"a norm is over one or two axes, not {len(axes)}")
+    norms = _native.matrix_norm(np.moveaxis(array, axes, (-2, -1)), "fro" if ord is None else ord)
+    return np.expand_dims(norms, axes) if keepdims else norms
+
+
+def cond(x: ArrayLike, p: float | str | None = None) -> ndarray:
+    """The condition number in the matrix norm `p`, by default 2; infinity if `x` is singular."""
+    return _native.cond(x, 2 if p is None else p)
+
+
+def tensorinv(a: ArrayLike, ind: int = 2) -> ndarray:
+    """The inverse under `tensordot` over `ind` axes, where the first `ind` stand for the rows."""
+    (x,) = asarrays(a)
+    if ind <= 0:
+        raise ValueError(f"ind must be positive, not {ind}")
+    matrix = x.reshape(math.prod(x.shape[:ind]), math.prod(x.shape[ind:]))
+    return inv(matrix).reshape(x.shape[ind:] + x.shape[:ind])
+
+
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> ndarray:
+    """The `x` for which `tensordot(a, x, x.ndim)` is `b`, once `axes` of `a` are moved last."""
+    tensor, sides = asarrays(a, b)
+    if axes is not None:
+        tensor = np.moveaxis(tensor, tuple(axes), range(-len(axes), 0))
+    shape = tensor.shape[sides.ndim :]
+    if tensor.size != (size := math.prod(shape)) ** 2:
+        raise LinAlgError(f"{tensor.shape} does not split after {sides.ndim} axes into a square")
+    return solve(tensor.reshape(size, size), sides.ravel()).reshape(shape)
+
+
+def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> ndarray:
+    """The product of matrices, in the order that costs least. The first and last may be vectors."""
+    if len(arrays) < 2:
+        raise ValueError("multi_dot takes at least two arrays")
+    first, *middle, last = factors = asarrays(*arrays)
+    if not middle:
+        return np.dot(first, last, out=out)
+    if any(x.ndim != 2 for x in middle) or not {first.ndim, last.ndim} <= {1, 2}:
+        raise LinAlgError("multi_dot takes matrices, and perhaps a vector at either end")
+    sides = [
+        math.prod(first.shape[:-1]),
+        *(x.shape[0] for x in factors[1:]),
+        math.prod(last.shape[1:]),
+    ]
+    # For each run of factors, the fewest multiplications and where to cut it for them.
+    best = {(start, start + 1): (0, start) for start in range(len(factors))}
+    runs = itertools.combinations(range(len(sides)), 2)
+    for i, k in sorted((run for run in runs if run not in best), key=lambda run: run[1] - run[0]):
+        best[i, k] = min(
+            (best[i, j][0] + best[j, k][0] + sides[i] * sides[j] * sides[k], j)
+            for j in range(i + 1, k)
+        )
+
+    def product(start: int, end: int) -> ndarray:
+        cut = best[start, end][1]
+        return factors[start] if cut == start else product(start, cut) @ product(cut, end)
+
+    return into(out, product(0, len(factors)))
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
+    """The cross products of the vectors of three elements along `axis`."""
+    left, right = asarrays(x1, x2)
+    if (left.shape[axis], right.shape[axis]) != (3, 3):
+        raise ValueError(
+            f"the vectors have {left.shape[axis]} and {right.shape[axis]} elements, not 3"
+        )
+    return np.cross(left, right, axis=axis)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> ndarray:
+    """The product of each element of one vector with each of another."""
+    left, right = asarrays(x1, x2)
+    if (left.ndim, right.ndim) != (1, 1):
+        raise ValueError(f"outer takes vectors, not shapes {left.shape} and {right.shape}")
+    return np.outer(left, right)
+
+
+def diagonal(x: ArrayLike, /, *, offset: int = 0) -> ndarray:
+    """A view of the diagonal of each matrix, `offset` above the main one."""
+    return np.diagonal(x, offset, -2, -1)
+
+
+def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike = None) -> ndarray:
+    """The sum of the diagonal of each matrix, `offset` above the main one."""
+    return np.trace(x, offset, -2, -1, dtype)
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /) -> ndarray:
+    """The matrix product, `x1 @ x2`."""
+    return np.matmul(x1, x2)
+
+
+def matrix_transpose(x: ArrayLike, /) -> ndarray:
+    """A view in which the last two axes have changed places."""
+    return np.matrix_transpose(x)
+
+
+def tensordot(
+    a: ArrayLike, b: ArrayLike, /, *, axes: SupportsIndex | Sequence[Ints] = 2
+) -> ndarray:
+    """The sums of products over `axes`: a count, or the axes of each operand."""
+    return np.tensordot(a, b, axes)
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
+    """The dot products of the vectors along `axis`, those of `x1` conjugated."""
+    return np.vecdot(x1, x2, axis=axis)
