@@ -19,7 +19,7 @@ mod writer;
 pub use target::Target;
 
 use anyq_hal::{Arg, Gemm, NdRange, Result};
-use anyq_ir::{DType, Op, Program, Reducer};
+use anyq_ir::{DType, Format, Op, Program, Reducer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use writer::Writer;
@@ -57,7 +57,7 @@ enum Algorithm {
     Compact,
     Scatter(DType, Option<Op>),
     Matmul(DType),
-    Random,
+    Random(Format),
     Upload,
 }
 

@@ -48,7 +48,7 @@ pub const fn pcg64_word(state: u128) -> u64 {
 pub const TWISTER_WORDS: usize = 624;
 
 /// What a [`Random`] makes of each 64 bits. The kernels know these by their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     /// A `uint64`.
     Bits = 0,

@@ -1,28 +1,24 @@
 // The state, the stream and the stride are used by PCG64, and the position by MT19937.
 typedef struct { u64 low, high; } Wide;
 typedef struct {
-    i64 format, count, words, position, items, spacing, step, each;
+    i64 count, words, position, items, spacing, step, each;
     Wide state, increment, multiplier, stride_multiplier, stride_increment;
 } Words;
 
 FN float single(u64 word) { return (float)(u32)(word >> 40) * 0x1p-24f; }
 
 // Makes the elements of word number `at`. The cases are those of `Format`.
-FN void store(GLOBAL u8 *out, i64 format, i64 count, i64 at, u64 word) {
-#if FP64
-    if (format == 1 || format == 4) {
-        AT(double, out)[at] = (double)(word >> 11 | (format == 4)) * 0x1p-53;
-        return;
-    }
+FN void store(GLOBAL u8 *out, i64 count, i64 at, u64 word) {
+#if FORMAT == 0
+    AT(u64, out)[at] = word;
+#elif FORMAT == 1 || FORMAT == 4
+    AT(double, out)[at] = (double)(word >> 11 | (FORMAT == 4)) * 0x1p-53;
+#elif FORMAT == 3
+    AT(float, out)[2 * at] = single(word << 32);
+    if (2 * at + 1 < count) AT(float, out)[2 * at + 1] = single(word);
+#else
+    AT(float, out)[at] = single(word | (u64)(FORMAT == 5) << 40);
 #endif
-    if (format == 0) {
-        AT(u64, out)[at] = word;
-    } else if (format == 3) {
-        AT(float, out)[2 * at] = single(word << 32);
-        if (2 * at + 1 < count) AT(float, out)[2 * at + 1] = single(word);
-    } else {
-        AT(float, out)[at] = single(word | (u64)(format == 5) << 40);
-    }
 }
 
 FN Wide multiply_add(Wide a, Wide b, Wide c) {
@@ -46,7 +42,7 @@ KERNEL_SERIAL void pcg64(GLOBAL u8 *out, Words p) {
     for (const i64 end = MIN(p.words, at + p.each * p.step); at < end; at += p.step) {
         const u64 folded = state.high ^ state.low;
         const int turn = (int)(state.high >> 58);
-        store(out, p.format, p.count, at, folded >> turn | folded << (-turn & 63));
+        store(out, p.count, at, folded >> turn | folded << (-turn & 63));
         state = multiply_add(state, p.stride_multiplier, p.stride_increment);
     }
 }
@@ -73,11 +69,12 @@ KERNEL(SIZE) void twister(GLOBAL u32 *key, GLOBAL u8 *out, Words p) {
         for (i64 at = done + LID; at < ready; at += SIZE) {
             const i64 first = p.position + 2 * at;
             const u64 word = temper(RING(first)) >> 5 << 37 | temper(RING(first + 1)) << 5;
-            store(out, p.format, p.count, at, word);
+            store(out, p.count, at, word);
         }
         done = ready;
         for (int i = LID; i < 227; i += SIZE) {
-            const u32 joined = (RING(made + i - 624) & 0x80000000u) | (RING(made + i - 623) & 0x7fffffffu);
+            const u32 upper = RING(made + i - 624), lower = RING(made + i - 623);
+            const u32 joined = (upper & 0x80000000u) | (lower & 0x7fffffffu);
             RING(made + i) = RING(made + i - 227) ^ joined >> 1 ^ (joined & 1 ? 0x9908b0dfu : 0);
         }
     }

@@ -43,7 +43,7 @@ class Distributions:
     def _output(self, size: Size, dtype: DTypeLike, out: ndarray | None) -> tuple[Size, DTypeLike]:
         """The size and the type that `size`, `dtype` and `out` ask for together."""
         dtype = float if dtype is None else dtype
-        wanted = numpy.dtype(dtype)
+        wanted: numpy.dtype[Any] = numpy.dtype(dtype)
         if wanted.name not in ("float32", "float64"):
             raise TypeError(f"dtype must be float32 or float64, not {wanted}")
         if out is None:

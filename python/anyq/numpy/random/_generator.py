@@ -120,7 +120,7 @@ class Generator(Distributions):
         """Shuffles an array along `axis`, or a list, in place."""
         if isinstance(x, ndarray | numpy.ndarray):
             order = self._order(x.shape[normalize_axis_index(axis, x.ndim)])
-            x[...] = x.take(order if isinstance(x, ndarray) else on_host(order), axis=axis)  # type: ignore[arg-type]
+            x[...] = x.take(order if isinstance(x, ndarray) else on_host(order), axis=axis)
         elif axis != 0:
             raise NotImplementedError("only an array can be shuffled along another axis than 0")
         else:
@@ -221,7 +221,8 @@ class Generator(Distributions):
                 raise ValueError(message)
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         normal = self.standard_normal((*shape_of(size), len(cov)))
-        return normal @ self._array(factor.T, float) + mean
+        points: ndarray = normal @ self._array(factor.T, float) + mean
+        return points
 
 
 def _divide(total: ndarray, weights: ndarray, first_part: Callable[..., ndarray]) -> ndarray:
