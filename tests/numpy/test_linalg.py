@@ -110,6 +110,11 @@ PROBLEMS = [
     *((kind, (5, 5), "f8") for kind in ["huge", "tiny"]),
     ("deficient", (30, 6), "f8"),
     ("random", (3, 12), "c16"),
+    # A GPU has other routines for stacks, and takes a long one in parts.
+    *(("random", (6, 7, 7), dtype) for dtype in ["f4", "c8", "c16"]),
+    *(("random", shape, "c16") for shape in [(5, 8, 3), (5, 3, 8), (5, 1, 1)]),
+    *((kind, (5, 6, 6), "f8") for kind in ["zero", "deficient", "huge", "tiny"]),
+    ("random", (17_000, 2, 2), "f8"),
 ]
 
 
@@ -135,12 +140,26 @@ def test_factors_multiply_back(place, kind, shape, dtype):
             assert_near(matrix @ v - v * w[..., None, :] + matrix, matrix)
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((150, 150), "f8"), ((3, 9, 9), "c8")], ids=str)
+SYSTEMS = [((150, 150), "f8"), ((3, 9, 9), "c8"), ((5, 40, 40), "c16"), ((17_000, 2, 2), "f4")]
+
+
+@pytest.mark.parametrize(("shape", "dtype"), SYSTEMS, ids=str)
 def test_positive_definite_systems(place, shape, dtype):
     b = matrices("random", shape, dtype)
     a = b @ b.mT.conj() + shape[-1] * numpy.eye(shape[-1], dtype=dtype)
     assert_near(xp.asnumpy(xp.linalg.cholesky(a)), numpy.linalg.cholesky(a))
     assert_near(xp.asnumpy(xp.linalg.solve(a, b)), numpy.linalg.solve(a, b))
+
+
+def test_one_bad_matrix_in_a_stack(place):
+    a = numpy.tile(numpy.diag([1.0, 2.0, 3.0]), (8, 1, 1))
+    a[6, 1, 1] = 0
+    for function in (xp.linalg.inv, xp.linalg.cholesky):
+        with pytest.raises(xp.linalg.LinAlgError):
+            function(a)
+    assert xp.linalg.matrix_rank(a).tolist() == [3] * 6 + [2, 3]
+    a[7, 1, 0] = numpy.nan
+    numpy.testing.assert_array_equal(xp.asnumpy(xp.linalg.det(a)), [6] * 6 + [0, numpy.nan])
 
 
 def test_lu_is_scipys(place):

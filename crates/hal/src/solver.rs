@@ -29,6 +29,13 @@ pub enum Routine {
     /// `gesvd` of a matrix that is not wide: that, which is destroyed, and the real values; then,
     /// unless `k` is 0, `k` columns of U (`n` or `m`) and the conjugate transpose of V.
     Svd,
+    /// `gesvdj` of matrices that are not wide and have at most [`Factorisation::SMALL`] rows: those, which
+    /// are destroyed, the real values, and room for a square U and for V itself. Only a [`Solver`]
+    /// takes it.
+    SmallSvd {
+        /// Whether the vectors are wanted.
+        vectors: bool,
+    },
     /// `geev`: the matrix, which is destroyed, the complex values and perhaps the complex vectors.
     /// No [`Solver`] takes it.
     Eig {
@@ -55,6 +62,11 @@ pub struct Factorisation {
 }
 
 impl Factorisation {
+    /// The most rows that a [`Solver`] has stacked eigenvalue and singular value routines for.
+    pub const SMALL: usize = 32;
+    /// A [`Solver`] takes this many matrices, or fewer, one at a time.
+    pub const FEW: usize = 4;
+
     /// The addresses of the operands of matrix number `index`.
     pub fn addresses(&self, index: usize) -> [usize; 4] {
         self.operands.map(|(first, step)| first + index * step)

@@ -82,6 +82,7 @@ pub(super) unsafe fn factorise(job: &Factorisation, pool: &ThreadPool) {
             Routine::Q => Task::Q { scales: b, reflectors: k },
             Routine::Eigh { vectors } => Task::Eigh { values: b, vectors },
             Routine::Svd => Task::Svd { values: b, u: c, columns: k, vh: d },
+            Routine::SmallSvd { .. } => unreachable!("it is only for a vendor's library"),
             Routine::Eig { vectors } => Task::Eig { values: b, vectors: vectors.then_some(c) },
         };
         // SAFETY: the caller's contract, and each matrix has operands and a status of its own.

@@ -2,8 +2,8 @@
 
 use super::stack::{Stack, adjoint, any, matrix_shape};
 use crate::axes::tuple;
-use crate::{Array, FloatInfo, Index::Ellipsis, Input, Order, ix};
-use anyq_runtime::hal::Routine;
+use crate::{Array, DType, FloatInfo, Index::Ellipsis, Input, Order, ix};
+use anyq_runtime::hal::{Factorisation, Routine};
 use anyq_runtime::{Result, bail};
 
 /// The half of a Hermitian matrix that is read.
@@ -24,10 +24,40 @@ pub enum Basis {
     Complete,
 }
 
-/// The lower triangle of the Hermitian matrices, by columns.
+/// The lower triangle of the Hermitian matrices, by columns and with a real diagonal.
 fn lower_half(stack: &Stack<'_>, triangle: Triangle) -> Result<Array> {
     let lower = if triangle == Triangle::Lower { stack.a.clone() } else { adjoint(stack.a)? };
-    stack.columns(&lower.tril(0)?)
+    let mut lower = lower.tril(0)?;
+    if lower.dtype.is_complex() {
+        let diagonal = Array::eye(stack.n, stack.n, 0, DType::Bool, stack.a.place())?;
+        lower = diagonal.select(&lower.real()?, &lower)?;
+    }
+    stack.columns(&lower)
+}
+
+/// Multiplies each of `matrices` by a power of two, so that the squares of its greater elements
+/// neither overflow nor underflow in a vendor's library, and returns the factors that undo it.
+/// The host's routines need no such help.
+fn moderate(stack: &Stack<'_>, matrices: &Array) -> Result<Option<Array>> {
+    if !stack.vendor || matrices.size() == 0 {
+        return Ok(None);
+    }
+    let real = stack.working.real();
+    let [limit, step] =
+        if real == DType::F32 { [40, 88] } else { [400, 640] }.map(|n| 2f64.powi(n));
+    let greatest = matrices.abs()?.max([-2, -1])?;
+    let small = greatest.less(limit.recip())?.select(step.recip(), 1.0)?;
+    let factors = greatest.greater(limit)?.select(step, &small)?.converted(real)?;
+    matrices.assign(&matrices.multiply(&factors.reciprocal()?.expand_dims(&[-2, -1])?)?)?;
+    Ok(Some(factors.expand_dims(&[-1])?))
+}
+
+/// Eigenvalues or singular values in the type of the results, with [`moderate`] undone.
+fn restored(stack: &Stack<'_>, values: Array, factors: Option<Array>) -> Result<Array> {
+    match factors {
+        Some(factors) => values.multiply(&factors),
+        None => values.converted(stack.dtype.real()),
+    }
 }
 
 /// `matrices`, unless an iteration on them could never converge.
@@ -51,8 +81,12 @@ pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
 fn reflect(stack: &Stack<'_>) -> Result<(Array, Array)> {
     let (reflectors, scales) =
         (stack.columns(stack.a)?, stack.room(&[stack.m.min(stack.n)], stack.working)?);
+    let factors = moderate(stack, &reflectors)?;
     stack.run(Routine::Qr, 0, &[&reflectors, &scales])?;
-    Ok((reflectors, scales))
+    let Some(factors) = factors else { return Ok((reflectors, scales)) };
+    // Only R grows with the matrix.
+    let r = reflectors.multiply(&factors.expand_dims(&[-1])?)?.tril(0)?;
+    Ok((r.add(&reflectors.triu(1)?)?.contiguous(stack.working)?, scales))
 }
 
 /// The QR factorisation as LAPACK keeps it, transposed: R with the reflectors, and their scales.
@@ -78,13 +112,14 @@ pub fn qr(a: &Array, basis: Basis) -> Result<(Array, Array)> {
 fn hermitian(stack: &Stack<'_>, triangle: Triangle, vectors: bool) -> Result<(Array, Array)> {
     let matrices = finite(lower_half(stack, triangle)?, "Eigenvalues")?;
     let values = stack.room(&[stack.n], stack.working.real())?;
+    let factors = moderate(stack, &matrices)?;
     stack.run_or(
         "Eigenvalues did not converge",
         Routine::Eigh { vectors },
         0,
         &[&matrices, &values],
     )?;
-    Ok((values.converted(stack.dtype.real())?, matrices))
+    Ok((restored(stack, values, factors)?, matrices))
 }
 
 /// The real eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as columns.
@@ -125,39 +160,58 @@ pub fn eigvals(a: &Array) -> Result<Array> {
     general(&Stack::square(a, None)?, None)
 }
 
-/// The singular values. The routine takes no wide matrix, so `vectors` are
-/// for the transpose of one.
-fn singular(stack: &Stack<'_>, vectors: Option<[&Array; 2]>) -> Result<Array> {
+/// The singular values; and with a `width`, so many columns of U, and Vh, both by columns. The
+/// routines take no wide matrix, so the vectors are for the transpose of one.
+fn singular(stack: &Stack<'_>, width: Option<usize>) -> Result<(Array, Vec<Array>)> {
+    let (long, short) = (stack.m.max(stack.n), stack.m.min(stack.n));
     let tall = if stack.m < stack.n { stack.a.matrix_transpose()? } else { stack.a.clone() };
     let matrices = finite(stack.columns(&tall)?, "SVD")?;
-    let values = stack.room(&[stack.m.min(stack.n)], stack.working.real())?;
-    let width = vectors.map_or(0, |[u, _]| u.shape()[u.ndim() - 2]);
-    let operands: Vec<_> =
-        [&matrices, &values].into_iter().chain(vectors.into_iter().flatten()).collect();
-    stack.run_or("SVD did not converge", Routine::Svd, width, &operands)?;
-    values.converted(stack.dtype.real())
+    let factors = moderate(stack, &matrices)?;
+    let values = stack.room(&[short], stack.working.real())?;
+    let run = |routine, k, vectors: &[Array]| {
+        let operands: Vec<_> = [&matrices, &values].into_iter().chain(vectors).collect();
+        stack.run_or("SVD did not converge", routine, k, &operands)
+    };
+    let room = |columns, rows| stack.room(&[columns, rows], stack.working);
+    let stacked =
+        stack.vendor && stack.count() > Factorisation::FEW && long <= Factorisation::SMALL;
+    let mut vectors = Vec::new();
+    match width {
+        Some(width) if short == 0 => {
+            vectors = vec![stack.columns(&stack.identities(long, width)?)?, room(0, 0)?];
+        }
+        _ if stacked => {
+            let [u, v] = [room(long, long)?, room(short, short)?];
+            run(Routine::SmallSvd { vectors: width.is_some() }, 0, &[u.clone(), v.clone()])?;
+            if let Some(width) = width {
+                let u = u.get(ix![Ellipsis, ..width as isize, ..])?;
+                vectors = vec![u.contiguous(u.dtype)?, adjoint(&v)?.contiguous(v.dtype)?];
+            }
+        }
+        Some(width) => {
+            vectors = vec![room(width, long)?, room(short, short)?];
+            run(Routine::Svd, width, &vectors)?;
+        }
+        None => run(Routine::Svd, 0, &[])?,
+    }
+    Ok((restored(stack, values, factors)?, vectors))
 }
 
 /// `(U, S, Vh)`, where `a` is `U @ diag(S) @ Vh` and the singular values `S` descend.
 pub fn svd(a: &Array, basis: Basis) -> Result<(Array, Array, Array)> {
     let stack = Stack::new(a, None)?;
-    let (long, short) = (stack.m.max(stack.n), stack.m.min(stack.n));
-    let width = if basis == Basis::Complete { long } else { short };
-    let u = match short {
-        0 => stack.columns(&stack.identities(long, width)?)?,
-        _ => stack.room(&[width, long], stack.working)?,
-    };
-    let vh = stack.room(&[short; 2], stack.working)?;
-    let values = singular(&stack, Some([&u, &vh]))?;
+    let width = if basis == Basis::Complete { stack.m.max(stack.n) } else { stack.m.min(stack.n) };
+    let (values, vectors) = singular(&stack, Some(width))?;
+    let (u, vh) = (&vectors[0], &vectors[1]);
     Ok(match stack.m < stack.n {
         true => (vh.converted(stack.dtype)?, values, u.converted(stack.dtype)?),
-        false => (stack.result(&u)?, values, stack.result(&vh)?),
+        false => (stack.result(u)?, values, stack.result(vh)?),
     })
 }
 
 /// The singular values of [`svd`] alone.
 pub fn svdvals(a: &Array) -> Result<Array> {
-    singular(&Stack::new(a, None)?, None)
+    Ok(singular(&Stack::new(a, None)?, None)?.0)
 }
 
 /// Which singular values of `a` exceed `rtol` times the greatest.

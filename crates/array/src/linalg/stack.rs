@@ -8,8 +8,8 @@ use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
 use anyq_runtime::{Aspect, Result, bail, error};
 use std::sync::LazyLock;
 
-/// A vendor's library takes a stack one matrix at a time, with several launches for each. More
-/// matrices than this, of no more rows and columns than this, are done sooner by the host.
+/// Where a vendor's library has no routine for stacks, it makes several launches for each matrix.
+/// More matrices than this, of no more rows and columns than this, are done sooner by the host.
 const MANY_AND_SMALL: usize = 32;
 
 /// The shape and the types of a problem.
@@ -26,7 +26,7 @@ pub(super) struct Stack<'a> {
     /// The type that the routines work in.
     pub working: DType,
     /// Whether a vendor's library does the work.
-    vendor: bool,
+    pub vendor: bool,
 }
 
 /// The extents of the matrices in `a`.
@@ -70,15 +70,29 @@ impl<'a> Stack<'a> {
         let typed = |array| Scalar::Int(0).cast(inexact(array)).into();
         let dtype = result_type(&[typed(a), typed(other)]);
         let leading = Shape::from(&a.shape()[..a.ndim() - 2]);
-        let fiddly =
-            leading.iter().product::<usize>() > MANY_AND_SMALL && m.max(n) <= MANY_AND_SMALL;
-        let vendor = !a.lane().on_host && !fiddly && has_solver(&a.queue)?;
+        let vendor = !a.lane().on_host && has_solver(&a.queue)?;
         let double = dtype.promote(DType::F64).on_device(a.queue.device().has(Aspect::Fp64));
         Ok(Self { a, leading, m, n, dtype, working: if vendor { dtype } else { double }, vendor })
     }
 
     pub fn square(a: &'a Array, other: Option<&Array>) -> Result<Self> {
         order(a).and_then(|_| Self::new(a, other))
+    }
+
+    /// The number of matrices.
+    pub fn count(&self) -> usize {
+        self.leading.iter().product()
+    }
+
+    /// Whether the vendor's library, if there is one, is the place for `routine`.
+    fn suits_vendor(&self, routine: Routine) -> bool {
+        let fiddly = self.count() > MANY_AND_SMALL && self.m.max(self.n) <= MANY_AND_SMALL;
+        match routine {
+            Routine::Eig { .. } => false,
+            Routine::Qr | Routine::Q => !fiddly,
+            Routine::Lu => !fiddly || self.m == self.n,
+            _ => true,
+        }
     }
 
     pub fn shape(&self, last: &[usize]) -> Shape {
@@ -134,7 +148,7 @@ impl<'a> Stack<'a> {
             statuses: 0,
         };
         let native = self.a.lane().on_host;
-        if !native && (!self.vendor || matches!(routine, Routine::Eig { .. })) {
+        if !native && !(self.vendor && self.suits_vendor(routine)) {
             return through_host(job, operands, &statuses).map(|()| statuses);
         }
         let all: [&Array; 4] = std::array::from_fn(|index| operands[index.min(operands.len() - 1)]);

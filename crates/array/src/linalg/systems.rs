@@ -32,17 +32,18 @@ fn substitute(
         return substitute(stack, factors, pivots, &b.expand_dims(&[1])?, transposition)?
             .squeeze(-1);
     }
-    let mut stack = stack.clone();
-    stack.leading = broadcast_shapes([&stack.leading[..], &b.shape()[..b.ndim() - 2]])?.into();
-    let factors = factors.broadcast_to(&stack.shape(&[stack.n; 2]))?.contiguous(stack.working)?;
-    let pivots = pivots.broadcast_to(&stack.shape(&[stack.n]))?.contiguous(DType::I32)?;
-    let sides = stack.columns(b)?;
-    stack.run(
-        Routine::Solve { transposition },
-        matrix_shape(b)?[1],
-        &[&factors, &pivots, &sides],
-    )?;
-    stack.result(&sides)
+    let mut all = stack.clone();
+    all.leading = broadcast_shapes([&stack.leading[..], &b.shape()[..b.ndim() - 2]])?.into();
+    let sides = all.columns(b)?;
+    // To one matrix, a stack of right sides is one with more columns.
+    let (systems, columns) = match stack.count() {
+        1 => (stack, all.count() * matrix_shape(b)?[1]),
+        _ => (&all, matrix_shape(b)?[1]),
+    };
+    let factors = factors.broadcast_to(&systems.shape(&[stack.n; 2]))?.contiguous(stack.working)?;
+    let pivots = pivots.broadcast_to(&systems.shape(&[stack.n]))?.contiguous(DType::I32)?;
+    systems.run(Routine::Solve { transposition }, columns, &[&factors, &pivots, &sides])?;
+    all.result(&sides)
 }
 
 /// The system with the matrices `a` and the right sides `b`.
@@ -124,7 +125,11 @@ pub fn lu_solve(
 fn determinant(stack: &Stack<'_>) -> Result<[Array; 3]> {
     let Lu { factors, pivots, .. } = factorise(stack)?;
     let rows = Array::arange(1, stack.n as i64 + 1, 1, DType::I32, stack.a.place())?;
-    let diagonal = factors.diagonal(0, -2, -1)?;
+    let mut diagonal = factors.diagonal(0, -2, -1)?;
+    if stack.vendor {
+        // cuSOLVER's factors may lose a NaN.
+        diagonal = stack.a.isnan()?.any(-1)?.select(f64::NAN, &diagonal)?;
+    }
     let signed = pivots.equal(&rows)?.select(&diagonal, &diagonal.negative()?)?;
     Ok([signed.prod(-1)?, signed.sign()?.prod(-1)?.add(0)?, signed.abs()?.log()?.sum(-1)?])
 }

@@ -1,4 +1,7 @@
 //! cuSOLVER, loaded by a queue's first factorisation.
+//!
+//! The routines for stacks of LU factors are cuBLAS's. They are found through cuSOLVER, which
+//! links to it, so that both are of one release.
 
 use super::Vendor;
 use super::api::Handle;
@@ -6,49 +9,88 @@ use super::card::Card;
 use crate::{BlasType, Error, ErrorKind, Factorisation, Result, Routine, Solver, bail, library};
 use libloading::Library;
 
-const ALLOCATION_FAILED: i32 = 2;
 const LOWER: i32 = 0;
+/// The most matrices in one call, which keeps grids and workspaces within the library's limits.
+const GROUP: usize = 1 << 14;
+/// Larger matrices fill the card one at a time.
+const MEDIUM: i32 = 256;
 
-/// A library handle that works on one stream.
+/// Library handles that work on one stream.
 pub(super) struct Session {
     card: &'static Card,
     library: &'static Library,
+    stream: Handle,
     handle: Handle,
+    /// cuBLAS's, which is 0 until it is needed.
+    blas: Handle,
+    /// The default settings of the Jacobi methods for eigenvalues and for singular values.
+    jacobi: [Handle; 2],
 }
 
-/// Calls `cusolverDn` + `name`, whose parameters have the types of the arguments.
+/// Calls the function `name`, whose parameters have the types of the arguments.
 macro_rules! call {
     ($session:expr, $name:expr, $($argument:expr),+) => {{
-        let name = format!("cusolverDn{}", $name);
+        let name: &str = &$name;
         let function: unsafe extern "C" fn($(call!(@any $argument)),+) -> i32 =
-            library::symbol($session.library, &name).map_err(|why| Error::new(ErrorKind::Driver, why))?;
-        check(&name, function($($argument),+))
+            library::symbol($session.library, name).map_err(|why| Error::new(ErrorKind::Driver, why))?;
+        check(name, function($($argument),+))
     }};
     (@any $argument:expr) => { _ };
 }
 
 fn check(name: &str, status: i32) -> Result<()> {
+    let allocation_failed = if name.starts_with("cublas") { 3 } else { 2 };
     match status {
         0 => Ok(()),
-        ALLOCATION_FAILED => bail!(OutOfMemory, "{name} ran out of device memory"),
+        _ if status == allocation_failed => bail!(OutOfMemory, "{name} ran out of device memory"),
         _ => bail!(Driver, "{name} failed with status {status}"),
     }
 }
 
-/// The names of the routine for real and complex matrices, after the type's letter.
+/// Whether one call takes many matrices.
+fn is_stacked(job: &Factorisation) -> bool {
+    let ([m, n, k], many) = (job.sizes, job.batch > Factorisation::FEW);
+    match job.routine {
+        Routine::Lu | Routine::Solve { .. } | Routine::Cholesky => {
+            many && m == n && n.max(k) <= MEDIUM
+        }
+        Routine::Eigh { .. } => many && n as usize <= Factorisation::SMALL,
+        Routine::SmallSvd { .. } => true,
+        Routine::Qr | Routine::Q | Routine::Svd | Routine::Eig { .. } => false,
+    }
+}
+
+/// The operands that a stacked routine takes as a table of addresses, which is then all of its
+/// workspace.
+fn tabled(job: &Factorisation) -> &'static [usize] {
+    match job.routine {
+        Routine::Lu | Routine::Cholesky if is_stacked(job) => &[0],
+        Routine::Solve { .. } if is_stacked(job) => &[0, 2],
+        _ => &[],
+    }
+}
+
+/// The symbol of the routine.
 fn name(job: &Factorisation) -> Result<String> {
-    let names = match job.routine {
+    let (stacked, element) = (is_stacked(job), job.element as usize);
+    let real_and_complex = match job.routine {
         Routine::Lu => ["getrf"; 2],
         Routine::Solve { .. } => ["getrs"; 2],
         Routine::Cholesky => ["potrf"; 2],
         Routine::Qr => ["geqrf"; 2],
         Routine::Q => ["orgqr", "ungqr"],
+        Routine::Eigh { .. } if stacked => ["syevj", "heevj"],
         Routine::Eigh { .. } => ["syevd", "heevd"],
         Routine::Svd => ["gesvd"; 2],
+        Routine::SmallSvd { .. } => ["gesvdj"; 2],
         Routine::Eig { .. } => bail!(Unsupported, "cuSOLVER is not used for general eigenvalues"),
     };
-    let element = job.element as usize;
-    Ok(format!("{}{}", ['S', 'D', 'C', 'Z'][element], names[element / 2]))
+    let (letter, stem) = (['S', 'D', 'C', 'Z'][element], real_and_complex[element / 2]);
+    Ok(match job.routine {
+        Routine::Lu | Routine::Solve { .. } if stacked => format!("cublas{letter}{stem}Batched"),
+        _ if stacked => format!("cusolverDn{letter}{stem}Batched"),
+        _ => format!("cusolverDn{letter}{stem}"),
+    })
 }
 
 impl Session {
@@ -61,52 +103,63 @@ impl Session {
         let Some(library) = library::open_first(candidates, &mut Vec::new(), Ok) else {
             return Ok(None);
         };
-        let (_current, mut session) = (card.enter()?, Self { card, library, handle: 0 });
-        // SAFETY: the types are those of the header; the first call writes one handle.
+        let _current = card.enter()?;
+        let mut session = Self { card, library, stream, handle: 0, blas: 0, jacobi: [0; 2] };
+        // SAFETY: the types are those of the header, and each `Create` writes one handle.
         unsafe {
-            call!(session, "Create", &raw mut session.handle)?;
-            call!(session, "SetStream", session.handle, stream)?;
+            call!(session, "cusolverDnCreate", &raw mut session.handle)?;
+            call!(session, "cusolverDnSetStream", session.handle, stream)?;
+            call!(session, "cusolverDnCreateSyevjInfo", &raw mut session.jacobi[0])?;
+            call!(session, "cusolverDnCreateGesvdjInfo", &raw mut session.jacobi[1])?;
         }
         Ok(Some(session))
     }
 
-    /// The elements of workspace that one matrix needs.
+    /// cuBLAS's handle. The card is current.
+    fn blas(&mut self) -> Result<Handle> {
+        // SAFETY: the types are those of the header, and the first call writes one handle.
+        unsafe {
+            if self.blas == 0 {
+                call!(self, "cublasCreate_v2", &raw mut self.blas)?;
+            }
+            call!(self, "cublasSetStream_v2", self.blas, self.stream)?;
+        }
+        Ok(self.blas)
+    }
+
+    /// The elements of workspace that one call needs, if it takes no table.
+    #[rustfmt::skip]
     fn elements(&self, job: &Factorisation) -> Result<i32> {
         let (name, handle) = (name(job)? + "_bufferSize", self.handle);
-        let ([m, n, k], [a, b, ..]) = (job.sizes, job.addresses(0));
-        let mut count = 0i32;
+        let ([m, n, k], [a, b, c, d]) = (job.sizes, job.addresses(0));
+        let (mut count, group) = (0i32, job.batch.min(GROUP) as i32);
         let out = &raw mut count;
         // SAFETY: the types are those of the header, and the calls touch only `count`.
         unsafe {
             match job.routine {
+                _ if !tabled(job).is_empty() => Ok(()),
                 Routine::Lu | Routine::Qr => call!(self, name, handle, m, n, a, m, out),
                 Routine::Cholesky => call!(self, name, handle, LOWER, n, a, n, out),
                 Routine::Q => call!(self, name, handle, m, n, k, a, m, b, out),
+                Routine::Eigh { vectors } if is_stacked(job) => call!(
+                    self, name, handle, i32::from(vectors), LOWER, n, a, n, b, out, self.jacobi[0], group
+                ),
                 Routine::Eigh { vectors } => {
                     call!(self, name, handle, i32::from(vectors), LOWER, n, a, n, b, out)
                 }
                 Routine::Svd => call!(self, name, handle, m, n, out),
+                Routine::SmallSvd { vectors } => call!(
+                    self, name, handle, i32::from(vectors), m, n, a, m, b, c, m, d, n, out, self.jacobi[1], group
+                ),
                 Routine::Solve { .. } | Routine::Eig { .. } => Ok(()),
             }?;
         }
         Ok(count)
     }
-}
 
-impl Solver for Session {
-    fn workspace(&mut self, job: &Factorisation) -> Result<usize> {
-        let _current = self.card.enter()?;
-        let size = match job.element {
-            BlasType::Single => 4,
-            BlasType::Double | BlasType::Complex => 8,
-            BlasType::DoubleComplex => 16,
-        };
-        Ok(self.elements(job)?.max(1) as usize * size)
-    }
-
+    /// Makes a call for each matrix. The contract is that of [`Solver::run`].
     #[rustfmt::skip]
-    unsafe fn run(&mut self, job: &Factorisation, work: usize) -> Result<()> {
-        let _current = self.card.enter()?;
+    unsafe fn run_singly(&self, job: &Factorisation, work: usize) -> Result<()> {
         let (name, handle, room, [m, n, k]) = (name(job)?, self.handle, self.elements(job)?, job.sizes);
         let singular_vectors = (if k == 0 { b'N' } else if k == n { b'S' } else { b'A' }) as i8;
         (0..job.batch).try_for_each(|index| {
@@ -129,23 +182,95 @@ impl Solver for Session {
                         self, name, handle, singular_vectors, singular_vectors,
                         m, n, a, m, b, c, m, d, n, work, room, 0usize, status
                     ),
-                    Routine::Eig { .. } => unreachable!("it has no name"),
+                    Routine::SmallSvd { .. } | Routine::Eig { .. } => unreachable!("it has no such name"),
+                }
+            }
+        })
+    }
+
+    /// Makes a call for each [`GROUP`] of matrices. The contract is that of [`Solver::run`].
+    #[rustfmt::skip]
+    unsafe fn run_stacked(&mut self, job: &Factorisation, work: usize) -> Result<()> {
+        let (name, room, [m, n, k], api) = (name(job)?, self.elements(job)?, job.sizes, self.card.api);
+        let handle = if name.starts_with("cublas") { self.blas()? } else { self.handle };
+        let table = |&operand: &usize| (0..job.batch).map(move |index| job.addresses(index)[operand]);
+        let tables: Vec<_> = tabled(job).iter().flat_map(table).collect();
+        if !tables.is_empty() {
+            // SAFETY: the workspace has room for the tables, which outlive the copy.
+            unsafe {
+                api.copy(work as *mut u8, tables.as_ptr().cast(), size_of_val(&tables[..]), self.stream)?;
+                api.check(api.finish_stream(self.stream))?;
+            }
+        }
+        (0..job.batch).step_by(GROUP).try_for_each(|index| {
+            let ([a, b, c, d], status) = (job.addresses(index), job.statuses + 4 * index);
+            let [matrices, sides] = [index, job.batch + index].map(|at| work + at * size_of::<usize>());
+            let count = GROUP.min(job.batch - index) as i32;
+            // `getrsBatched` names a bad argument here, on the host, besides failing.
+            let mut bad_argument = 0i32;
+            // SAFETY: the types are those of the headers, and the caller vouches for the memory.
+            unsafe {
+                match job.routine {
+                    Routine::Lu => call!(self, name, handle, n, matrices, n, b, status, count),
+                    Routine::Solve { transposition } => call!(
+                        self, name, handle, i32::from(transposition),
+                        n, k, matrices, n, b, sides, n, &raw mut bad_argument, count
+                    ),
+                    Routine::Cholesky => call!(self, name, handle, LOWER, n, matrices, n, status, count),
+                    Routine::Eigh { vectors } => call!(
+                        self, name, handle, i32::from(vectors), LOWER,
+                        n, a, n, b, work, room, status, self.jacobi[0], count
+                    ),
+                    Routine::SmallSvd { vectors } => call!(
+                        self, name, handle, i32::from(vectors),
+                        m, n, a, m, b, c, m, d, n, work, room, status, self.jacobi[1], count
+                    ),
+                    Routine::Qr | Routine::Q | Routine::Svd | Routine::Eig { .. } => {
+                        unreachable!("it is never stacked")
+                    }
                 }
             }
         })
     }
 }
 
+impl Solver for Session {
+    fn workspace(&mut self, job: &Factorisation) -> Result<usize> {
+        let _current = self.card.enter()?;
+        let size = match job.element {
+            BlasType::Single => 4,
+            BlasType::Double | BlasType::Complex => 8,
+            BlasType::DoubleComplex => 16,
+        };
+        let tables = tabled(job).len() * job.batch * size_of::<usize>();
+        Ok(tables.max(self.elements(job)?.max(1) as usize * size))
+    }
+
+    unsafe fn run(&mut self, job: &Factorisation, work: usize) -> Result<()> {
+        let _current = self.card.enter()?;
+        // SAFETY: the contracts are the same.
+        unsafe {
+            if is_stacked(job) { self.run_stacked(job, work) } else { self.run_singly(job, work) }
+        }
+    }
+}
+
 impl Drop for Session {
     fn drop(&mut self) {
-        let destroy = || {
+        let destroy = |name: &str, handle: Handle| {
             let _current = self.card.enter()?;
             // SAFETY: the handle is live, and nothing uses it afterwards.
-            unsafe { call!(self, "Destroy", self.handle) }
+            unsafe { call!(self, name, handle) }
         };
-        if self.handle != 0 {
+        let handles = [
+            ("cusolverDnDestroy", self.handle),
+            ("cublasDestroy_v2", self.blas),
+            ("cusolverDnDestroySyevjInfo", self.jacobi[0]),
+            ("cusolverDnDestroyGesvdjInfo", self.jacobi[1]),
+        ];
+        for (name, handle) in handles.into_iter().filter(|&(_, handle)| handle != 0) {
             // A card that has failed keeps the handle until the process ends.
-            let _ = destroy();
+            let _ = destroy(name, handle);
         }
     }
 }
