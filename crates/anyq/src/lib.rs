@@ -19,6 +19,30 @@
 //! # Ok::<_, anyq::Error>(())
 //! ```
 //!
+//! # Linear algebra and Fourier transforms
+//!
+//! [`array::linalg`] and [`array::fft`] follow NumPy's modules. This solves a circulant system
+//! twice: by factorising its matrix, and by dividing spectra.
+//!
+//! ```
+//! use anyq::array::fft::{Norm, Transform};
+//! use anyq::array::linalg;
+//! use anyq::{Array, Queue, ix};
+//!
+//! # if cfg!(feature = "dense") {
+//! let queue = Queue::current()?;
+//! let a = Array::from_slice(&[4f32, 0., 1., 1., 4., 0., 0., 1., 4.], &[3, 3], &queue)?;
+//! let b = Array::from_slice(&[7f32, 9., 14.], &[3], &queue)?;
+//! assert_eq!(linalg::solve(&a, &b)?.round()?.to_vec::<f32>()?, [1., 2., 3.]);
+//!
+//! let spectrum = |x: &Array| Transform::Rfft.along(x, None, 0, Norm::Backward);
+//! let ratio = spectrum(&b)? / spectrum(&a.get(ix![.., 0])?)?;
+//! let x = Transform::Irfft.along(&ratio, Some(3), 0, Norm::Backward)?;
+//! assert_eq!(x.round()?.to_vec::<f32>()?, [1., 2., 3.]);
+//! # }
+//! # Ok::<_, anyq::Error>(())
+//! ```
+//!
 //! # Kernels
 //!
 //! OpenCL C runs on every device that has a compiler, CUDA and HIP among them. A launch is `unsafe`
