@@ -1,5 +1,10 @@
 """Averages, quantiles, reductions without NaNs, histograms and partial orders."""
 
+import numpy
+import pytest
+
+import anyq.numpy as xp
+
 CASES = """
 # For empty input NumPy forgets complex and real types, and the axes of `q`: some cases undo that.
 xp.amax(x, 1), xp.amin(i), xp.ptp(x, 0), xp.ptp(i, keepdims=True)
@@ -64,6 +69,7 @@ xp.histogram(i * 0, 3, weights=i), xp.histogram(b, 2)
 xp.histogram_bin_edges(t, "auto"), xp.histogram_bin_edges(t, "fd"), xp.histogram(i, "sturges")
 xp.histogram_bin_edges(t**3, "doane"), xp.histogram_bin_edges(t, "scott", (-1, 1))
 xp.histogram_bin_edges(t, "rice"), xp.histogram_bin_edges(t, "sqrt")
+xp.histogram_bin_edges(t * t, "stone"), xp.histogram_bin_edges(t, "stone", (-1, 2))
 raises xp.histogram(n)
 raises xp.histogram(x, 0)
 raises xp.histogram(x, [2, 1])
@@ -89,3 +95,23 @@ xp.argwhere(i), xp.argwhere(v.sum() + 1)
 
 def test_cases(case, compare):
     compare(case)
+
+
+@pytest.mark.parametrize("size", [300_000, 300_001])
+def test_the_median_of_a_long_vector(queue, size):
+    x = numpy.random.default_rng(0).normal(size=size).astype("f4")
+    spoiled, misleading = x.copy(), x.copy()
+    spoiled[1] = numpy.nan
+    misleading[::19] = 9  # the sample
+    for values in (x, spoiled, misleading, x.round(), x[None]):
+        found = xp.median(xp.asarray(values, device=queue), -1)
+        numpy.testing.assert_array_equal(xp.asnumpy(found), numpy.median(values, -1), strict=True)
+
+
+@pytest.mark.needs("fp64")
+def test_many_elements_in_few_bins(queue):
+    k = numpy.random.default_rng(0).integers(7, size=10_001)
+    on_device = xp.asarray(k, device=queue)
+    assert xp.bincount(on_device).tolist() == numpy.bincount(k).tolist()
+    found = xp.histogram(on_device, 3, (1, 5), weights=on_device / 2)[0]
+    assert found.tolist() == numpy.histogram(k, 3, (1, 5), weights=k / 2)[0].tolist()

@@ -123,14 +123,14 @@ def interp(
         knots, values = knots[order], values[order]
         knots = _native.concat([knots[-1:] - period, knots, knots[:1] + period], 0)
         values = _native.concat([values[-1:], values, values[:1]], 0)
+    slopes = diff(values) / diff(knots) if knots.size > 1 else values
     above = _native.searchsorted(knots, at, "right")
-    first, second = (above - 1).clip(0, None), above.clip(None, knots.size - 1)
-    x0, x1, y0, y1 = knots[first], knots[second], values[first], values[second]
-    slope = (y1 - y0) / (x1 - x0)
+    x0, y0, slope = (_native.take_clipped(it, above - 1, 0) for it in (knots, values, slopes))
+    x1, y1 = (_native.take_clipped(it, above, 0) for it in (knots, values))
     line = slope * (at - x0) + y0
     # An infinite value spoils the line from one end only.
     line = where(isnan(line), slope * (at - x1) + y1, line)
-    line = where((at == x0) | (y0 == y1) | (first == second), y0, line)
+    line = where((at == x0) | (y0 == y1) | (x0 == x1), y0, line)
     if left is not None:
         line = where(at < knots[0], left, line)
     if right is not None:
@@ -142,9 +142,13 @@ def interp(
 def unwrap(
     p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = 2 * math.pi
 ) -> ndarray:
-    """Adds whole periods, so that no step along `axis` exceeds `discont` or half the period."""
+    """Adds whole periods, so that no step along `axis` exceeds `discont` or half the period.
+
+    Steps may be negative, so unsigned integers count as `int64`.
+    """
     (x,) = asarrays(p)
-    whole = x.dtype.kind in "iu" and isinstance(period, int | numpy.integer)
+    x = x.astype("int64") if x.dtype.kind == "u" else x
+    whole = x.dtype.kind == "i" and isinstance(period, int | numpy.integer)
     result = (x if whole else inexact(x)).copy("K")
     values = result.swapaxes(axis, -1)
     steps, half = diff(values), period // 2 if whole else period / 2

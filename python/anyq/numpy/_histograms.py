@@ -13,7 +13,7 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _native
-from ._creation import asnumpy, zeros
+from ._creation import arange, asnumpy, zeros
 from ._native import asarrays, ndarray
 from ._operations import add
 from ._quantiles import percentile
@@ -25,12 +25,23 @@ __all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_ed
 
 _Range = tuple[float, float] | None
 
+#: Few bins are each kept in several copies, up to this many in all.
+_TALLIES = 1 << 15
+
 
 def _tally(bins: ndarray, count: int, weights: ndarray | None) -> ndarray:
-    """How many of `bins`, or how much of their weights, name each of `count` bins."""
-    totals = zeros(count, "int64" if weights is None else weights.dtype, **beside(bins))
+    """How many of `bins`, or how much of their weights, name each of `count` bins.
+
+    Additions to one place follow one another, so neighbouring elements go to different copies.
+    """
+    room = min(_TALLIES, bins.size // 64) // max(count, 1)
+    copies = 1 << max(room.bit_length() - 1, 0)
+    dtype = numpy.dtype("int64") if weights is None else weights.dtype
+    totals = zeros(count * copies, dtype, **beside(bins))
+    if copies > 1:
+        bins = bins * copies + (arange(bins.size, **beside(bins)) & (copies - 1))
     add.at(totals, bins, 1 if weights is None else weights)
-    return totals
+    return totals if copies == 1 else totals.reshape(count, copies).sum(1, dtype)
 
 
 def _weights(weights: ArrayLike, x: ndarray, shape: tuple[int, ...]) -> ndarray | None:
@@ -126,16 +137,33 @@ _WIDTHS: dict[str, Callable[[ndarray, float], float]] = {
 }
 
 
+def _stone(x: ndarray, spread: float, first: float, last: float) -> float:
+    """The width with the least cross-validated error, from the counts for each number of bins."""
+    n, ordered = x.size, _native.sort(x, 0, False)
+    if n <= 1 or spread == 0:
+        return 0
+
+    def error(bins: int) -> ndarray:
+        starts = numpy.linspace(first, last, bins + 1, dtype=x.dtype)[:-1]
+        counts = diff(_native.searchsorted(ordered, _uploaded(starts, x), "left"), append=n)
+        found: ndarray = (2 - (n + 1) * ((counts / n) ** 2).sum()) * bins
+        return found
+
+    errors = [error(bins + 1) for bins in range(max(100, math.isqrt(n)))]
+    return spread / (int(_native.stack(errors, 0).argmin()) + 1)
+
+
 def _estimate(x: ndarray, rule: str, range: _Range) -> int:
     """The number of bins that a rule gives."""
-    if rule not in _WIDTHS:
-        raise ValueError(f"the rules for bins are {', '.join(_WIDTHS)}, not {rule!r}")
+    if rule not in (*_WIDTHS, "stone"):
+        raise ValueError(f"the rules for bins are {', '.join(_WIDTHS)} and stone, not {rule!r}")
     first, last = numpy.histogram_bin_edges(_stand_in(x, 1, range), 1, range).tolist()
     inside = x if range is None else x[(x >= first) & (x <= last)]
     if not inside.size:
         return 1
     low, high = _span(inside).tolist()
-    width = _WIDTHS[rule](inexact(inside), high - low)
+    samples = inexact(inside), high - low
+    width = _stone(*samples, first, last) if rule == "stone" else _WIDTHS[rule](*samples)
     return math.ceil((last - first) / max(width, x.dtype.kind in "iu")) if width else 1
 
 
@@ -158,12 +186,16 @@ def _count(
     columns: Sequence[ndarray], edges: Sequence[ndarray], weights: ndarray | None
 ) -> ndarray:
     """The histogram with an axis for each column. Each has two more bins at first, for outliers."""
-    cells: Any = 0
-    for column, own in zip(columns, edges, strict=True):
-        bins = _native.searchsorted(own, column, "right") - (column == own[-1] if own.size else 0)
-        cells = cells * (own.size + 1) + bins
+
+    def cells() -> Any:
+        found: Any = 0
+        for column, own in zip(columns, edges, strict=True):
+            above = _native.searchsorted(own, column, "right")
+            found = found * (own.size + 1) + above - (column == own[-1] if own.size else 0)
+        return found
+
     shape = [own.size + 1 for own in edges]
-    return _tally(cells, math.prod(shape), weights).reshape(shape)[(slice(1, -1),) * len(shape)]
+    return _tally(cells(), math.prod(shape), weights).reshape(shape)[(slice(1, -1),) * len(shape)]
 
 
 def _density(counts: ndarray, edges: Sequence[ndarray]) -> ndarray:
@@ -183,8 +215,8 @@ def histogram(
     """The number, or total weight, of the elements in each bin, and the edges of the bins.
 
     `bins` is the edges, or a number of equal bins over `range` or the elements, or the rule for
-    that number: "auto", "doane", "fd", "rice", "scott", "sqrt" or "sturges". A bin includes its
-    left edge, and the last its right one too. With `density`, the histogram has an area of 1.
+    that number: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges". A bin
+    includes its left edge, and the last its right one too. With `density`, the area is 1.
     """
     x = asarrays(a, *(it for it in (bins, weights) if isinstance(it, ndarray)))[0]
     edges = histogram_bin_edges(x, bins, range, weights)

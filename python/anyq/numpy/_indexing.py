@@ -38,7 +38,8 @@ def take(
     """
     x = a if isinstance(a, ndarray) else asarrays(a, indices)[0]
     extent = x.size if axis is None or not x.ndim else x.shape[normalize_axis_index(axis, x.ndim)]
-    return into(out, _native.take(x, positions(x, indices, extent, mode), axis))
+    pick = _native.take if mode == "raise" else _native.take_clipped
+    return into(out, pick(x, positions(x, indices, extent, mode), axis))
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> ndarray:

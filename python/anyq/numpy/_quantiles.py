@@ -20,6 +20,9 @@ from ._typing import ArrayLike, Ints, Number
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
+#: About so many elements of a long vector are sorted to guess its median.
+_SAMPLE = 1 << 14
+
 #: The position of quantile `q` among `n` sorted elements.
 _Position = Callable[[Number, ndarray], ndarray]
 
@@ -74,19 +77,41 @@ def _spoiled(found: ndarray, ordered: ndarray) -> ndarray:
     return where(isnan(last), last, found) if ordered.dtype.kind in "fc" else found
 
 
+def _middle(x: ndarray) -> ndarray | None:
+    """The median of a long real vector, from sorting only the elements near that of a sample.
+
+    It waits. `None` says that the sample misled.
+    """
+    sample = _native.sort(x[:: (x.size // _SAMPLE) | 1], 0, False)
+    # The margin is five standard deviations of the place of the median in the sample.
+    half, margin = sample.size // 2, 5 * math.isqrt(sample.size) // 2
+    low, high = sample[half - margin], sample[half + margin]
+    below = int(_native.count_nonzero(x < low, None, False))
+    near = _native.sort(x[~((x < low) | (x > high))], 0, False)
+    first, last = (x.size - 1) // 2 - below, x.size // 2 - below
+    if first < 0 or last >= near.size:
+        return None
+    return _spoiled(near[first : last + 1].mean(keepdims=True), near)
+
+
 def _median(
     a: ArrayLike, axis: Ints | None, out: ndarray | None, keepdims: bool, skip_nan: bool
 ) -> ndarray:
     (x,) = asarrays(a)
     axes = axes_of(axis, x.ndim)
-    ordered = _native.sort(_rows(x, axes), -1, False)
-    count = ordered.shape[-1]
-    if skip_nan and count and x.dtype.kind in "fc":
+    rows = _rows(x, axes)
+    count = rows.shape[-1]
+    is_long = x.size == count >= 16 * _SAMPLE and x.dtype.kind in "iuf"
+    if is_long and not skip_nan and (middle := _middle(rows.reshape(-1))) is not None:
+        found = middle.reshape(*rows.shape[:-1], 1)
+    elif skip_nan and count and x.dtype.kind in "fc":
+        ordered = _native.sort(rows, -1, False)
         present = _present(ordered)
         middles = _native.concat([(present - 1).clip(0, None) // 2, present // 2], -1)
         low_and_high = _pick(ordered, middles)
         found = where(present % 2 == 1, low_and_high[..., :1], low_and_high.mean(-1, keepdims=True))
     else:
+        ordered = _native.sort(rows, -1, False)
         found = ordered[..., max(count - 1, 0) // 2 : count // 2 + 1].mean(-1, keepdims=True)
         found = _spoiled(found, ordered) if count else found
     found = found[..., 0]

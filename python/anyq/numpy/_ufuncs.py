@@ -8,8 +8,19 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
+from ._creation import arange
 from ._native import asarrays, ndarray, operands
-from ._support import accumulator, axes_of, check_cast, check_out, check_subok, in_order, into
+from ._support import (
+    accumulator,
+    axes_of,
+    beside,
+    check_cast,
+    check_out,
+    check_subok,
+    in_order,
+    into,
+    vector,
+)
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 #: The functions whose reductions may combine in any order, each with its result for no elements.
@@ -239,6 +250,37 @@ class ufunc(_native.Elementwise):
                 rows[at] = self(rows[at - 1], rows[at])
         return into(out, result, "unsafe")
 
+    def reduceat(
+        self,
+        array: ArrayLike,
+        indices: ArrayLike,
+        axis: int = 0,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+    ) -> ndarray:
+        """Combines the elements along `axis` from each of `indices` up to the next, or the end.
+
+        Where the next is not greater, the result is the one element. It waits.
+        """
+        self._binary("reduceat")
+        x, starts = asarrays(array, indices)
+        if not x.ndim:
+            raise TypeError("reduceat needs an array with at least one dimension")
+        if vector(starts, "indices").size:
+            check_cast("the indices", starts.dtype, "int64", "same_kind")
+        rows = _native.moveaxis(self._work(x, accumulator(x, dtype, out)), axis, 0)
+        starts = starts.astype("int64", copy=False)
+        if ((starts < 0) | (starts >= len(rows))).any():
+            raise IndexError(f"an index is not in the range from 0 to {len(rows) - 1}")
+        result = rows[starts]
+        if starts.size:
+            ends = _native.concat([starts[1:], starts[:1] * 0 + len(rows)], 0)
+            further = (ends - starts - 1).clip(0, None)
+            owners = _count(starts).repeat(further)
+            shifts = starts + 1 - (further.cumsum() - further)
+            self.at(result, owners, rows[_count(owners) + shifts[owners]])
+        return into(out, _native.moveaxis(result, 0, axis), "unsafe")
+
     def outer(self, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> ndarray:
         """The function of every pair of an element of `A` and one of `B`, with the axes of both."""
         self._binary("outer")
@@ -263,6 +305,11 @@ class ufunc(_native.Elementwise):
 
 _add = _native.Elementwise("add")
 _select = _native.Elementwise("where")
+
+
+def _count(x: ndarray) -> ndarray:
+    """The positions in a vector."""
+    return arange(x.size, **beside(x))
 
 
 def _mask(where: ArrayLike, x: ndarray) -> ndarray:

@@ -203,9 +203,26 @@ impl Array {
     /// The entries at `indices` along `axis`, whose place the axes of `indices` take. With no axis,
     /// the entries are the elements in C order.
     pub fn take(&self, indices: &Array, axis: Option<isize>) -> Result<Array> {
-        let source = if axis.is_none() || self.ndim() == 0 { self.ravel()? } else { self.clone() };
-        let axis = source.axis(axis.unwrap_or(0))?;
+        let (source, axis) = self.taken_from(axis)?;
         source.picking(axis, Pick::unchecked(&source, axis, indices)?).gather()
+    }
+
+    /// As [`take`](Self::take), but a position beyond either end means that end, so it never waits.
+    pub fn take_clipped(&self, indices: &Array, axis: Option<isize>) -> Result<Array> {
+        let (source, axis) = self.taken_from(axis)?;
+        let mut pick = Pick::unchecked(&source, axis, indices)?;
+        if pick.extent > 0 {
+            pick.unchecked = None;
+            if indices.dtype == DType::U64 {
+                pick.positions = indices.minimum(pick.extent as u64)?;
+            }
+        }
+        source.picking(axis, pick).gather()
+    }
+
+    fn taken_from(&self, axis: Option<isize>) -> Result<(Array, usize)> {
+        let source = if axis.is_none() || self.ndim() == 0 { self.ravel()? } else { self.clone() };
+        source.axis(axis.unwrap_or(0)).map(|axis| (source, axis))
     }
 
     /// As `take`, with no wait: positions are clamped to the axis, which must then not be empty.

@@ -82,6 +82,10 @@ natives! {
 
     fn take(x: ArrayArg<'py>, indices: ArrayArg<'py>, axis: Option<isize>) { x.take(&indices, axis) }
 
+    fn take_clipped(x: ArrayArg<'py>, indices: ArrayArg<'py>, axis: Option<isize>) {
+        x.take_clipped(&indices, axis)
+    }
+
     fn take_along_axis(x: ArrayArg<'py>, indices: ArrayArg<'py>, axis: isize) {
         x.take_along_axis(&indices, axis)
     }
