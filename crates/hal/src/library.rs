@@ -3,7 +3,7 @@
 use crate::Attempt;
 use libloading::Library;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 static ROOTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -33,7 +33,7 @@ fn search_roots() -> Vec<PathBuf> {
 }
 
 /// The entries of `folder` whose names start with `prefix`, in order of name.
-pub(crate) fn entries(folder: &std::path::Path, prefix: &str) -> Vec<PathBuf> {
+pub(crate) fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let all = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let named = all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     let mut paths: Vec<_> = named.map(|entry| entry.path()).collect();
@@ -55,6 +55,10 @@ pub(crate) fn installed(folder: &str, prefix: &str) -> Vec<PathBuf> {
 /// Loads a library by absolute path, or by name from the system's folders. It is never unloaded:
 /// drivers start threads and register exit handlers.
 pub(crate) fn open(name: &OsStr) -> Result<&'static Library, String> {
+    let path = Path::new(name);
+    if path.is_relative() && path.file_name() != Some(name) {
+        return Err("no library is loaded from the current folder: give an absolute path".into());
+    }
     // SAFETY: loading runs the library's initialisers. It is a driver that the user installed.
     let library = unsafe { Library::new(name) }.map_err(describe)?;
     // Listed, so that a leak checker does not count it as lost.

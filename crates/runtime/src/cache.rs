@@ -6,7 +6,7 @@
 use crate::hal::{Binary, Source};
 use std::fs;
 use std::hash::Hash;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
@@ -24,10 +24,11 @@ impl Entry {
         let includes = source.code.windows(7).any(|word| word == b"include")
             || source.options.iter().any(|option| option.contains("include"));
         let folder = match std::env::var_os("ANYQ_CACHE_DIR") {
-            Some(folder) => Some(PathBuf::from(folder)).filter(|f| !f.as_os_str().is_empty()),
-            None => dirs::cache_dir().map(|cache| cache.join("anyq")),
+            Some(folder) => PathBuf::from(folder),
+            None => dirs::cache_dir()?.join("anyq"),
         };
-        Self::within(&folder.filter(|_| !includes)?, compiler, source)
+        // Code is never loaded from wherever the process happens to run.
+        (folder.is_absolute() && !includes).then(|| Self::within(&folder, compiler, source))?
     }
 
     fn within(folder: &Path, compiler: &str, source: &Source<'_>) -> Option<Self> {
@@ -39,7 +40,10 @@ impl Entry {
     }
 
     pub fn load(&self) -> Option<Binary> {
-        let bytes = fs::read(&self.0).ok()?;
+        let (mut file, mut bytes) = (fs::File::open(&self.0).ok()?, Vec::new());
+        // Whoever can write to a folder above could have swapped the one that was checked.
+        file.metadata().ok().filter(is_private)?;
+        file.read_to_end(&mut bytes).ok()?;
         let (checksum, body) = bytes.split_first_chunk()?;
         let line = body.iter().position(|&byte| byte == b'\n')?;
         (*checksum == xxh3_128(body).to_le_bytes()).then_some(())?;
@@ -58,7 +62,8 @@ impl Entry {
 
     fn write(&self, folder: &Path, binary: &Binary) -> io::Result<()> {
         let body = [&serde_json::to_vec(&binary.kernels)?, &b"\n"[..], &binary.image].concat();
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        // With this extension, what a killed process leaves is trimmed in its turn.
+        let mut file = tempfile::NamedTempFile::with_suffix_in(format!(".{EXTENSION}"), folder)?;
         file.write_all(&xxh3_128(&body).to_le_bytes())?;
         file.write_all(&body)?;
         file.persist(&self.0)?;
@@ -66,20 +71,26 @@ impl Entry {
     }
 }
 
-/// Entries are code that this process will run, so nobody else may be able to write them.
-#[cfg(unix)]
 fn make_private(folder: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let found = fs::metadata(folder)?;
-    // SAFETY: `geteuid` has no requirements.
-    let private = found.uid() == unsafe { libc::geteuid() } && found.mode() & 0o022 == 0;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    let private = is_private(&fs::metadata(folder)?);
     if private { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
 }
 
+/// Entries are code that this process will run, so nobody else may be able to write them.
+#[cfg(unix)]
+fn is_private(found: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: `geteuid` has no requirements.
+    found.uid() == unsafe { libc::geteuid() } && found.mode() & 0o022 == 0
+}
+
 #[cfg(not(unix))]
-fn make_private(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)
+fn is_private(_: &fs::Metadata) -> bool {
+    true
 }
 
 fn trim(folder: &Path, limit: u64) -> io::Result<()> {
@@ -142,10 +153,14 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
-    fn a_folder_that_others_can_write_is_not_used() {
+    fn what_others_can_write_is_not_used() {
         use std::os::unix::fs::PermissionsExt;
         let folder = tempfile::tempdir().unwrap();
-        assert!(Entry::within(folder.path(), "", &SOURCE).is_some());
+        let entry = Entry::within(folder.path(), "", &SOURCE).unwrap();
+        entry.store(&binary());
+        assert!(entry.load().is_some());
+        fs::set_permissions(&entry.0, fs::Permissions::from_mode(0o666)).unwrap();
+        assert_eq!(entry.load(), None);
         fs::set_permissions(folder.path().join("kernels"), fs::Permissions::from_mode(0o777))
             .unwrap();
         assert!(Entry::within(folder.path(), "", &SOURCE).is_none());

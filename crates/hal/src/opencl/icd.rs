@@ -17,8 +17,9 @@ pub(super) fn candidates() -> Vec<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let named = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let mut libraries: Vec<_> = std::env::split_paths(&named).collect();
+    // A relative path starts at the system's folder, never at the current one.
     let vendors =
-        PathBuf::from(variable("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into()));
+        Path::new("/etc/OpenCL/vendors").join(variable("OCL_ICD_VENDORS").unwrap_or_default());
     let files = if vendors.is_file() { vec![vendors] } else { entries(&vendors, "") };
     libraries.extend(files.iter().filter_map(|file| library_in(file)));
     for (folder, home) in [("etc/OpenCL/vendors", "../../../lib"), ("pyopencl/.libs", "")] {
