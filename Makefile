@@ -43,6 +43,7 @@ test-dpctl: $(VENV)/test-tools
 
 lint: $(VENV)/test-tools
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

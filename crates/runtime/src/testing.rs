@@ -1,6 +1,7 @@
-//! The devices that this workspace's tests run on.
+//! What this workspace's tests and fuzzers need.
 
-use crate::{Device, Result};
+use crate::visibility::Visibility;
+use crate::{Backend, Device, Result};
 
 /// Every visible device, or the ones that the comma-separated filters in `ANYQ_TEST_DEVICES`
 /// select. A filter that selects none is an error, so a missing driver cannot pass unnoticed.
@@ -9,4 +10,10 @@ pub fn devices() -> Result<Vec<Device>> {
         Some(filters) => filters.split(',').map(Device::select).collect(),
         None => Device::all(),
     }
+}
+
+/// The back ends that would be loaded if `ONEAPI_DEVICE_SELECTOR` were `text`.
+pub fn admitted_backends(text: &str) -> Result<Vec<Backend>> {
+    let visibility = Visibility::parse(text)?;
+    Ok(Backend::ALL.iter().copied().filter(|&backend| visibility.admits(backend)).collect())
 }

@@ -45,7 +45,7 @@ impl Visibility {
         })
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_SELECTOR_BYTES {
             bail!(Selector, "{VARIABLE} is limited to {MAX_SELECTOR_BYTES} bytes");
         }

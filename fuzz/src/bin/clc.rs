@@ -1,0 +1,15 @@
+//! The OpenCL C rewriter: any source gives a program or a build log. The options follow a form feed.
+#![no_main]
+
+use anyq_hal::Language;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    let (source, options) = text.split_once('\x0c').unwrap_or((&text, ""));
+    let options: Vec<_> = options.split_whitespace().map(String::from).collect();
+    let target = [Language::Cuda, Language::Hip][bytes.len() % 2];
+    match anyq_clc::translate(source, &options, target) {
+        Ok(program) => assert!(program.kernels.iter().all(|k| program.source.contains(&k.symbol))),
+        Err(error) => assert!(error.build_log().is_some_and(|log| log.contains("error: "))),
+    }
+});
