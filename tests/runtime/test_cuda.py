@@ -79,6 +79,35 @@ def test_a_fault_is_explained_and_other_devices_go_on(device, python, require):
     assert output.endswith("\n3")
 
 
+def test_a_write_out_of_bounds_fails_all_that_follows_and_nothing_hangs(device, python, require):
+    require("online_compiler")
+    if device.backend.name == "hip":
+        pytest.skip("AMD's runtime ends the process on a memory fault")
+    output = python(f"""
+        import faulthandler, anyq
+        import anyq.numpy as xp
+        faulthandler.dump_traceback_later(25, exit=True)
+        queue = anyq.SyclQueue("{device.filter_string}")
+        source = "kernel void store(global int *out) {{ out[get_global_id(0) << 32] = 1; }}"
+        store = anyq.program.create_program_from_source(queue, source).get_sycl_kernel("store")
+        x = xp.zeros(64, dtype="i4", device=queue)
+        assert int(x.sum()) == 0
+        for use in [
+            lambda: queue.submit_async(store, [x], 64).wait(),
+            lambda: xp.asnumpy(x),
+            lambda: int(x.sum()),
+            lambda: anyq.SyclQueue(queue.sycl_device).submit(store, [x], 1),
+        ]:
+            try:
+                use()
+            except Exception as error:
+                print(repr(error))
+    """)
+    errors = output.splitlines()
+    assert errors[0].startswith("SyclAsynchronousError")
+    assert ["outside its memory" in error for error in errors] == [True] * 4, output
+
+
 def test_the_callers_context_stays_current(device, python):
     if device.backend.name != "cuda":
         pytest.skip("needs the back end cuda")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import anyq
+import anyq.numpy
 
 COMPLETE = anyq.event_status_type.complete
 
@@ -16,6 +17,7 @@ WAITS = {
     "queue": lambda queue, event, data, kernel: queue.wait(),
     "event": lambda queue, event, data, kernel: event.wait(),
     "submit": lambda queue, event, data, kernel: queue.submit(kernel("fill"), [data, 1], 1),
+    "array": lambda queue, event, data, kernel: int(anyq.numpy.ones(1, "i4", device=queue)[0]),
     "read": lambda queue, event, data, kernel: data.tobytes(),
 }
 
@@ -49,6 +51,25 @@ def test_a_signal_handler_that_returns_does_not_end_a_wait(queue, occupy):
         signal.signal(signal.SIGUSR1, before)
     assert event.execution_status is COMPLETE
     assert len(seen) == 1
+
+
+def test_a_signal_handler_can_use_arrays_while_an_operation_waits(python, device):
+    code = f"""
+        import faulthandler, signal, anyq
+        import anyq.numpy as xp
+        faulthandler.dump_traceback_later(60, exit=True)
+        x = xp.ones(4096, dtype="f4", device={device.filter_string!r})
+        data = anyq.memory.MemoryUSMDevice(1 << 24, queue=x.sycl_queue)
+        signal.signal(signal.SIGALRM, lambda *_: print(float(x[0] + 1)))
+        float(x[0] + 1)
+        for _ in range(100):
+            x.sycl_queue.memset_async(data, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0.005)
+        print(float(x[0] + 1))
+        while signal.getitimer(signal.ITIMER_REAL)[0]:
+            pass
+    """
+    assert python(code).split() == ["2.0", "2.0"]
 
 
 def test_threads_share_a_queue_and_a_kernel(queue, kernel, upload):
@@ -141,6 +162,19 @@ def test_a_child_forked_under_running_kernels_is_told_about_fork(python, device)
     messages = python(busy(device) + code).splitlines()
     assert messages
     assert all("fork" in message for message in messages)
+
+
+@pytest.mark.needs("online_compiler")
+def test_a_forked_child_runs_pythons_exit_handlers_and_keeps_its_status(python, device):
+    code = """
+        import atexit
+        atexit.register(lambda: print("parent" if child else "child"))
+        if not (child := os.fork()):
+            signal.alarm(30)
+            sys.exit(5)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert python(busy(device) + code).split() == ["child", "5", "parent"]
 
 
 @pytest.mark.needs("online_compiler", "cpu")

@@ -3,7 +3,7 @@
 use crate::axes::tuple;
 use crate::fusion::Reason;
 use crate::{Array, DType, Element, Order, Place, Value};
-use anyq_runtime::{Result, bail, error};
+use anyq_runtime::{Result, bail};
 
 impl Array {
     /// An array with a copy of `elements`, which are in C order.
@@ -74,11 +74,9 @@ impl Array {
 
     /// Waits for the elements, and returns them in C order, converted to `T`.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        let (mut bytes, len) = (Vec::new(), self.size() * self.dtype.size());
-        bytes
-            .try_reserve_exact(len)
-            .map_err(|_| error!(OutOfMemory, "cannot allocate {len} bytes on the host"))?;
-        bytes.resize(len, 0);
+        let each = self.dtype.size() + size_of::<T>();
+        self.queue.stream().check_room(self.size().saturating_mul(each))?;
+        let mut bytes = vec![0; self.size() * self.dtype.size()];
         self.read_bytes(&mut bytes)?;
         let elements = bytes.chunks_exact(self.dtype.size());
         Ok(match self.dtype == T::DTYPE {

@@ -1,19 +1,21 @@
 //! The end of the process. Drivers tear themselves down in exit handlers, and some crash if a
 //! kernel is still running, so submitted work is waited for first.
 
+use crate::task::Task;
 use crate::timeline::Timeline;
-use crate::{ErrorKind, Lock};
+use crate::{Device, ErrorKind, Lock};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Once, Weak};
 
-static TIMELINES: Lock<Vec<Weak<Timeline>>> = Lock::new(Vec::new());
+/// Each timeline, and whether it can run host tasks.
+static TIMELINES: Lock<Vec<(Weak<Timeline>, bool)>> = Lock::new(Vec::new());
 
-pub(crate) fn track(timeline: &Arc<Timeline>) {
+pub(crate) fn track(timeline: &Arc<Timeline>, device: &Device) {
     let mut known = TIMELINES.lock();
     if known.len() == known.capacity() {
-        known.retain(|timeline| timeline.strong_count() > 0);
+        known.retain(|(timeline, _)| timeline.strong_count() > 0);
     }
-    known.push(Arc::downgrade(timeline));
+    known.push((Arc::downgrade(timeline), device.hal().threads().is_some()));
 }
 
 /// Makes `exit` call [`finish_work`]. Exit handlers run in reverse, so this is called once a
@@ -34,8 +36,10 @@ pub fn finish_work() {
     if CALLED.swap(true, Relaxed) {
         return;
     }
-    let timelines = TIMELINES.lock().clone();
-    for timeline in timelines.iter().filter_map(Weak::upgrade) {
+    let mut timelines = TIMELINES.lock().clone();
+    // A host task that exits never returns, and any queue of the host may be waiting for it.
+    timelines.retain(|(_, on_host)| !on_host || Task::current().is_none());
+    for timeline in timelines.iter().filter_map(|(timeline, _)| timeline.upgrade()) {
         let outcome = timeline.settle(timeline.last(), true);
         if outcome.is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
             return;

@@ -2,6 +2,8 @@
 //! a mutex under which none of its destructors run.
 
 pub use crate::exit::finish_work;
+use crate::pause::{Away, give_way};
+pub use crate::pause::{after_fork, before_fork};
 use crate::{Owner, Result, bail};
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
@@ -12,8 +14,11 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 pub struct Hooks {
     /// Calls the function once, on this thread, without the global lock.
     pub blocking: fn(&mut dyn FnMut()),
-    /// Whether the user has asked to stop. The wait that asked fails with `Interrupted`.
-    pub interrupted: fn() -> bool,
+    /// Whether the user has asked to stop. The wait that asked fails with `Interrupted`. If the
+    /// thread is `locked`, it holds a [`Lock`], and must not run the user's signal handlers.
+    pub interrupted: fn(locked: bool) -> bool,
+    /// Whether this thread is one of the host's own, which run under its lock.
+    pub is_own_thread: fn() -> bool,
 }
 
 static HOOKS: OnceLock<Hooks> = OnceLock::new();
@@ -23,9 +28,14 @@ pub fn set_hooks(hooks: Hooks) {
     HOOKS.get_or_init(|| hooks);
 }
 
+pub(crate) fn hooks() -> Option<&'static Hooks> {
+    HOOKS.get()
+}
+
 /// Runs `work`, which may take long, while the host language's other threads go on.
 pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
-    let Some(hooks) = HOOKS.get() else { return work() };
+    let Some(hooks) = hooks().filter(|hooks| (hooks.is_own_thread)()) else { return work() };
+    let _away = Away::leave();
     let (mut work, mut result) = (Some(work), None);
     (hooks.blocking)(&mut || result = work.take().map(|work| work()));
     result.expect("the blocking hook calls its argument once")
@@ -33,7 +43,7 @@ pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
 
 /// Fails if the user has asked to stop.
 pub fn check_interrupt() -> Result<()> {
-    if !DEAF.get() && HOOKS.get().is_some_and(|hooks| (hooks.interrupted)()) {
+    if !DEAF.get() && hooks().is_some_and(|hooks| (hooks.interrupted)(holds_lock())) {
         bail!(Interrupted, "the wait was interrupted; the queued work goes on");
     }
     Ok(())
@@ -60,6 +70,10 @@ thread_local! {
     static POSTPONED: RefCell<Vec<Owner>> = const { RefCell::new(Vec::new()) };
 }
 
+pub(crate) fn holds_lock() -> bool {
+    HELD.get().0 > 0
+}
+
 /// Drops something whose destructor may call back into anyq, once this thread holds no [`Lock`].
 pub fn release(owner: Owner) {
     let (held, _) = HELD.get();
@@ -81,6 +95,7 @@ impl<T> Lock<T> {
     /// Waits for the mutex. A panic under it does not poison it.
     #[inline]
     pub fn lock(&self) -> Guard<'_, T> {
+        give_way();
         let guard = self.0.try_lock().unwrap_or_else(|refusal| match refusal {
             TryLockError::Poisoned(held) => held.into_inner(),
             TryLockError::WouldBlock => {

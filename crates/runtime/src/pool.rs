@@ -1,7 +1,7 @@
 //! The caching allocator: freed blocks wait here, with the queued work that still uses them.
 
 use crate::timeline::{Ticket, Tickets, Timeline};
-use crate::{Device, ErrorKind, Lock, Result, UsmKind, bail, error, hal};
+use crate::{Device, ErrorKind, Lock, Result, UsmKind, bail, blocking, error, hal};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -122,7 +122,7 @@ impl Pool {
         Ok(Block { address: pointer.expose_provenance(), capacity, tickets: Tickets::new() })
     }
 
-    /// Takes a block back. This never waits for the device.
+    /// Takes a block back. Past the limit, this frees those whose work is done.
     #[inline]
     pub fn release(&self, block: Block) {
         let mut state = self.state.lock();
@@ -131,30 +131,33 @@ impl Pool {
             let evicted =
                 state.evict(self.limit / 2, |block| block.tickets.iter().all(Ticket::has_passed));
             drop(state);
-            evicted.iter().for_each(|block| self.free(block));
+            self.free(&evicted);
         }
     }
 
     /// Frees every cached block, once the work that uses it is done.
     pub fn trim(&self) -> Result<()> {
-        let mut blocks = self.state.lock().evict(0, |_| true);
-        while let Some(block) = blocks.last() {
-            let mut tickets = block.tickets.iter();
-            if let Err(error) = tickets.try_for_each(|t| t.timeline.settle(t.number, true)) {
-                let mut state = self.state.lock();
-                blocks.into_iter().for_each(|block| _ = state.put(block));
-                return Err(error);
-            }
-            self.free(block);
-            blocks.pop();
+        let blocks = self.state.lock().evict(0, |_| true);
+        let mut tickets = blocks.iter().flat_map(|block| &block.tickets);
+        if let Err(error) = tickets.try_for_each(|t| t.timeline.settle(t.number, true)) {
+            let mut state = self.state.lock();
+            blocks.into_iter().for_each(|block| _ = state.put(block));
+            return Err(error);
         }
+        self.free(&blocks);
         Ok(())
     }
 
-    fn free(&self, block: &Block) {
-        let pointer = std::ptr::with_exposed_provenance_mut(block.address);
-        // SAFETY: the block came from `ask_driver`, has left the pool, and its work has finished.
-        unsafe { self.context.free(self.index, self.kind, pointer, block.capacity, self.alignment) }
+    /// Some drivers wait here for all work on the device, so the host's other threads go on.
+    fn free(&self, blocks: &[Block]) {
+        let free = |&Block { address, capacity, .. }: &Block| {
+            let pointer = std::ptr::with_exposed_provenance_mut(address);
+            // SAFETY: the block came from `ask_driver`, has left the pool, and its work is done.
+            unsafe { self.context.free(self.index, self.kind, pointer, capacity, self.alignment) }
+        };
+        if !blocks.is_empty() {
+            blocking(|| blocks.iter().for_each(free));
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Queues: where work for a device is submitted.
 
 use crate::anchor::{Anchor, anchored};
+use crate::task::Task;
 use crate::timeline::{Submission, Timeline};
 use crate::{
     Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
@@ -84,7 +85,7 @@ impl Queue {
         close_orphans(None);
         let native = crate::blocking(|| context.hal().queue(device_index, options.profiling))?;
         let timeline = Arc::new(Timeline::new(native, context.origin()));
-        crate::exit::track(&timeline);
+        crate::exit::track(&timeline, device);
         context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
         Ok(Self(Arc::new(Inner {
             context: context.clone(),
@@ -159,7 +160,7 @@ impl Queue {
     }
 
     /// Queues a closure, on a `native_cpu` queue. A panic in it is reported by the next wait. It
-    /// must not wait for its own queue.
+    /// must not use arrays of its own queue, and a wait for that queue in it is an error.
     pub fn host_task(
         &self,
         after: &[Event],
@@ -189,8 +190,9 @@ impl Queue {
         if device.threads().is_none() {
             bail!(Unsupported, "{} does not run Rust closures; native_cpu does", self.device());
         }
+        let own = Some(Task::of(self.timeline()));
         let task = Box::new(move || {
-            device.threads().map(task);
+            Task::run(own, || _ = device.threads().map(task));
             Ok(())
         });
         self.command(after, memory, |submission| submission.queue().run(task))
@@ -260,7 +262,10 @@ pub(crate) fn for_each_index(
     body: impl Fn(usize) + Sync,
 ) {
     let run = count.div_ceil(threads.threads() * 8).max(1);
-    threads.for_each(count.div_ceil(run), &|at| (at * run..count).take(run).for_each(&body));
+    let task = Task::current();
+    threads.for_each(count.div_ceil(run), &|at| {
+        Task::run(task, || (at * run..count).take(run).for_each(&body));
+    });
 }
 
 /// Closes the timelines of dropped queues whose work is done, and remembers the others with their

@@ -2,7 +2,8 @@
 
 use crate::fork::{Native, Origin};
 use crate::host::{Guard, check_interrupt, release};
-use crate::{Error, Lock, Owner, Result, blocking, hal};
+use crate::task::Task;
+use crate::{Error, Lock, Owner, Result, bail, blocking, hal};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -224,6 +225,9 @@ impl Timeline {
         while let Some((_, marker)) = self.marker(number)? {
             // A marker's failure is picked up by `poll`.
             let pending = |outcome: Result<bool>| matches!(outcome, Ok(false));
+            if Task::current() == Some(Task::of(self)) && pending(marker.is_done()) {
+                bail!(Value, "a host task cannot wait for its own queue, which is waiting for it");
+            }
             while pending(marker.is_done()) && pending(blocking(|| marker.wait(SLICE))) {
                 if interruptible {
                     check_interrupt()?;

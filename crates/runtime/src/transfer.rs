@@ -255,6 +255,7 @@ impl Stream<'_> {
         }
         const PIECE: usize = 64 << 20;
         let to = to.slice(0, from.len())?;
+        self.check_room(from.len().min(PIECE))?;
         let mut staging = vec![0; from.len().min(PIECE)];
         for offset in (0..from.len()).step_by(PIECE) {
             let piece = &mut staging[..PIECE.min(from.len() - offset)];

@@ -3,7 +3,7 @@
 use anyq_cpu::{Dense, OutOfMemory, Threads};
 use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::ThreadPool;
-use anyq_runtime::{Error, Queue, Result, blocking, error};
+use anyq_runtime::{Queue, Result, blocking, no_room};
 
 use super::{Engine, Work};
 
@@ -31,16 +31,37 @@ fn compute<R>(work: Work<'_>, steps: usize, job: impl FnOnce(&Pool<'_>) -> R) ->
     Ok(if steps < BRIEF { job(&pool) } else { blocking(|| job(&pool)) })
 }
 
-fn refusal(OutOfMemory(bytes): OutOfMemory) -> Error {
-    error!(OutOfMemory, "cannot allocate {bytes} bytes of working memory on the host")
+/// The same for a job that needs working memory, and leaves its inputs alone if it gets none.
+#[inline]
+fn compute_in_room(
+    work: Work<'_>,
+    steps: usize,
+    job: impl Fn(&Pool<'_>) -> Result<(), OutOfMemory>,
+) -> Result<()> {
+    let attempt = || compute(work, steps, &job)?.map_err(|OutOfMemory(bytes)| no_room(bytes));
+    work.queue.stream().with_room(attempt)
+}
+
+/// The most that the tables of a Fourier transform take, with the scratch of so many `tasks`.
+#[cfg(feature = "fft")]
+fn fourier_bytes(len: usize, double: bool, tasks: usize) -> usize {
+    let without = |mut rest: usize, factor| {
+        while rest.is_multiple_of(factor) {
+            rest /= factor;
+        }
+        rest
+    };
+    // A large prime factor calls for a convolution of two to four times the length.
+    let is_smooth = [2, 3, 5, 7].into_iter().fold(len, without) == 1;
+    let rows = if is_smooth { 2 + tasks } else { 9 + 7 * tasks };
+    len.saturating_mul(rows * if double { 16 } else { 8 })
 }
 
 impl Engine for CpuEngine {
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
         let steps = launch.size().saturating_mul(program.instructions.len());
         // SAFETY: the caller's contract; this device's memory is the host's.
-        compute(work, steps, |pool| unsafe { anyq_cpu::run(program, launch, pool) })?
-            .map_err(refusal)
+        compute_in_room(work, steps, |pool| unsafe { anyq_cpu::run(program, launch, pool) })
     }
 
     unsafe fn apply_now(
@@ -58,16 +79,16 @@ impl Engine for CpuEngine {
 
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {
         // SAFETY: as above.
-        compute(work, scan.shape.iter().product(), |pool| unsafe { anyq_cpu::scan(scan, pool) })?
-            .map_err(refusal)
+        compute_in_room(work, scan.shape.iter().product(), |pool| unsafe {
+            anyq_cpu::scan(scan, pool)
+        })
     }
 
     unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()> {
         // SAFETY: as above.
-        compute(work, 16 * sort.shape[0] * sort.shape[1], |pool| unsafe {
+        compute_in_room(work, 16 * sort.shape[0] * sort.shape[1], |pool| unsafe {
             anyq_cpu::sort(sort, pool)
-        })?
-        .map_err(refusal)
+        })
     }
 
     unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()> {
@@ -103,6 +124,8 @@ impl Engine for CpuEngine {
         let anyq_runtime::hal::Fourier { batch, lengths: [_, _, len], double, inverse, real } =
             *fourier;
         let steps = len * len.ilog2() as usize;
+        let stream = work.queue.stream();
+        stream.check_room(fourier_bytes(len, double, batch.min(stream.threads()?.threads())))?;
         compute(work, batch * steps, |pool| {
             let plan = anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real });
             // SAFETY: as above, and each task has rows of its own.

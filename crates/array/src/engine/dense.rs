@@ -61,6 +61,22 @@ fn share(pool: &ThreadPool, batch: usize, effort: usize, work: &(dyn Fn(usize, u
     }
 }
 
+/// The most that `job` allocates on so many threads, by faer's own sums for its scratch.
+pub(super) fn working_bytes(job: &Factorisation, threads: usize) -> usize {
+    let [m, n, k] = job.sizes.map(|size| size as usize);
+    let (copies, squares) = match job.routine {
+        Routine::Lu | Routine::Solve { .. } | Routine::Cholesky => return 0,
+        Routine::Qr => (0, 0),
+        Routine::Q => (1, 0),
+        Routine::Eigh { vectors } | Routine::Eig { vectors } => (2, if vectors { 3 } else { 0 }),
+        Routine::Svd | Routine::SmallSvd { .. } => (1, if k > 0 { 10 } else { 3 }),
+    };
+    let least = m.min(n);
+    let panels = 2 * least.min(128) * (m + n);
+    let size = if job.element == BlasType::DoubleComplex { 16 } else { 8 };
+    (copies * m * n + squares * least * least + panels) * size * job.batch.min(threads)
+}
+
 /// Does `job`, whose elements have double precision.
 ///
 /// # Safety

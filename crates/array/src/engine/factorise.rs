@@ -39,13 +39,14 @@ pub(crate) unsafe fn on_device(
 /// # Safety
 /// The operands are valid on the host.
 #[cfg(feature = "dense")]
-pub(crate) unsafe fn on_host(job: &Factorisation, pool: &ThreadPool) -> Result<()> {
+pub(crate) unsafe fn on_host(queue: &Queue, job: &Factorisation, pool: &ThreadPool) -> Result<()> {
+    queue.stream().check_room(super::dense::working_bytes(job, pool.threads()))?;
     // SAFETY: the caller's contract.
     blocking(|| unsafe { super::dense::factorise(job, pool) });
     Ok(())
 }
 
 #[cfg(not(feature = "dense"))]
-pub(crate) unsafe fn on_host(_: &Factorisation, _: &ThreadPool) -> Result<()> {
+pub(crate) unsafe fn on_host(_: &Queue, _: &Factorisation, _: &ThreadPool) -> Result<()> {
     Err(error!(Unsupported, "factorising on the host needs anyq's cargo feature `dense`"))
 }

@@ -161,7 +161,7 @@ impl<'a> Stack<'a> {
             // SAFETY: the callers in this module give each routine the operands that it describes.
             unsafe {
                 if native {
-                    on_host(&job, work.queue.stream().threads()?)
+                    on_host(work.queue, &job, work.queue.stream().threads()?)
                 } else {
                     on_device(work, &job)
                 }
@@ -193,6 +193,9 @@ fn through_host(mut job: Factorisation, operands: &[&Array], statuses: &Array) -
     let is_single = |array: &Array| array.dtype.real() == DType::F32;
     let bytes = |array: &Array| array.size() * array.dtype.size();
     let arrays = || operands.iter().copied().chain([statuses]);
+    // A copy in single precision is there beside the one in double.
+    let room = arrays().map(|array| bytes(array) * if is_single(array) { 3 } else { 1 }).sum();
+    statuses.queue.stream().check_room(room)?;
     let mut copies = Vec::new();
     for array in arrays() {
         let mut words = vec![0f64; bytes(array).div_ceil(8)];
@@ -211,7 +214,7 @@ fn through_host(mut job: Factorisation, operands: &[&Array], statuses: &Array) -
     job.element =
         if operands[0].dtype.is_complex() { BlasType::DoubleComplex } else { BlasType::Double };
     // SAFETY: the copies have the shapes of the operands, in double precision.
-    unsafe { on_host(&job, &POOL) }?;
+    unsafe { on_host(&statuses.queue, &job, &POOL) }?;
     // The factors of a system are only read, and may be the user's.
     let unchanged = if matches!(job.routine, Routine::Solve { .. }) { 2 } else { 0 };
     for (array, words) in arrays().zip(copies).skip(unchanged) {

@@ -1,4 +1,4 @@
-//! Bad input is refused by the call that gave it, and changes nothing.
+//! Bad input is refused by the call that gave it, and changes nothing. A driver's failure is reported.
 
 use crate::*;
 use ErrorKind::*;
@@ -87,4 +87,19 @@ fn an_index_out_of_range_raises_and_writes_nothing() {
         assert_holds(&x, &[3], &[10, 20, 30]);
         Ok(())
     });
+}
+
+#[test]
+fn each_driver_failure_is_reported_leaks_nothing_and_leaves_the_queue_usable() -> Result<()> {
+    // The mock's kernels do nothing, so only what is copied has known values.
+    let workload = |queue: &Queue| {
+        let x = counting(&[2, 2], queue)?;
+        let y = x.multiply(&x)?.add(1)?;
+        for result in [y.sum(0)?, y.matmul(&x)?, y.sort(1, false)?, y] {
+            result.to_vec::<i64>()?;
+        }
+        x.to_vec::<i64>()
+    };
+    assert!(mock::Mock::fail_each_call(workload, &vec![0, 1, 2, 3])? > 25);
+    Ok(())
 }

@@ -4,6 +4,9 @@ mod faults;
 mod functions;
 mod fusion;
 mod indexing;
+#[allow(dead_code, reason = "the runtime's tests use the rest")]
+#[path = "../../../runtime/tests/mock/driver.rs"]
+mod mock;
 mod products;
 mod sharing;
 

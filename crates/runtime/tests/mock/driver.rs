@@ -5,12 +5,19 @@ use anyq_runtime::{
     Aspect, Backend, Context, DataType, DeviceInfo, KernelLimits, Language, Param, ParamKind,
     Platform, Queue, QueueOptions, Result, UsmKind, bail, error,
 };
-use std::collections::{BTreeMap, VecDeque};
+use std::any::Any;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub const MEMORY: usize = 1 << 20;
 const POISON: u8 = 0xdd;
+
+thread_local! {
+    /// Whether this thread plays one of a host language that has its global lock.
+    pub static HAS_GLOBAL_LOCK: Cell<bool> = const { Cell::new(false) };
+}
 
 /// What the tests see of the driver, and how they steer it.
 #[derive(Default)]
@@ -18,12 +25,17 @@ pub struct State {
     /// The size of each live allocation, by address.
     pub live: BTreeMap<usize, usize>,
     pub allocations: usize,
+    pub frees_under_global_lock: usize,
     /// Calls that can fail, so far.
     pub calls: usize,
     /// The call with this number fails.
     pub fail_at: Option<usize>,
+    /// If that call queues a command, it succeeds, and the command fails when it runs.
+    pub fail_late: bool,
     /// Kernels fail when they run.
     pub kernels_fault: bool,
+    /// Work runs when it is asked about, and needs no wait.
+    prompt: bool,
     /// Freed memory stays mapped, so that a late use reads poison instead of crashing.
     arena: Vec<Vec<u128>>,
 }
@@ -36,18 +48,67 @@ impl Mock {
         self.0.lock().unwrap()
     }
 
+    /// Calls `workload` once for each driver call in it, with that call failing: at once, and then
+    /// when its command runs. The error must reach the caller, the queue must give `expected`
+    /// afterwards, and nothing may be left of either. Returns the number of calls.
+    pub fn fail_each_call<T: PartialEq + std::fmt::Debug>(
+        workload: impl Fn(&Queue) -> Result<T>,
+        expected: &T,
+    ) -> Result<usize> {
+        let faultless = Self::default();
+        assert_eq!(&workload(&faultless.queue()?)?, expected);
+        let calls = faultless.state().calls;
+        for (failing, late) in (1..=calls).flat_map(|call| [(call, false), (call, true)]) {
+            let mock = Self::default();
+            *mock.state() = State { fail_at: Some(failing), fail_late: late, ..State::default() };
+            let device = mock.device();
+            let (queue, outcome) = match open(device) {
+                Ok(queue) => (queue.clone(), workload(&queue)),
+                Err(error) => (open(device)?, Err(error)),
+            };
+            let Err(error) = outcome else { panic!("call {failing} failed unseen; late: {late}") };
+            assert_eq!(error.native_code(), Some(-1), "{error}");
+            assert_eq!(&workload(&queue)?, expected, "after {error}");
+            queue.wait()?;
+            queue.context().trim()?;
+            assert!(mock.state().live.is_empty(), "memory leaks after {error}");
+            drop(queue);
+            assert!(mock.is_released(), "an object leaks after {error}");
+        }
+        Ok(calls)
+    }
+
+    /// Whether no object of the driver is left but its device.
+    fn is_released(&self) -> bool {
+        self.state().prompt = true;
+        // A queue that was dropped under its work is closed by whichever thread next drops one.
+        (0..10_000).any(|_| {
+            let released = Arc::strong_count(&self.0) == 2;
+            if !released {
+                drop(Self::default().queue());
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            released
+        })
+    }
+
     /// A queue in a new context of a new device.
     pub fn queue(&self) -> Result<Queue> {
+        open(self.device())
+    }
+
+    fn device(&self) -> &'static anyq_runtime::Device {
         let mut info = DeviceInfo::default();
         info.name = "mock".into();
-        info.aspects =
-            vec![Aspect::Gpu, Aspect::UsmDeviceAllocations, Aspect::UsmSharedAllocations];
+        info.aspects = vec![Aspect::Gpu, Aspect::QueueProfiling];
+        info.aspects.extend([Aspect::UsmDeviceAllocations, Aspect::UsmSharedAllocations]);
         (info.global_mem_size, info.usm_alignment) = (MEMORY as u64, 16);
+        (info.max_work_group_size, info.max_work_item_sizes) = (256, [256; 3]);
+        info.local_mem_size = 48 << 10;
         let compiler = Compiler { identity: "mock".into(), languages: vec![Language::OpenClC] };
         let device = Arc::new(Device { mock: self.clone(), info, compiler });
         let found = hal::Platform { info: Default::default(), devices: vec![device] };
-        let devices = Platform::unlisted(Backend::OpenCl, found).devices();
-        Queue::with_options(&Context::new(devices)?, &devices[0], QueueOptions::default())
+        &Platform::unlisted(Backend::OpenCl, found).devices()[0]
     }
 
     fn call(&self, name: &'static str) -> Result<()> {
@@ -58,6 +119,11 @@ impl Mock {
             false => Ok(()),
         }
     }
+}
+
+fn open(device: &anyq_runtime::Device) -> Result<Queue> {
+    let context = Context::new(std::slice::from_ref(device))?;
+    Queue::with_options(&context, device, QueueOptions::default())
 }
 
 struct Device {
@@ -77,6 +143,11 @@ impl hal::Device for Device {
 
     fn compiler(&self) -> Result<&Compiler> {
         self.mock.call("compiler").map(|()| &self.compiler)
+    }
+
+    /// This keeps the mock's binaries out of the cache on disk.
+    fn assembles(&self, _: Language) -> bool {
+        true
     }
 
     fn open(&self, _: &[Arc<dyn hal::Device>]) -> Result<Box<dyn hal::Context>> {
@@ -106,6 +177,7 @@ impl hal::Context for Mock {
 
     unsafe fn free(&self, _: usize, _: UsmKind, pointer: *mut u8, bytes: usize, _: usize) {
         assert_eq!(self.state().live.remove(&pointer.addr()), Some(bytes));
+        self.state().frees_under_global_lock += usize::from(HAS_GLOBAL_LOCK.get());
         // SAFETY: the arena still holds the block.
         unsafe { pointer.write_bytes(POISON, bytes) }
     }
@@ -115,13 +187,19 @@ impl hal::Context for Mock {
         Ok(Box::new(LateQueue { mock: self.clone(), work: Arc::default() }))
     }
 
-    /// Any source is one kernel, `increment`, which adds 1 to each byte in its range.
-    fn compile(&self, _: usize, _: &Source<'_>) -> Result<Binary> {
+    /// Each word of the source is a kernel. `increment` adds 1 to each byte in its range, and the
+    /// others do nothing.
+    fn compile(&self, _: usize, source: &Source<'_>) -> Result<Binary> {
         self.call("compile")?;
-        let params =
-            vec![Param::new("bytes", ParamKind::Pointer, DataType::Opaque { bytes: None })];
-        let kernel = Signature { name: "increment".into(), params, ..Signature::default() };
-        Ok(Binary { image: Vec::new(), kernels: vec![kernel] })
+        let bytes = Param::new("bytes", ParamKind::Pointer, DataType::Opaque { bytes: None });
+        let text = String::from_utf8_lossy(source.code);
+        let words: BTreeSet<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let kernel = |name: &str| Signature {
+            name: name.into(),
+            params: vec![bytes.clone()],
+            ..Signature::default()
+        };
+        Ok(Binary { image: Vec::new(), kernels: words.into_iter().map(kernel).collect() })
     }
 
     fn load(&self, _: usize, _: &Binary) -> Result<Box<dyn hal::Module>> {
@@ -131,17 +209,22 @@ impl hal::Context for Mock {
 }
 
 impl hal::Module for Mock {
-    fn kernel(&self, _: &Signature) -> Result<Arc<dyn hal::Kernel>> {
+    fn kernel(&self, signature: &Signature) -> Result<Arc<dyn hal::Kernel>> {
         self.call("kernel")?;
-        Ok(Arc::new(Increment(KernelLimits::default())))
+        let (limits, increments) = (KernelLimits::default(), signature.name == "increment");
+        Ok(Arc::new(Kernel { limits, increments, _mock: self.clone() }))
     }
 }
 
-struct Increment(KernelLimits);
+struct Kernel {
+    limits: KernelLimits,
+    increments: bool,
+    _mock: Mock,
+}
 
-impl hal::Kernel for Increment {
+impl hal::Kernel for Kernel {
     fn limits(&self) -> &KernelLimits {
-        &self.0
+        &self.limits
     }
 }
 
@@ -164,8 +247,11 @@ impl LateQueue {
         name: &'static str,
         command: impl FnOnce() -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        self.mock.call(name)?;
-        self.work.lock().unwrap().waiting.push_back(Box::new(command));
+        let outcome = self.mock.call(name);
+        if !self.mock.state().fail_late {
+            outcome.clone()?;
+        }
+        self.work.lock().unwrap().waiting.push_back(Box::new(|| outcome.and_then(|()| command())));
         Ok(())
     }
 }
@@ -200,10 +286,13 @@ impl hal::Queue for LateQueue {
 
     unsafe fn launch(
         &mut self,
-        _: &dyn hal::Kernel,
+        kernel: &dyn hal::Kernel,
         range: &NdRange,
         args: &[Arg<'_>],
     ) -> Result<()> {
+        if !(kernel as &dyn Any).downcast_ref::<Kernel>().unwrap().increments {
+            return self.push("launch", || Ok(()));
+        }
         let &[Arg::Pointer(pointer, _)] = args else { panic!("unchecked arguments") };
         let (address, len) = (pointer.expose_provenance(), range.global[0]);
         let fault = self.mock.state().kernels_fault;
@@ -217,17 +306,27 @@ impl hal::Queue for LateQueue {
         })
     }
 
+    unsafe fn advise(&mut self, _: *mut u8, _: usize, _: UsmKind, _: Option<i32>) -> Result<()> {
+        self.push("advise", || Ok(()))
+    }
+
     fn mark(&mut self) -> Result<Arc<dyn hal::Marker>> {
         self.mock.call("mark")?;
         let mut work = self.work.lock().unwrap();
         let covers = work.marked..work.done.len() + work.waiting.len();
         work.marked = covers.end;
-        Ok(Arc::new(Marker { work: self.work.clone(), covers }))
+        Ok(Arc::new(Marker { mock: self.mock.clone(), work: self.work.clone(), covers }))
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn hal::Marker>) -> Result<()> {
         let marker = marker.clone();
-        self.push("wait_for", move || marker.wait(Duration::MAX).map(drop))
+        self.mock.call("wait_for")?;
+        self.work.lock().unwrap().waiting.push_back(Box::new(move || {
+            // A failure there is for the other queue to report.
+            _ = marker.wait(Duration::MAX);
+            Ok(())
+        }));
+        Ok(())
     }
 
     fn native(&self) -> usize {
@@ -236,16 +335,24 @@ impl hal::Queue for LateQueue {
 }
 
 struct Marker {
+    mock: Mock,
     work: Arc<Mutex<Work>>,
     covers: std::ops::Range<usize>,
 }
 
-impl hal::Marker for Marker {
-    fn is_done(&self) -> Result<bool> {
+impl Marker {
+    fn outcome(&self) -> Result<bool> {
         match self.work.lock().unwrap().done.get(self.covers.clone()) {
             Some(outcomes) => outcomes.iter().cloned().collect::<Result<()>>().map(|()| true),
             None => Ok(false),
         }
+    }
+}
+
+impl hal::Marker for Marker {
+    fn is_done(&self) -> Result<bool> {
+        let prompt = self.mock.state().prompt;
+        if prompt { self.wait(Duration::MAX) } else { self.outcome() }
     }
 
     fn wait(&self, _: Duration) -> Result<bool> {
@@ -258,10 +365,10 @@ impl hal::Marker for Marker {
             let outcome = command();
             self.work.lock().unwrap().done.push(outcome);
         }
-        self.is_done()
+        self.outcome()
     }
 
     fn time(&self) -> Result<u64> {
-        bail!(Unsupported, "the mock has no clock")
+        self.mock.call("time").map(|()| self.covers.end as u64)
     }
 }

@@ -2,8 +2,9 @@
 
 mod driver;
 
+use anyq_runtime::host::{Hooks, set_hooks};
 use anyq_runtime::{ErrorKind, HostMemory, Kernel, Lock, Program, Queue, Result, Usm, UsmKind};
-use driver::{MEMORY, Mock};
+use driver::{HAS_GLOBAL_LOCK, MEMORY, Mock};
 use std::sync::{Arc, Mutex};
 
 fn setup() -> (Mock, Queue) {
@@ -28,8 +29,7 @@ fn contents(queue: &Queue, memory: &Usm) -> Result<Vec<u8>> {
 }
 
 fn increment(queue: &Queue) -> Result<Kernel> {
-    // Source that includes a file stays out of the cache on disk.
-    Program::from_source(queue, "#include", "")?.kernel("increment")
+    Program::from_source(queue, "increment", "")?.kernel("increment")
 }
 
 #[test]
@@ -132,6 +132,26 @@ fn the_cache_has_a_cap() -> Result<()> {
 }
 
 #[test]
+fn memory_is_freed_without_the_host_languages_lock() -> Result<()> {
+    let blocking = |work: &mut dyn FnMut()| {
+        HAS_GLOBAL_LOCK.set(false);
+        work();
+        HAS_GLOBAL_LOCK.set(true);
+    };
+    set_hooks(Hooks { blocking, interrupted: |_| false, is_own_thread: || HAS_GLOBAL_LOCK.get() });
+    HAS_GLOBAL_LOCK.set(true);
+    let (mock, queue) = setup();
+    // The first is past the cap, and the second is cached until the trim.
+    for bytes in [MEMORY / 2, 8] {
+        queue.allocate(bytes, UsmKind::Device)?;
+    }
+    queue.context().trim()?;
+    let state = mock.state();
+    assert_eq!((state.live.len(), state.frees_under_global_lock), (0, 0));
+    Ok(())
+}
+
+#[test]
 fn submission_does_not_run_ahead_without_bound() -> Result<()> {
     let (_, queue) = setup();
     let (first, memory) = (Arc::new(()), filled(&queue, 8, 0)?);
@@ -196,32 +216,22 @@ fn a_handler_runs_under_no_lock() -> Result<()> {
 
 /// Uses every kind of driver call, on two queues.
 fn workload(queue: &Queue) -> Result<Vec<u8>> {
-    let (other, kernel) = (sibling(queue)?, increment(queue)?);
-    let memory = queue.allocate(8, UsmKind::Device)?;
+    let options = queue.options().profiling(true);
+    let other = Queue::with_options(queue.context(), queue.device(), options)?;
+    let (kernel, memory) = (increment(queue)?, queue.allocate(8, UsmKind::Shared)?);
     queue.write(&memory, &[0, 1, 2, 3, 4, 5, 6, 7])?;
+    queue.prefetch(&memory)?;
     let shifted = queue.copy(&memory.slice(2, 6)?, &memory, 6, &[])?;
     // SAFETY: the range is the size of the memory.
     let launched = unsafe { other.launch(&kernel, 8, &[(&memory).into()], &[shifted]) }?;
-    queue.fill(&memory.slice(7, 1)?, &[0], &[launched])?;
-    contents(&other, &memory)
+    queue.fill(&memory.slice(7, 1)?, &[0], std::slice::from_ref(&launched))?;
+    let outcome = contents(&other, &memory).and_then(|bytes| launched.profile().map(|_| bytes));
+    // Each queue reports its own failure.
+    queue.wait().and(outcome)
 }
 
 #[test]
 fn each_driver_failure_is_reported_leaks_nothing_and_leaves_the_queue_usable() -> Result<()> {
-    let expected = [1, 2, 1, 2, 3, 4, 5, 0];
-    let (mock, queue) = setup();
-    let before = mock.state().calls;
-    assert_eq!(workload(&queue)?, expected);
-    let calls = before + 1..=mock.state().calls;
-    assert!(calls.clone().count() > 15);
-    for failing in calls {
-        let (mock, queue) = setup();
-        mock.state().fail_at = Some(failing);
-        let error = workload(&queue).unwrap_err();
-        assert_eq!(error.native_code(), Some(-1), "{error}");
-        assert_eq!(workload(&queue)?, expected, "after {error}");
-        queue.context().trim()?;
-        assert!(mock.state().live.is_empty(), "a leak after {error}");
-    }
+    assert!(Mock::fail_each_call(workload, &vec![1, 2, 1, 2, 3, 4, 5, 0])? > 25);
     Ok(())
 }

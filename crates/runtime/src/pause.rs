@@ -1,0 +1,103 @@
+//! Keeps the host language's other threads out of anyq while one of them forks. The child has only
+//! that thread, so a lock that another held would stay shut there, over work that is half done.
+//!
+//! The host's global lock does most of this, and orders every access here: while the forking thread
+//! has it, the others can be inside anyq only within [`blocking`](crate::blocking).
+
+use crate::Result;
+use crate::host::{Hooks, check_interrupt, holds_lock, hooks};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+/// The host's threads that are within `blocking`.
+static AWAY: AtomicU32 = AtomicU32::new(0);
+/// The forks under way, and those of them that are still waiting for such threads.
+static FORKS: AtomicU32 = AtomicU32::new(0);
+static WAITING: AtomicU32 = AtomicU32::new(0);
+
+/// How many naps a thread gives a fork that no longer waits for anyq. The fork may be waiting for
+/// some other library's lock that this thread holds.
+const PATIENCE: u32 = 1000;
+
+thread_local! {
+    /// How many calls of `blocking`, and forks, this thread is within.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Marks this thread as within `blocking`.
+pub(crate) struct Away(());
+
+impl Away {
+    pub fn leave() -> Self {
+        give_way();
+        if DEPTH.replace(DEPTH.get() + 1) == 0 {
+            AWAY.fetch_add(1, Relaxed);
+        }
+        Self(())
+    }
+}
+
+impl Drop for Away {
+    fn drop(&mut self) {
+        if DEPTH.replace(DEPTH.get() - 1) == 1 {
+            AWAY.fetch_sub(1, Relaxed);
+        }
+    }
+}
+
+/// Lets a fork go first, unless this thread has begun something that the fork waits for.
+#[inline]
+pub(crate) fn give_way() {
+    #[cold]
+    fn stand_by() {
+        let Some(hooks) = hooks().filter(|hooks| (hooks.is_own_thread)()) else { return };
+        let mut naps = 0;
+        while !is_inside() && FORKS.load(Relaxed) > 0 && naps < PATIENCE {
+            nap(hooks);
+            naps += u32::from(WAITING.load(Relaxed) == 0);
+        }
+    }
+    if FORKS.load(Relaxed) > 0 {
+        stand_by();
+    }
+}
+
+fn is_inside() -> bool {
+    holds_lock() || DEPTH.get() > 0
+}
+
+fn nap(hooks: &Hooks) {
+    (hooks.blocking)(&mut || std::thread::sleep(Duration::from_millis(1)));
+}
+
+/// Waits until the host's other threads have ended their current operations, and holds back their
+/// next. The host calls it with its global lock, and then [`after_fork`], even if this fails.
+pub fn before_fork() -> Result<()> {
+    // They may be waiting for what this thread has begun.
+    let hooks = hooks().filter(|_| !is_inside());
+    DEPTH.set(DEPTH.get() + 1);
+    FORKS.fetch_add(1, Relaxed);
+    let Some(hooks) = hooks else { return Ok(()) };
+    WAITING.fetch_add(1, Relaxed);
+    let mut outcome = Ok(());
+    while outcome.is_ok() && AWAY.load(Relaxed) > 0 {
+        nap(hooks);
+        outcome = check_interrupt();
+    }
+    WAITING.fetch_sub(1, Relaxed);
+    outcome
+}
+
+/// Ends [`before_fork`], in the parent or in the child.
+pub fn after_fork(in_child: bool) {
+    // A program that embeds the host may announce only the child.
+    DEPTH.set(DEPTH.get().saturating_sub(1));
+    if in_child {
+        AWAY.store((DEPTH.get() > 0).into(), Relaxed);
+        FORKS.store(0, Relaxed);
+        WAITING.store(0, Relaxed);
+    } else {
+        FORKS.update(Relaxed, Relaxed, |forks| forks.saturating_sub(1));
+    }
+}

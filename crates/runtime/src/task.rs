@@ -1,0 +1,36 @@
+//! Which queue's host task a thread is running. That queue cannot move on until the task returns,
+//! so the thread must never wait for it.
+
+use crate::timeline::Timeline;
+use std::cell::Cell;
+
+thread_local! {
+    static CURRENT: Cell<Option<Task>> = const { Cell::new(None) };
+}
+
+/// Host code of one timeline, which is known by its address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Task(usize);
+
+impl Task {
+    pub fn of(timeline: &Timeline) -> Self {
+        Self(std::ptr::from_ref(timeline).addr())
+    }
+
+    /// The task that this thread runs, or helps with.
+    pub fn current() -> Option<Self> {
+        CURRENT.get()
+    }
+
+    /// Calls `work` as a part of `task`.
+    pub fn run(task: Option<Self>, work: impl FnOnce()) {
+        struct Restore(Option<Task>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+        let _restore = Restore(CURRENT.replace(task));
+        work();
+    }
+}
