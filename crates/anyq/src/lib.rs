@@ -120,6 +120,27 @@ pub mod array {
     pub use anyq_array::*;
 }
 
+/// What every queue and thread did, and for how long.
+///
+/// ```
+/// use anyq::profile::{Kind, Profiler};
+/// use anyq::{Array, DType, Queue};
+///
+/// let x = Array::arange(0, 1000, 1, DType::F32, &Queue::current()?)?;
+/// let profiler = Profiler::start()?;
+/// (&x * &x).sum(..)?.item()?;
+/// let recording = profiler.finish()?;
+/// println!("{recording}");
+///
+/// let launch = recording.records().iter().find(|record| record.kind == Kind::Launch).unwrap();
+/// assert_eq!(*launch.operations, ["multiply", "sum"]);
+/// assert!(recording.trace().contains("multiply, sum"));
+/// # Ok::<_, anyq::Error>(())
+/// ```
+pub mod profile {
+    pub use anyq_runtime::profile::{Clock, Kind, MAX_RECORDS, Profiler, Record, Recording};
+}
+
 pub use anyq_array::{Array, DType, ix, random, startup};
 pub use anyq_runtime::{
     AffinityDomain, Aspect, Attempt, Backend, Buffer, BuildCounts, CacheType, Context, DataType,

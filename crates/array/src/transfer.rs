@@ -3,6 +3,7 @@
 use crate::axes::tuple;
 use crate::fusion::Reason;
 use crate::{Array, DType, Element, Order, Place, Value};
+use anyq_runtime::profile::probe::{Action, PAGEABLE, Stopwatch};
 use anyq_runtime::{Result, bail};
 
 impl Array {
@@ -27,8 +28,12 @@ impl Array {
         let array = array.allocated()?;
         match array.storage.usm() {
             Some(memory) => array.queue.stream().write(memory, bytes)?,
-            // SAFETY: the local memory has this length, and nobody else has the array yet.
-            None => unsafe { array.local().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) },
+            None => {
+                let (stopwatch, kind) = (Stopwatch::start(), array.storage.kind.name());
+                // SAFETY: the local memory has this length, and nobody else has the array yet.
+                unsafe { array.local().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+                stopwatch.stop(&array.queue, || Action::copy(kind, PAGEABLE, bytes.len()));
+            }
         }
         Ok(array)
     }
@@ -63,9 +68,11 @@ impl Array {
                 if memory.is_some() {
                     self.queue.stream().wait()?;
                 }
+                let (stopwatch, kind) = (Stopwatch::start(), source.storage.kind.name());
                 // SAFETY: the view is contiguous with this length, in the host's memory. Queued
                 // work is done, and the lock keeps array operations out.
                 unsafe { source.local().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+                stopwatch.stop(&self.queue, || Action::copy(PAGEABLE, kind, bytes.len()));
                 Ok(None)
             }
         })?;

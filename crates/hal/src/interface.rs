@@ -223,6 +223,13 @@ pub trait Queue: Any + Send {
     /// This is frequent: pool what it needs.
     fn mark(&mut self) -> Result<Arc<dyn Marker>>;
 
+    /// Makes this a profiling queue or an ordinary one, for later commands and markers, on a device
+    /// with [`Aspect::QueueProfiling`](crate::Aspect::QueueProfiling). The order of commands is
+    /// kept. The caller changes it back before it asks for the [`native`](Queue::native) handle.
+    fn set_profiling(&mut self, _profiling: bool) -> Result<()> {
+        bail!(Unsupported, "the device cannot profile its queues")
+    }
+
     /// Holds later commands until `marker`, from another queue of this context, is done. The caller
     /// keeps it alive like memory that a command names.
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()>;

@@ -145,14 +145,13 @@ impl Queue {
             for (host, copy) in &staged {
                 submission.keep(host.owner.clone());
                 // SAFETY: the two are of one size, and the submission keeps both.
-                unsafe { submission.copy(copy.as_ptr(), host.as_ptr(), host.len) }?;
+                unsafe { submission.transfer(copy.into(), (*host).into(), host.len) }?;
             }
-            submission.keep(kernel.hal().clone());
             // SAFETY: the arguments and the range were checked; the caller vouches for the kernel.
-            unsafe { submission.queue().launch(&**kernel.hal(), &range, &native) }?;
+            unsafe { submission.launch(kernel, &range, &native) }?;
             for (host, copy) in staged.iter().filter(|(host, _)| host.writable) {
                 // SAFETY: as for the copy above.
-                unsafe { submission.copy_out(host.as_ptr(), copy.as_ptr(), host.len) }?;
+                unsafe { submission.transfer((*host).into(), copy.into(), host.len) }?;
             }
             Ok(())
         })

@@ -19,6 +19,7 @@ pub mod host;
 mod pause;
 mod platform;
 mod pool;
+pub mod profile;
 mod program;
 mod queue;
 mod range;

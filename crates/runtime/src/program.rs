@@ -3,6 +3,8 @@
 use crate::cache::Entry;
 use crate::fork::Native;
 use crate::hal::{Binary, Module, Signature, Source};
+use crate::profile::Kind;
+use crate::profile::probe::{Action, Stopwatch};
 use crate::{
     Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
     listed,
@@ -107,12 +109,14 @@ impl Program {
             let (language, offered) = (source.language, listed(device.languages()?));
             bail!(Build, "{device} does not take {language}; it takes {offered}");
         }
+        let (stopwatch, mut cached) = (Stopwatch::start(), false);
         let (binary, module) = blocking(|| -> Result<(Binary, Box<dyn Module>)> {
             let entry = compiler.and_then(|compiler| Entry::new(&compiler.identity, source));
             if let Some(binary) = entry.as_ref().and_then(Entry::load)
                 && let Ok(module) = context.hal().load(index, &binary)
             {
                 FROM_CACHE.fetch_add(1, Relaxed);
+                cached = true;
                 return Ok((binary, module));
             }
             let built = context.hal().build(index, source)?;
@@ -120,6 +124,8 @@ impl Program {
             entry.inspect(|entry| entry.store(&built.0));
             Ok(built)
         })?;
+        let names = binary.kernels.iter().map(|kernel| &kernel.name);
+        stopwatch.stop(queue, || Action::new(Kind::Compile, listed(names)).cached(cached));
         crate::exit::finish_work_at_exit();
         let (module, kernels) = (context.origin().guard(module), binary.kernels);
         Ok(Self(Arc::new(Built {

@@ -1,12 +1,14 @@
 //! Queues: where work for a device is submitted.
 
 use crate::anchor::{Anchor, anchored};
+use crate::profile::{self, Kind, probe::Action};
 use crate::task::Task;
 use crate::timeline::{Submission, Timeline};
 use crate::{
     Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
 };
 use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 /// Runs work on one device, in the order of submission. Overlap comes from several queues.
@@ -19,6 +21,7 @@ struct Inner {
     context: Context,
     device: Device,
     device_index: usize,
+    number: u64,
     options: QueueOptions,
     timeline: Arc<Timeline>,
     deferred: OnceLock<Box<dyn Deferred>>,
@@ -67,6 +70,10 @@ impl WeakQueue {
     pub fn upgrade(&self) -> Option<Queue> {
         self.0.upgrade().map(Queue)
     }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
 }
 
 impl Queue {
@@ -87,7 +94,9 @@ impl Queue {
         let timeline = Arc::new(Timeline::new(native, context.origin()));
         crate::exit::track(&timeline, device);
         context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
-        Ok(Self(Arc::new(Inner {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let queue = Self(Arc::new(Inner {
+            number: MADE.fetch_add(1, Relaxed) + 1,
             context: context.clone(),
             device: device.clone(),
             device_index,
@@ -95,7 +104,9 @@ impl Queue {
             timeline,
             deferred: OnceLock::new(),
             anchor: Anchor::new(),
-        })))
+        }));
+        profile::track(&queue);
+        Ok(queue)
     }
 
     /// The device that runs the work.
@@ -195,7 +206,10 @@ impl Queue {
             Task::run(own, || _ = device.threads().map(task));
             Ok(())
         });
-        self.command(after, memory, |submission| submission.queue().run(task))
+        let describe = || Action::new(Kind::Launch, "closure");
+        self.command(after, memory, |submission| {
+            submission.timed(describe, |s| s.queue().run(task))
+        })
     }
 
     /// One public submission: after the deferred work and `after`, and followed by a marker.
@@ -247,6 +261,11 @@ impl Queue {
     #[inline]
     pub fn device_index(&self) -> usize {
         self.0.device_index
+    }
+
+    /// Its place among the queues that the process has made, from 1.
+    pub(crate) fn number(&self) -> u64 {
+        self.0.number
     }
 
     #[inline]

@@ -1,11 +1,31 @@
 //! A queue as the array layer sees it: no events, no checks, and no flush of deferred work.
 
+use crate::profile::{Kind, probe::Action};
 use crate::timeline::{Submission, Ticket};
 use crate::{Kernel, Queue, Result, Usm, UsmKind, bail, hal};
 
 /// The raw side of a [`Queue`]. Its methods may be called from [`Deferred::flush`](crate::Deferred).
 #[derive(Clone, Copy)]
 pub struct Stream<'a>(pub(crate) &'a Queue);
+
+impl Submission<'_> {
+    /// # Safety
+    /// That of [`hal::Queue::launch`], but the submission keeps the kernel.
+    pub(crate) unsafe fn launch(
+        &mut self,
+        kernel: &Kernel,
+        range: &hal::NdRange,
+        args: &[hal::Arg<'_>],
+    ) -> Result<()> {
+        self.keep(kernel.hal().clone());
+        let describe = || {
+            let as_given = range.global[..range.dimensions as usize].iter().rev();
+            Action::new(Kind::Launch, kernel.name()).of_shape(as_given.copied().collect())
+        };
+        // SAFETY: the caller's contract.
+        self.timed(describe, |this| unsafe { this.queue().launch(&**kernel.hal(), range, args) })
+    }
+}
 
 impl<'a> Stream<'a> {
     /// Memory for work on this queue. Earlier work here may still be using it, so the host and
@@ -50,7 +70,7 @@ impl<'a> Stream<'a> {
         memory: impl IntoIterator<Item = &'m Usm>,
     ) -> Result<Submission<'a>> {
         let timeline = self.0.timeline();
-        let submission = timeline.begin()?;
+        let submission = timeline.begin(self.0)?;
         memory.into_iter().for_each(|memory| memory.used_by(timeline, submission.number));
         Ok(submission)
     }
@@ -65,6 +85,18 @@ impl<'a> Stream<'a> {
         commands(self.begin(memory)?.queue())
     }
 
+    /// As [`submit`](Self::submit), for commands that keep the device busy. Profilers time them as
+    /// a launch of `name`.
+    pub fn submit_work<'m, R>(
+        self,
+        name: &str,
+        memory: impl IntoIterator<Item = &'m Usm>,
+        commands: impl FnOnce(&mut dyn hal::Queue) -> Result<R>,
+    ) -> Result<R> {
+        let describe = || Action::new(Kind::Launch, name);
+        self.begin(memory)?.timed(describe, |submission| commands(submission.queue()))
+    }
+
     /// Launches a kernel of this queue's context and device.
     ///
     /// # Safety
@@ -76,10 +108,8 @@ impl<'a> Stream<'a> {
         args: &[hal::Arg<'_>],
         memory: impl IntoIterator<Item = &'m Usm>,
     ) -> Result<()> {
-        let mut submission = self.begin(memory)?;
-        submission.keep(kernel.hal().clone());
-        // SAFETY: the caller's contract; the submission keeps the kernel and the memory.
-        unsafe { submission.queue().launch(&**kernel.hal(), range, args) }
+        // SAFETY: the caller's contract; the submission keeps the memory.
+        unsafe { self.begin(memory)?.launch(kernel, range, args) }
     }
 
     /// Copies all of `from` to the start of `to`. They may overlap.

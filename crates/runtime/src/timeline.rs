@@ -3,7 +3,7 @@
 use crate::fork::{Native, Origin};
 use crate::host::{Guard, check_interrupt, release};
 use crate::task::Task;
-use crate::{Error, Lock, Owner, Result, bail, blocking, hal};
+use crate::{Error, Lock, Owner, Queue, Result, bail, blocking, hal};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ const STRIDE: u64 = 64;
 /// A submission blocks while the device is further behind than this.
 const MAX_AHEAD: u64 = 4096;
 /// The longest that an interrupt goes unnoticed.
-const SLICE: Duration = Duration::from_millis(20);
+pub(crate) const SLICE: Duration = Duration::from_millis(20);
 
 pub(crate) type Marker = Arc<dyn hal::Marker>;
 pub(crate) type ErrorHandler = Arc<dyn Fn(&Error) + Send + Sync>;
@@ -83,6 +83,7 @@ impl Ticket {
 /// The lock of a timeline, for one submission of one or more commands.
 pub(crate) struct Submission<'a> {
     timeline: &'a Timeline,
+    pub owner: &'a Queue,
     state: Guard<'a, Option<Native<State>>>,
     pub number: u64,
 }
@@ -154,7 +155,7 @@ impl Timeline {
     }
 
     /// Takes the next number. It is spent even if a command fails, since others may be queued.
-    pub fn begin(&self) -> Result<Submission<'_>> {
+    pub fn begin<'a>(&'a self, owner: &'a Queue) -> Result<Submission<'a>> {
         self.origin.check()?;
         let last = self.last();
         if last.is_multiple_of(STRIDE) && !self.is_idle() {
@@ -165,7 +166,7 @@ impl Timeline {
         let state = self.state.lock();
         let number = self.last() + 1;
         self.submitted.store(number, Release);
-        Ok(Submission { timeline: self, state, number })
+        Ok(Submission { timeline: self, owner, state, number })
     }
 
     /// The first marker after submission `number`, recorded now if need be, with the number that

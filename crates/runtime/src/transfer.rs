@@ -1,5 +1,7 @@
 //! Copies, fills and hints.
 
+use crate::profile::Kind;
+use crate::profile::probe::{Action, PAGEABLE};
 use crate::timeline::Submission;
 use crate::{Event, Owner, Queue, Result, Stream, Usm, UsmKind, bail, blocking};
 use std::sync::Arc;
@@ -68,6 +70,10 @@ impl<'a> Memory<'a> {
         }
     }
 
+    fn name(self) -> &'static str {
+        self.usm().map_or(PAGEABLE, |memory| memory.kind().name())
+    }
+
     fn usm(self) -> Option<&'a Usm> {
         match self {
             Self::Usm(memory) => Some(memory),
@@ -101,8 +107,8 @@ impl Transfer<'_> {
     }
 
     fn issue(&self, submission: &mut Submission) -> Result<()> {
-        let [to, mut from] = self.ends.map(|end| end.extent().0);
-        if self.bytes == 0 || to == from {
+        let [to, mut from] = self.ends;
+        if self.bytes == 0 || to.extent().0 == from.extent().0 {
             return Ok(());
         }
         for end in self.ends {
@@ -113,13 +119,10 @@ impl Transfer<'_> {
         // SAFETY: `prepare_copy` checked both ranges, and the submission keeps them.
         unsafe {
             if let Some(via) = &self.via {
-                submission.copy(via.as_ptr(), from, self.bytes)?;
-                from = via.as_ptr();
+                submission.transfer(via.into(), from, self.bytes)?;
+                from = via.into();
             }
-            match self.ends[0] {
-                Memory::Usm(_) => submission.copy(to, from, self.bytes),
-                Memory::Host(_) => submission.copy_out(to, from, self.bytes),
-            }
+            submission.transfer(to, from, self.bytes)
         }
     }
 }
@@ -127,32 +130,19 @@ impl Transfer<'_> {
 impl Submission<'_> {
     /// # Safety
     /// That of [`crate::hal::Queue::copy`], but `bytes` may be zero.
-    pub(crate) unsafe fn copy(&mut self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's contract.
-        let mut copy = || unsafe { self.queue().copy(to, from, bytes) };
-        match bytes {
-            0 => Ok(()),
-            1..=SMALL => copy(),
-            // Drivers copy pageable memory before they return.
-            _ => blocking(copy),
+    pub(crate) unsafe fn transfer(&mut self, to: Memory, from: Memory, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
         }
-    }
-
-    /// A copy to ordinary host memory, which some drivers finish, after all the work before it,
-    /// before they return.
-    ///
-    /// # Safety
-    /// That of [`copy`](Self::copy).
-    pub(crate) unsafe fn copy_out(
-        &mut self,
-        to: *mut u8,
-        from: *const u8,
-        bytes: usize,
-    ) -> Result<()> {
-        let waits = (1..=SMALL).contains(&bytes) && !self.queue().is_idle();
-        // SAFETY: the caller's contract.
-        let mut copy = || unsafe { self.copy(to, from, bytes) };
-        if waits { blocking(copy) } else { copy() }
+        // Drivers copy pageable memory before they return, and some first finish all the work
+        // before a copy to it.
+        let waits = bytes > SMALL || to.usm().is_none() && !self.queue().is_idle();
+        let describe = || Action::copy(to.name(), from.name(), bytes);
+        self.timed(describe, |this| {
+            // SAFETY: the caller's contract.
+            let mut copy = || unsafe { this.queue().copy(to.extent().0, from.extent().0, bytes) };
+            if waits { blocking(copy) } else { copy() }
+        })
     }
 
     /// `Stream::check_fill` has passed, and the submission owns `to`.
@@ -160,8 +150,9 @@ impl Submission<'_> {
         if to.is_empty() {
             return Ok(());
         }
+        let describe = || Action::new(Kind::Fill, to.kind().name()).of_bytes(to.len());
         // SAFETY: the range is the whole of a live handle, and it was checked against the pattern.
-        unsafe { self.queue().fill(to.as_ptr(), pattern, to.len()) }
+        self.timed(describe, |this| unsafe { this.queue().fill(to.as_ptr(), pattern, to.len()) })
     }
 }
 
@@ -319,12 +310,15 @@ impl Queue {
 
     fn hint(&self, memory: &Usm, advice: Option<i32>) -> Result<Event> {
         self.stream().check_context(memory)?;
-        self.command(&[], [memory], |submission| match memory.len() {
-            0 => Ok(()),
-            // SAFETY: the range is the whole of a live handle of this context.
-            len => unsafe {
-                submission.queue().advise(memory.as_ptr(), len, memory.kind(), advice)
-            },
+        // SAFETY: the range is the whole of a live handle of this context.
+        let advise = |submission: &mut Submission| unsafe {
+            submission.queue().advise(memory.as_ptr(), memory.len(), memory.kind(), advice)
+        };
+        let describe = || Action::new(Kind::Copy, "prefetch").of_bytes(memory.len());
+        self.command(&[], [memory], |submission| match advice {
+            _ if memory.is_empty() => Ok(()),
+            None => submission.timed(describe, advise),
+            Some(_) => advise(submission),
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use crate::host::release;
 use crate::pool::Block;
+use crate::profile::Kind;
+use crate::profile::probe::{Action, Stopwatch};
 use crate::timeline::{Ticket, Tickets, Timeline};
 use crate::{Context, Device, Lock, Queue, Result, UsmKind, bail};
 use std::any::Any;
@@ -58,7 +60,9 @@ impl Usm {
         context.origin().check()?;
         let pool = context.pool(queue.device_index(), kind);
         let bytes = len.saturating_add(align.saturating_sub(pool.alignment));
-        let Block { address, capacity, tickets } = match pool.reuse(bytes, reuse_on) {
+        let (stopwatch, reused) = (Stopwatch::start(), pool.reuse(bytes, reuse_on));
+        let cached = reused.is_some();
+        let Block { address, capacity, tickets } = match reused {
             Some(block) => block,
             None => pool.allocate(bytes, || {
                 // A stream is used by the deferred work itself, which cannot be flushed from there.
@@ -67,6 +71,8 @@ impl Usm {
                 context.trim()
             })?,
         };
+        let action = || Action::new(Kind::Allocation, kind.name()).of_bytes(len).cached(cached);
+        stopwatch.stop(queue, action);
         let source = Source::Pool { address, capacity, exposed: false.into() };
         Ok(Self::new(queue, (address + align - 1) & !(align - 1), len, kind, source, tickets))
     }

@@ -102,6 +102,19 @@ fn times_are_nanoseconds_across_the_wrap_of_the_counter() -> Result<()> {
 
 #[test]
 #[ignore = "scripts/check-level-zero.sh runs it"]
+fn a_profiler_times_a_queue_that_keeps_no_times() -> Result<()> {
+    let queue = queues(&devices()[..1], QueueOptions::default())?.remove(0);
+    let memory = queue.allocate(4321, UsmKind::Device)?;
+    let profiler = anyq_runtime::profile::Profiler::start()?;
+    (0..100).try_for_each(|_| queue.fill(&memory, &[1], &[]).map(drop))?;
+    let recording = profiler.finish()?;
+    let ours = recording.records().iter().filter(|record| record.bytes == memory.len());
+    assert_eq!(ours.filter_map(|record| record.duration).count(), 100);
+    Ok(())
+}
+
+#[test]
+#[ignore = "scripts/check-level-zero.sh runs it"]
 fn failures_leave_nothing_behind() -> Result<()> {
     let queue = queues(&devices()[..1], QueueOptions::default())?.remove(0);
     let error = queue.allocate(5 << 30, UsmKind::Device).unwrap_err();

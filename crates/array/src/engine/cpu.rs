@@ -3,8 +3,11 @@
 use anyq_cpu::{Dense, OutOfMemory, Threads};
 use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::ThreadPool;
+use anyq_runtime::profile::Kind;
+use anyq_runtime::profile::probe::{Action, Stopwatch};
 use anyq_runtime::{Queue, Result, blocking, no_room};
 
+use super::labels::{self, Primitive};
 use super::{Engine, Work};
 
 /// Work of fewer elementary steps is over before the host language could run another thread.
@@ -28,10 +31,26 @@ impl Threads for Pool<'_> {
 #[inline]
 fn compute<R>(work: Work<'_>, steps: usize, job: impl FnOnce(&Pool<'_>) -> R) -> Result<R> {
     let pool = Pool(work.queue.stream().threads()?);
-    Ok(if steps < BRIEF { job(&pool) } else { blocking(|| job(&pool)) })
+    let timed = || {
+        let (stopwatch, result) = (Stopwatch::start(), job(&pool));
+        stopwatch.stop(work.queue, || Action::new(Kind::Launch, ""));
+        result
+    };
+    Ok(if steps < BRIEF { timed() } else { blocking(timed) })
 }
 
-/// The same for a job that needs working memory, and leaves its inputs alone if it gets none.
+/// As [`compute`], under the name of `what`.
+fn primitive<R>(
+    work: Work<'_>,
+    what: &impl Primitive,
+    steps: usize,
+    job: impl FnOnce(&Pool<'_>) -> R,
+) -> Result<R> {
+    let _label = labels::primitive(what);
+    compute(work, steps, job)
+}
+
+/// As [`compute`], for a job that needs working memory, and spares its inputs if it gets none.
 #[inline]
 fn compute_in_room(
     work: Work<'_>,
@@ -78,6 +97,7 @@ impl Engine for CpuEngine {
     }
 
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {
+        let _label = labels::primitive(scan);
         // SAFETY: as above.
         compute_in_room(work, scan.shape.iter().product(), |pool| unsafe {
             anyq_cpu::scan(scan, pool)
@@ -85,6 +105,7 @@ impl Engine for CpuEngine {
     }
 
     unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()> {
+        let _label = labels::primitive(sort);
         // SAFETY: as above.
         compute_in_room(work, 16 * sort.shape[0] * sort.shape[1], |pool| unsafe {
             anyq_cpu::sort(sort, pool)
@@ -93,17 +114,17 @@ impl Engine for CpuEngine {
 
     unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()> {
         // SAFETY: as above.
-        compute(work, 16 * search.count, |pool| unsafe { anyq_cpu::search(search, pool) })
+        primitive(work, search, 16 * search.count, |pool| unsafe { anyq_cpu::search(search, pool) })
     }
 
     unsafe fn compact(&mut self, work: Work<'_>, compact: &Compact) -> Result<()> {
         // SAFETY: as above.
-        compute(work, compact.len, |pool| unsafe { anyq_cpu::compact(compact, pool) })
+        primitive(work, compact, compact.len, |pool| unsafe { anyq_cpu::compact(compact, pool) })
     }
 
     unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()> {
         // SAFETY: as above.
-        compute(work, scatter.shape[0] * scatter.shape[1], |pool| unsafe {
+        primitive(work, scatter, scatter.shape[0] * scatter.shape[1], |pool| unsafe {
             anyq_cpu::scatter(scatter, pool)
         })
     }
@@ -126,7 +147,7 @@ impl Engine for CpuEngine {
         let steps = len * len.ilog2() as usize;
         let stream = work.queue.stream();
         stream.check_room(fourier_bytes(len, double, batch.min(stream.threads()?.threads())))?;
-        compute(work, batch * steps, |pool| {
+        primitive(work, fourier, batch * steps, |pool| {
             let plan = anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real });
             // SAFETY: as above, and each task has rows of its own.
             let task = |rows| unsafe { plan.run(input, output, rows) };
@@ -136,13 +157,13 @@ impl Engine for CpuEngine {
 
     unsafe fn random(&mut self, work: Work<'_>, random: &Random) -> Result<()> {
         // SAFETY: as above.
-        compute(work, 4 * random.count, |pool| unsafe { anyq_cpu::random(random, pool) })
+        primitive(work, random, 4 * random.count, |pool| unsafe { anyq_cpu::random(random, pool) })
     }
 
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {
         let steps = (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k);
         // SAFETY: as above.
-        compute(work, steps, |pool| unsafe {
+        primitive(work, matmul, steps, |pool| unsafe {
             #[cfg(feature = "dense")]
             if super::dense::matmul(matmul, pool.0) {
                 return;

@@ -3,7 +3,7 @@
 use anyq_runtime::hal::{Factorisation, Queue as Commands, Solver, ThreadPool};
 use anyq_runtime::{Queue, Result, UsmKind, blocking, error};
 
-use super::Work;
+use super::{Work, labels};
 
 /// Whether the queue has a vendor's library. The first call loads it.
 pub(crate) fn has_solver(queue: &Queue) -> Result<bool> {
@@ -26,23 +26,30 @@ pub(crate) unsafe fn on_device(
     let bytes = stream.submit([], |commands| solver(commands)?.workspace(job))?;
     let workspace = stream.allocate(bytes, UsmKind::Device)?;
     let owned = memory.iter().copied().chain([&workspace]);
+    let _label = labels::primitive(job);
     // SAFETY: the caller's contract, and the submission owns the workspace too.
     blocking(|| {
-        stream.submit(owned, |commands| unsafe {
+        stream.submit_work("solver", owned, |commands| unsafe {
             solver(commands)?.run(job, workspace.as_ptr() as usize)
         })
     })
 }
 
-/// Does `job`, whose elements have double precision, before returning.
+/// Does `job` for `queue`. Its elements have double precision, and it is done on return.
 ///
 /// # Safety
 /// The operands are valid on the host.
 #[cfg(feature = "dense")]
 pub(crate) unsafe fn on_host(queue: &Queue, job: &Factorisation, pool: &ThreadPool) -> Result<()> {
+    use anyq_runtime::profile::Kind;
+    use anyq_runtime::profile::probe::{Action, Stopwatch};
     queue.stream().check_room(super::dense::working_bytes(job, pool.threads()))?;
-    // SAFETY: the caller's contract.
-    blocking(|| unsafe { super::dense::factorise(job, pool) });
+    blocking(|| {
+        let (_label, stopwatch) = (labels::primitive(job), Stopwatch::start());
+        // SAFETY: the caller's contract.
+        unsafe { super::dense::factorise(job, pool) };
+        stopwatch.stop(queue, || Action::new(Kind::Launch, ""));
+    });
     Ok(())
 }
 

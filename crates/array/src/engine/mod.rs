@@ -5,6 +5,7 @@ mod cpu;
 mod dense;
 pub(crate) mod factorise;
 mod generated;
+pub(crate) mod labels;
 
 use anyq_cpu::Dense;
 use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};

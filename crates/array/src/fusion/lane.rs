@@ -6,6 +6,7 @@ use super::step::{Action, Source, Step};
 use super::{Counters, Reason, is_enabled};
 use crate::engine::{self, Engine, Work};
 use crate::{Array, DType};
+use anyq_runtime::profile::probe;
 use anyq_runtime::{Aspect, Deferred, Lock, Queue, Result, Usm, bail};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -165,7 +166,8 @@ impl State {
     }
 
     fn run_alone(&mut self, step: &Step<'_>, reason: Reason) -> Result<()> {
-        if self.launcher.apply_now(step, reason)? {
+        // A profiler describes work by its program, which the short way never makes.
+        if !probe::is_on() && self.launcher.apply_now(step, reason)? {
             return Ok(());
         }
         self.spare.append(step);

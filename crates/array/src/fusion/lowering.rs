@@ -4,7 +4,7 @@ use super::batch::{Batch, View};
 use super::step::{Action, Source, Step};
 use super::{Counters, Reason};
 use crate::Array;
-use crate::engine::{Engine, Work};
+use crate::engine::{Engine, Work, labels};
 use anyq_cpu::Dense;
 use anyq_ir::{AxisOrder, Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
@@ -136,6 +136,7 @@ impl Launcher {
         }
         self.bind(batch, &batch.views[usize::from(outputs[0])]);
         self.count(reason, stored_bytes);
+        let _label = labels::batch(&self.program, &batch.shape, reason.name());
         if !self.on_host
             && let Some(outcome) = self.as_transfer(queue, &memory)
         {

@@ -126,6 +126,11 @@ impl Queue for Stream {
         Ok(Arc::new(Mark::new(self.card, self.handle, self.profiling.then(Instant::now))?))
     }
 
+    fn set_profiling(&mut self, profiling: bool) -> Result<()> {
+        self.profiling = profiling;
+        Ok(())
+    }
+
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()> {
         let (api, _current) = (self.card.api, self.card.enter()?);
         let event = ours::<Mark>(&**marker)?.event.handle;

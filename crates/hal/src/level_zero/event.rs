@@ -33,6 +33,15 @@ impl Events {
         Ok(Self { stock: Mutex::default(), clock, context: context.clone() })
     }
 
+    pub fn are_timed(&self) -> bool {
+        self.clock.is_some()
+    }
+
+    /// New events for device `index` of the context, which have times if these do not.
+    pub fn of_other_sort(&self, index: usize) -> Result<Self> {
+        Self::new(&self.context, &self.context.devices[index], !self.are_timed())
+    }
+
     fn stock(&self) -> MutexGuard<'_, Stock> {
         self.stock.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -20,6 +20,10 @@ pub(super) struct Queue {
     unfenced: bool,
     /// It also keeps the context alive.
     events: Arc<Events>,
+    /// The events of the other sort, with times or without, once they have been asked for.
+    other_events: Option<Arc<Events>>,
+    /// The place of the device in the context.
+    index: usize,
 }
 
 impl Queue {
@@ -40,7 +44,8 @@ impl Queue {
                 api.zeCommandListCreateImmediate(context.handle(), device.handle, &desc, made)
             })
         }?;
-        Ok(Self { list, device: device.handle, in_order, unfenced: false, events })
+        let (device, other_events) = (device.handle, None);
+        Ok(Self { list, device, in_order, unfenced: false, events, other_events, index })
     }
 
     /// The list, ready for a command that must follow all earlier ones.
@@ -111,6 +116,15 @@ impl crate::Queue for Queue {
         let marker = Marker::new(&self.events, signal)?;
         self.unfenced = false;
         Ok(Arc::new(marker))
+    }
+
+    fn set_profiling(&mut self, profiling: bool) -> Result<()> {
+        if profiling != self.events.are_timed() {
+            let make = || self.events.of_other_sort(self.index).map(Arc::new);
+            let other = self.other_events.take().map_or_else(make, Ok)?;
+            self.other_events = Some(std::mem::replace(&mut self.events, other));
+        }
+        Ok(())
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn crate::Marker>) -> Result<()> {

@@ -204,6 +204,11 @@ impl crate::Queue for Queue {
         Ok(marker)
     }
 
+    fn set_profiling(&mut self, profiling: bool) -> Result<()> {
+        self.profiling = profiling;
+        Ok(())
+    }
+
     fn wait_for(&mut self, marker: &Arc<dyn crate::Marker>) -> Result<()> {
         if !matches!(marker.is_done(), Ok(false)) {
             return Ok(());

@@ -26,23 +26,32 @@ pub(super) struct Queue {
     events: Events,
     owned: Owned,
     profiling: bool,
+    /// Profiling is fixed when a driver's queue is made, so changing it takes a second one.
+    other: Option<Owned>,
+    /// The place of the device in the context.
+    index: usize,
     /// Whether the device is a CPU, and not a part of one.
     is_whole_cpu: bool,
     context: Context,
 }
 
 impl Queue {
-    pub fn new(context: &Context, device: usize, profiling: bool) -> Result<Self> {
-        let device = &context.devices[device];
+    pub fn new(context: &Context, index: usize, profiling: bool) -> Result<Self> {
+        let device = &context.devices[index];
         let is_whole_cpu = device.info.host_reads_device_memory && device.lineage.is_none();
-        let (api, device) = (context.api, device.handle());
+        let (events, owned) = (Events::new(), Self::create(context, index, profiling)?);
+        let context = context.clone();
+        Ok(Self { events, owned, profiling, other: None, index, is_whole_cpu, context })
+    }
+
+    fn create(context: &Context, index: usize, profiling: bool) -> Result<Owned> {
+        let (api, device) = (context.api, context.devices[index].handle());
         let properties = if profiling { PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is in the context, and the new reference is ours.
-        let owned = unsafe {
+        unsafe {
             let made = api.clCreateCommandQueue(context.handle(), device, properties)?;
-            api.own(made, Api::clReleaseCommandQueue)
-        };
-        Ok(Self { events: Events::new(), owned, profiling, is_whole_cpu, context: context.clone() })
+            Ok(api.own(made, Api::clReleaseCommandQueue))
+        }
     }
 
     /// Keeps the event that `command` returns.
@@ -104,6 +113,26 @@ impl crate::Queue for Queue {
             is_whole_cpu: self.is_whole_cpu,
             _context: self.context.clone(),
         }))
+    }
+
+    fn set_profiling(&mut self, profiling: bool) -> Result<()> {
+        if profiling == self.profiling {
+            return Ok(());
+        }
+        let create = || Self::create(&self.context, self.index, profiling);
+        let other = self.other.take().map_or_else(create, Ok)?;
+        let next = self.other.insert(other).handle;
+        // SAFETY: both queues are valid and of one context, and the event has been flushed by the
+        // time that the other waits for it.
+        unsafe {
+            self.enqueue(|api, queue| api.clEnqueueMarkerWithWaitList(queue, None))?;
+            self.owned.api.clFlush(self.owned.handle)?;
+            let last = self.events[self.events.len() - 1].handle;
+            self.enqueue(|api, _| api.clEnqueueBarrierWithWaitList(next, Some(&last)))?;
+        }
+        self.other.iter_mut().for_each(|other| std::mem::swap(other, &mut self.owned));
+        self.profiling = profiling;
+        Ok(())
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn crate::Marker>) -> Result<()> {

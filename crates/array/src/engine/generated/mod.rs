@@ -1,6 +1,6 @@
 //! The engine for devices that compile kernels: it carries out what `anyq-codegen` decides.
 
-use super::{Engine, Work};
+use super::{Engine, Work, labels};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_ir::{Compact, Launch, Matmul, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
@@ -91,9 +91,9 @@ impl Executor for Call<'_> {
 
     fn zero(&mut self, address: usize, bytes: usize) -> Result<()> {
         // SAFETY: the range is scratch memory, and a whole number of 32-bit words.
-        self.queue
-            .stream()
-            .submit(&self.scratch, |queue| unsafe { queue.fill(address as _, &[0; 4], bytes) })
+        self.queue.stream().submit_work("fill", &self.scratch, |queue| unsafe {
+            queue.fill(address as _, &[0; 4], bytes)
+        })
     }
 
     fn launch(&mut self, kernel: KernelId, range: &NdRange, args: &[Arg<'_>]) -> Result<()> {
@@ -110,7 +110,7 @@ impl Executor for Call<'_> {
     }
 
     fn gemm(&mut self, gemm: &Gemm) -> Result<()> {
-        self.queue.stream().submit(self.owned(), |queue| {
+        self.queue.stream().submit_work("gemm", self.owned(), |queue| {
             let blas = queue.blas()?.ok_or_else(|| error!(Unsupported, "no BLAS is installed"))?;
             // SAFETY: as for a launch.
             unsafe { blas.gemm(gemm) }
@@ -120,15 +120,21 @@ impl Executor for Call<'_> {
 
 /// Each method hands its description to the generator's method of the same name.
 macro_rules! forward {
-    ($($method:ident($($argument:ident: $type:ty),+);)+) => {$(
-        unsafe fn $method(&mut self, work: Work<'_>, $($argument: $type),+) -> Result<()> {
+    ($($method:ident($type:ty);)+) => {$(
+        unsafe fn $method(&mut self, work: Work<'_>, what: $type) -> Result<()> {
+            let _label = labels::primitive(what);
             // SAFETY: the contracts are the same.
-            unsafe { self.submit(work, |generator, work| generator.$method(work, $($argument),+)) }
+            unsafe { self.submit(work, |generator, work| generator.$method(work, what)) }
         }
     )+};
 }
 
 impl Engine for GeneratedEngine {
+    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
+        // SAFETY: the contracts are the same.
+        unsafe { self.submit(work, |generator, work| generator.run(work, program, launch)) }
+    }
+
     fn fourier_rank(&mut self, queue: &Queue) -> Result<usize> {
         let load = || blocking(|| queue.stream().submit([], |queue| Ok(queue.fft().is_some())));
         let known = self.has_fft.map_or_else(load, Ok)?;
@@ -147,7 +153,8 @@ impl Engine for GeneratedEngine {
         let prepare =
             || stream.submit([], |queue| queue.fft().ok_or_else(absent)?.prepare(fourier));
         let workspace = stream.allocate(blocking(prepare)?, UsmKind::Device)?;
-        stream.submit(work.memory.iter().copied().chain([&workspace]), |queue| {
+        let _label = labels::primitive(fourier);
+        stream.submit_work("fft", work.memory.iter().copied().chain([&workspace]), |queue| {
             let (fft, workspace) = (queue.fft().ok_or_else(absent)?, workspace.as_ptr() as usize);
             // SAFETY: the caller's contract, and the workspace has the size that was asked for.
             unsafe { fft.run(fourier, input, output, workspace) }
@@ -155,13 +162,12 @@ impl Engine for GeneratedEngine {
     }
 
     forward! {
-        run(program: &Program, launch: &Launch);
-        scan(scan: &Scan);
-        sort(sort: &Sort);
-        search(search: &Search);
-        compact(compact: &Compact);
-        scatter(scatter: &Scatter);
-        random(random: &Random);
-        matmul(matmul: &Matmul);
+        scan(&Scan);
+        sort(&Sort);
+        search(&Search);
+        compact(&Compact);
+        scatter(&Scatter);
+        random(&Random);
+        matmul(&Matmul);
     }
 }

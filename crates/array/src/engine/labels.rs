@@ -1,0 +1,156 @@
+//! What a profiler calls each piece of array work.
+
+use anyq_ir::{
+    Compact, DType, Expr, Format, Matmul, Program, Random, Reducer, Scan, Scatter, Search, Sort,
+};
+use anyq_runtime::hal::{BlasType, Factorisation, Fourier, Routine};
+use anyq_runtime::profile::probe::{self, Label, Scope};
+
+/// Attributes what this thread submits, while the result lives, to a batch closed for `reason`.
+#[inline]
+pub(crate) fn batch(program: &Program, shape: &[usize], reason: &'static str) -> Option<Scope> {
+    probe::label(|| Label { reason: Some(reason), ..fused(program, shape) })
+}
+
+/// The same for work that does not fuse.
+#[inline]
+pub(super) fn primitive(work: &impl Primitive) -> Option<Scope> {
+    probe::label(|| work.label())
+}
+
+#[cold]
+fn fused(program: &Program, shape: &[usize]) -> Label {
+    let steps = program.instructions.iter().filter_map(|step| match step.expr {
+        Expr::Apply(op, _) => Some(op.name()),
+        Expr::Gather(..) => Some("gather"),
+        Expr::Index(_) => Some("index"),
+        Expr::Cast(_) => Some("cast"),
+        _ => None,
+    });
+    let mut operations: Vec<_> = steps.collect();
+    operations.extend(program.reduction.map(|reduction| names(reduction.reducer)[0]));
+    if operations.is_empty() {
+        let loads = program.instructions.iter().any(|step| matches!(step.expr, Expr::Load(_)));
+        operations.push(if loads { "copy" } else { "fill" });
+    }
+    let stored = program.stores.last().map(|store| store.slot);
+    let last = program.reduction.map(|reduction| reduction.slot).or(stored);
+    label(&operations, last.and_then(|slot| program.slot_dtype(slot)), shape)
+}
+
+/// The name has each operation once, with its count, as in "2 multiply, exp".
+fn label(operations: &[&'static str], dtype: impl Into<Option<DType>>, shape: &[usize]) -> Label {
+    let firsts = operations.iter().enumerate().filter(|(at, op)| !operations[..*at].contains(op));
+    let counted =
+        firsts.map(|(_, op)| match operations.iter().filter(|&other| other == op).count() {
+            1 => op.to_string(),
+            count => format!("{count} {op}"),
+        });
+    Label {
+        name: counted.collect::<Vec<_>>().join(", ").into(),
+        operations: operations.into(),
+        reason: None,
+        dtype: dtype.into().map(DType::name),
+        shape: shape.to_vec(),
+    }
+}
+
+/// The names of a reduction and of a scan.
+fn names(reducer: Reducer) -> [&'static str; 2] {
+    match reducer {
+        Reducer::Sum => ["sum", "cumulative_sum"],
+        Reducer::Prod => ["prod", "cumulative_prod"],
+        Reducer::Min => ["min", "minimum.accumulate"],
+        Reducer::Max => ["max", "maximum.accumulate"],
+        Reducer::Any => ["any", "logical_or.accumulate"],
+        Reducer::All => ["all", "logical_and.accumulate"],
+        Reducer::BitAnd => ["bitwise_and.reduce", "bitwise_and.accumulate"],
+        Reducer::BitOr => ["bitwise_or.reduce", "bitwise_or.accumulate"],
+        Reducer::BitXor => ["bitwise_xor.reduce", "bitwise_xor.accumulate"],
+        Reducer::ArgMin => ["argmin"; 2],
+        Reducer::ArgMax => ["argmax"; 2],
+    }
+}
+
+/// The description of work that does not fuse.
+pub(super) trait Primitive {
+    fn label(&self) -> Label;
+}
+
+impl Primitive for Scan {
+    fn label(&self) -> Label {
+        label(&[names(self.reducer)[1]], self.dtype, &self.shape)
+    }
+}
+
+impl Primitive for Sort {
+    fn label(&self) -> Label {
+        label(&[if self.indices { "argsort" } else { "sort" }], self.dtype, &self.shape)
+    }
+}
+
+impl Primitive for Search {
+    fn label(&self) -> Label {
+        label(&["searchsorted"], self.dtype, &[self.count])
+    }
+}
+
+impl Primitive for Compact {
+    fn label(&self) -> Label {
+        label(&["nonzero"], DType::Bool, &[self.len])
+    }
+}
+
+impl Primitive for Scatter {
+    fn label(&self) -> Label {
+        label(&["scatter"], self.dtype, &self.shape)
+    }
+}
+
+impl Primitive for Matmul {
+    fn label(&self) -> Label {
+        label(&["matmul"], self.dtype, &[self.batch, self.m, self.n, self.k])
+    }
+}
+
+impl Primitive for Random {
+    fn label(&self) -> Label {
+        let dtype = match self.format {
+            Format::Bits => DType::U64,
+            Format::Double | Format::OpenDouble => DType::F64,
+            Format::Single | Format::SinglePair | Format::OpenSingle => DType::F32,
+        };
+        label(&["random"], dtype, &[self.count])
+    }
+}
+
+impl Primitive for Fourier {
+    fn label(&self) -> Label {
+        let name = [["fft", "ifft"], ["rfft", "irfft"]][self.real as usize][self.inverse as usize];
+        let lengths = self.lengths.into_iter().filter(|&length| length > 1);
+        let shape: Vec<_> = [self.batch].into_iter().chain(lengths).collect();
+        label(&[name], if self.double { DType::C128 } else { DType::C64 }, &shape)
+    }
+}
+
+impl Primitive for Factorisation {
+    fn label(&self) -> Label {
+        let name = match self.routine {
+            Routine::Lu => "lu_factor",
+            Routine::Solve { .. } => "lu_solve",
+            Routine::Cholesky => "cholesky",
+            Routine::Qr => "qr",
+            Routine::Q => "qr_q",
+            Routine::Eigh { .. } => "eigh",
+            Routine::Svd => "svd",
+            Routine::Eig { .. } => "eig",
+        };
+        let dtype = match self.element {
+            BlasType::Single => DType::F32,
+            BlasType::Double => DType::F64,
+            BlasType::Complex => DType::C64,
+            BlasType::DoubleComplex => DType::C128,
+        };
+        label(&[name], dtype, &[self.batch, self.sizes[0] as usize, self.sizes[1] as usize])
+    }
+}
