@@ -62,6 +62,7 @@ from ._errors import (
     UnsupportedFeatureError,
 )
 from ._paths import get_include
+from ._profile import Profile, ProfileRecord, profile
 from ._queue_manager import device_context, initialize_queue, is_in_dppl_ctxt, set_default_queue
 from ._timer import SyclTimer
 from .enum_types import (
@@ -79,6 +80,8 @@ from .enum_types import (
 __all__ = [
     "ExecutionPlacementError",
     "LocalAccessor",
+    "Profile",
+    "ProfileRecord",
     "RawKernelArg",
     "SyclAsynchronousError",
     "SyclContext",
@@ -126,6 +129,7 @@ __all__ = [
     "memory_order",
     "memory_scope",
     "partition_property",
+    "profile",
     "program",
     "select_accelerator_device",
     "select_cpu_device",

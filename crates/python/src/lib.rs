@@ -15,6 +15,7 @@ mod launch;
 mod memory;
 mod operand;
 mod platform;
+mod profile;
 mod program;
 mod properties;
 mod queue;
@@ -47,6 +48,7 @@ fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
     device::register(module)?;
     module.add_class::<context::SyclContext>()?;
     module.add_class::<event::SyclEvent>()?;
+    module.add_class::<profile::Profiler>()?;
     queue::register(module)?;
     memory::register(module)?;
     launch::register(module)?;
