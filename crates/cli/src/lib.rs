@@ -1,5 +1,6 @@
 //! The `anyq` command. The cargo binary and the Python package's script both call [`run`].
 
+mod bench;
 mod devices;
 mod doctor;
 mod selftest;
@@ -44,7 +45,7 @@ fn command() -> Command {
     Command::new("anyq")
         .bin_name("anyq")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Finds and checks the compute devices of this machine")
+        .about("Finds, checks and measures the compute devices of this machine")
         .after_help(
             "A FILTER names a back end, a type or an index: cuda, gpu, opencl:cpu:0, gpu,cpu",
         )
@@ -62,6 +63,9 @@ fn command() -> Command {
             Command::new("selftest")
                 .about("Run real work on each device, and print a report for a bug report")
                 .arg(filter("Test only these devices")),
+            Command::new("bench")
+                .about("Measure each device's bandwidth, arithmetic, transfers and launch latency")
+                .args([filter("Measure only these devices"), json()]),
         ])
 }
 
@@ -71,6 +75,7 @@ fn dispatch(matches: &ArgMatches, out: &mut dyn Write) -> Outcome {
     match name {
         "ls" => devices::list(out, filter(), options.get_flag("json")),
         "info" => devices::describe(out, filter(), options.get_flag("json")),
+        "bench" => bench::report(out, filter(), options.get_flag("json")),
         "selftest" => selftest::report(out, filter()),
         _ => doctor::report(out),
     }

@@ -56,7 +56,7 @@ pub fn report(out: &mut dyn Write, filter: Option<&str>) -> Outcome {
     if failed > 0 { Err("please put the text above in a bug report".into()) } else { Ok(()) }
 }
 
-fn compare<T: PartialEq + Debug>(got: &[T], expected: &[T]) -> Result<()> {
+pub fn compare<T: PartialEq + Debug>(got: &[T], expected: &[T]) -> Result<()> {
     if got == expected {
         return Ok(());
     }

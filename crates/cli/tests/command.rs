@@ -75,10 +75,37 @@ fn selftest_passes_on_each_device() {
 }
 
 #[test]
+fn bench_measures_each_device_and_keeps_its_bar_off_a_pipe() {
+    let selector = std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or("*:*".into());
+    for device in anyq_runtime::testing::devices().unwrap() {
+        let filter = device.filter_string().unwrap();
+        let done = command(&selector, &["bench", &filter, "--json"]).output().unwrap();
+        let (text, errors) = (String::from_utf8_lossy(&done.stdout), done.stderr.escape_ascii());
+        println!("{text}");
+        assert!(done.status.success() && done.stderr.is_empty(), "{errors}");
+        let [entry]: [Value; 1] = serde_json::from_str(&text).unwrap();
+        assert_eq!(entry["filter"], filter);
+        let computes = device.hal().threads().is_some() || device.compiler().is_ok();
+        for (key, expected) in [
+            ("memory_bytes_per_second", true),
+            ("upload_bytes_per_second", true),
+            ("download_bytes_per_second", true),
+            ("launch_seconds", computes),
+            ("float32_flops", computes),
+            ("float64_flops", computes && device.has(anyq_runtime::Aspect::Fp64)),
+        ] {
+            assert_eq!(entry[key].as_f64().is_some_and(f64::is_normal), expected, "{key}");
+            assert_eq!(entry["skipped"][key].is_null(), expected, "{key}");
+        }
+    }
+}
+
+#[test]
 fn mistakes_name_their_cause() {
     for (selector, args, code, cause) in [
         (NATIVE, &["info", "cdua"][..], 1, "\"cdua\" is not a back end"),
         (NATIVE, &["ls", "gpu"], 1, "the devices are: native_cpu:cpu:0"),
+        (NATIVE, &["bench", "gpu", "--json"], 1, "the devices are: native_cpu:cpu:0"),
         ("nonsense", &["ls"], 1, "ONEAPI_DEVICE_SELECTOR"),
         (NATIVE, &["list"], 2, "'list'"),
         (NATIVE, &[], 2, "Usage: anyq"),
