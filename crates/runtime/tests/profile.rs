@@ -4,6 +4,7 @@ use anyq_runtime::profile::probe::{self, Action, Stopwatch};
 use anyq_runtime::profile::{Clock, Kind, MAX_RECORDS, Profiler, Recording};
 use anyq_runtime::{Device, Lock, Queue, Result};
 use serde_json::Value;
+use std::sync::mpsc::channel;
 use std::time::Duration;
 
 fn alone(test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
@@ -59,13 +60,26 @@ fn failed_work_has_no_time_and_its_queue_still_reports_it() -> Result<()> {
 fn stopping_and_dropping_wait_for_nothing() -> Result<()> {
     alone(|queue| {
         let (stopped, dropped) = (Profiler::start()?, Profiler::start()?);
-        let (release, gate) = std::sync::mpsc::channel::<()>();
+        let (release, gate) = channel::<()>();
         queue.host_task(&[], move || _ = gate.recv())?;
         assert_eq!(stopped.stop().records()[0].duration, None);
         assert!(probe::is_on());
         drop(dropped);
         assert!(!probe::is_on());
         drop(release);
+        queue.wait()
+    })
+}
+
+#[test]
+fn a_closure_that_finishes_the_profiler_does_not_wait_for_itself() -> Result<()> {
+    alone(|queue| {
+        let ((give, take), (sender, outcome)) = (channel::<Profiler>(), channel());
+        let profiler = Profiler::start()?;
+        queue.host_task(&[], move || _ = sender.send(take.recv().unwrap().finish()))?;
+        give.send(profiler).unwrap();
+        let recording = outcome.recv_timeout(Duration::from_secs(60)).unwrap()?;
+        assert_eq!(recording.records()[0].duration, None);
         queue.wait()
     })
 }

@@ -142,7 +142,7 @@ impl Primitive for Factorisation {
             Routine::Qr => "qr",
             Routine::Q => "qr_q",
             Routine::Eigh { .. } => "eigh",
-            Routine::Svd => "svd",
+            Routine::Svd | Routine::SmallSvd { .. } => "svd",
             Routine::Eig { .. } => "eig",
         };
         let dtype = match self.element {

@@ -4,6 +4,7 @@ use super::table::Table;
 use super::{MAX_RECORDS, Record, Recording};
 use crate::fork::Native;
 use crate::host::check_interrupt;
+use crate::task::Task;
 use crate::timeline::{Marker, SLICE};
 use crate::{Result, blocking};
 use rustc_hash::FxHashMap;
@@ -101,9 +102,9 @@ impl Session {
         self.patience = SWEEP.max(2 * self.pending.len());
     }
 
-    /// Waits until all that was recorded has ended.
+    /// Waits until all that was recorded has ended, unless that may be waiting for this thread.
     pub fn wait(&self) -> Result<()> {
-        for work in &self.pending {
+        for work in self.pending.iter().filter(|_| Task::current().is_none()) {
             while work.is_running() {
                 // A failure is for the queue to report.
                 _ = blocking(|| work.markers[1].wait(SLICE));
