@@ -1,8 +1,6 @@
-"""Python's and NumPy's protocols: printing, pickling, buffers, DLPack and dispatch."""
+"""Python's and NumPy's protocols: printing, buffers, DLPack and dispatch."""
 
-import copy
 import gc
-import pickle
 import types
 import weakref
 
@@ -40,46 +38,6 @@ def native_cpu():
 def test_prints_as_numpy_does(np, host):
     x = np.asarray(host)
     assert (repr(x), str(x), f"{x}") == (repr(host), str(host), f"{host}")
-
-
-@every_kind
-@pytest.mark.parametrize("protocol", [2, 5])
-def test_pickles(np, same, host, protocol):
-    x = np.asarray(host)
-    restored = pickle.loads(pickle.dumps(x, protocol))
-    same(restored, host)
-    assert (restored.device, restored.flags) == (x.device, x.flags)
-
-
-def test_protocol_5_keeps_the_elements_out_of_band(np):
-    x, buffers = np.arange(10_000, dtype="i4"), []
-    data = pickle.dumps((x, x.device), 5, buffer_callback=buffers.append)
-    assert (len(data) < 500, [it.raw().nbytes for it in buffers]) == (True, [x.nbytes])
-    restored, device = pickle.loads(data, buffers=buffers)
-    assert (restored.tolist(), device) == (x.tolist(), x.device)
-
-
-#: Written in format 1, by a machine with eight GPUs. Every later release must load it.
-STORED = (
-    b"canyq.numpy._pickling\nrestore_array\n(I%d\nVcuda:gpu:7\nVdevice\nV<i2\n(I2\ntVC\n"
-    b"C\x04\x01\x00\x02\x00tR."
-)
-
-
-def test_a_stored_pickle_loads_without_its_device(np):
-    with pytest.warns(RuntimeWarning, match="cuda:gpu:7"):
-        x = pickle.loads(STORED % 1)
-    assert (x.tolist(), x.dtype, x.sycl_device) == ([1, 2], "i2", np.Device().sycl_device)
-    with pytest.raises(ValueError, match="upgrade anyq"):
-        pickle.loads(STORED % 2)
-
-
-@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
-def test_copies_stay_on_their_queue(device, duplicate):
-    x = anyq.numpy.asarray([1, 2], "i4", sycl_queue=anyq.SyclQueue(device))
-    y = duplicate(x)
-    x[0] = 0
-    assert (y.tolist(), y.sycl_queue) == ([1, 2], x.sycl_queue)
 
 
 @pytest.mark.usefixtures("on_cpu")

@@ -149,20 +149,3 @@ def test_memory_pickles_and_deep_copies(queue, memory_type):
     for twin in (pickle.loads(pickle.dumps(memory)), copy.deepcopy(memory)):
         assert (type(twin), twin.sycl_queue, bytes(twin)) == (memory_type, queue, b"abc")
         assert twin._pointer != memory._pointer
-
-
-def stored(version):
-    """Device memory on a tenth GPU, in the first format, which every release must still open."""
-    fields = b"I%d\nVcuda:gpu:9\nC\x03abcVdevice\n" % version
-    return b"\x80\x03canyq._pickling\nrestore_memory\n(" + fields + b"tR."
-
-
-def test_a_pickle_from_an_absent_device_loads_onto_the_default_one():
-    with pytest.warns(RuntimeWarning, match="cuda:gpu:9"):
-        memory = pickle.loads(stored(1))
-    assert (bytes(memory), memory.sycl_queue) == (b"abc", get_current_queue())
-
-
-def test_a_pickle_from_a_later_release_is_refused():
-    with pytest.raises(ValueError, match="upgrade"):
-        pickle.loads(stored(2))

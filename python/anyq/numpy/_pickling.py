@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 
 import numpy
 
-from .._pickling import VERSION, address, restore_queue
+from .._pickling import VERSION, address, place_named, versioned
 from . import _native
 from ._native import ndarray
 
@@ -27,8 +27,8 @@ def reduce_array(
     return restore_array, (VERSION, address(self.sycl_queue), *description, data)
 
 
+@versioned
 def restore_array(
-    version: int,
     filter_string: str,
     usm_type: str,
     dtype: str,
@@ -36,9 +36,6 @@ def restore_array(
     order: Any,
     data: Any,
 ) -> ndarray:
-    """An array on the cached queue of the named device or, with a warning, of the default one."""
-    queue = restore_queue(version, filter_string)
+    queue, usm_type = place_named(filter_string, usm_type)
     host = numpy.frombuffer(data, dtype).reshape(shape, order=order)
-    if not getattr(queue.sycl_device, f"has_aspect_usm_{usm_type}_allocations"):
-        usm_type = "device"
     return _native.asarray(host, dtype, None, None, (queue, usm_type, None, None))

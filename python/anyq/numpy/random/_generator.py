@@ -1,5 +1,6 @@
 """`Generator`: seeding, orders, samples, and the distributions of vectors."""
 
+import copy
 import math
 import operator
 import warnings
@@ -10,7 +11,7 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..._anyq import SyclQueue
-from ..._pickling import VERSION, address, restore_queue
+from ..._pickling import VERSION, address, place_named, versioned
 from .. import _native
 from .._elementwise import where
 from .._indexing import take, take_along_axis
@@ -63,13 +64,21 @@ class Generator(Distributions):
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_generator, (VERSION, address(self._queue), self._usm_type, self._bits)
 
+    def __copy__(self) -> "Generator":
+        return self._with(self._bits)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Generator":
+        return self._with(copy.deepcopy(self._bits, memo))
+
+    def _with(self, bits: numpy.random.PCG64) -> "Generator":
+        return Generator(bits, usm_type=self._usm_type, sycl_queue=self._queue)
+
     def _array(self, x: ArrayLike, dtype: Any = None) -> ndarray:
         return on_queue(x, self._queue, self._usm_type, dtype)
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Generators on the same queue with independent streams: those that NumPy spawns."""
-        place: dict[str, Any] = {"sycl_queue": self._queue, "usm_type": self._usm_type}
-        return [Generator(bits, **place) for bits in self._bits.spawn(n_children)]
+        return [self._with(bits) for bits in self._bits.spawn(n_children)]
 
     def bytes(self, length: int) -> bytes:
         """So many random bytes, on the host: NumPy's."""
@@ -281,9 +290,8 @@ def default_rng(
     return Generator(bits, device=device, usm_type=usm_type, sycl_queue=sycl_queue)
 
 
-def restore_generator(version: int, filter_string: str, usm_type: str, bits: Any) -> Generator:
+@versioned
+def restore_generator(filter_string: str, usm_type: str, bits: Any) -> Generator:
     """Stored pickles name this function, so its module, name and arguments must stay."""
-    queue = restore_queue(version, filter_string)
-    if not getattr(queue.sycl_device, f"has_aspect_usm_{usm_type}_allocations"):
-        usm_type = "device"
+    queue, usm_type = place_named(filter_string, usm_type)
     return Generator(bits, usm_type=usm_type, sycl_queue=queue)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy
 
 from ..._anyq import SyclDevice, SyclQueue
-from ..._pickling import VERSION, address, restore_queue
+from ..._pickling import VERSION, address, place_named, versioned
 from .. import _native
 from .._native import ndarray
 from .._typing import ArrayLike, DeviceLike, DTypeLike, Ints
@@ -89,6 +89,11 @@ class RandomState:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_random_state, (VERSION, address(self._queue), self.get_state())
+
+    def __deepcopy__(self, memo: object = None) -> "RandomState":
+        return _resumed(self.get_state(), self._queue)
+
+    __copy__ = __deepcopy__
 
     def get_sycl_queue(self) -> SyclQueue:
         """The queue that the arrays go to."""
@@ -220,8 +225,13 @@ class RandomState:
     zipf = _drawn_on_host("zipf", "a, size")
 
 
-def restore_random_state(version: int, filter_string: str, state: Any) -> RandomState:
+@versioned
+def restore_random_state(filter_string: str, state: Any) -> RandomState:
     """Stored pickles name this function, so its module, name and arguments must stay."""
-    restored = RandomState(0, sycl_queue=restore_queue(version, filter_string))
-    restored.set_state(state)
-    return restored
+    return _resumed(state, place_named(filter_string)[0])
+
+
+def _resumed(state: Any, queue: SyclQueue) -> RandomState:
+    resumed = RandomState(0, sycl_queue=queue)
+    resumed.set_state(state)
+    return resumed
