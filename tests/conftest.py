@@ -18,6 +18,7 @@ import anyq
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*aspects): skip on a device that lacks an aspect")
+    os.environ["SCIPY_ARRAY_API"] = "1"  # read once, by whichever test first imports SciPy
     if not os.environ.get("ANYQ_CACHE_DIR"):
         cache = tempfile.TemporaryDirectory(prefix="anyq-kernels-")
         config.add_cleanup(cache.cleanup)

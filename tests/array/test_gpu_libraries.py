@@ -1,4 +1,4 @@
-"""Exchange with CuPy, PyTorch and JAX, without a copy, while the producer is still at work."""
+"""Exchange with CuPy, PyTorch and JAX, both ways and without a copy, with work pending."""
 
 import os
 import types
@@ -25,9 +25,15 @@ def counted(x):
     return x
 
 
+def counted_by_jax():
+    """As `counted`, in one call: step by step, JAX would not get ahead of the device."""
+    jax = pytest.importorskip("jax")
+    return jax.jit(lambda x: jax.lax.fori_loop(0, STEPS, lambda _, x: x[::-1] + 1, x))
+
+
 @pytest.fixture(params=["cupy", "torch", "jax.numpy"])
 def peer(request):
-    """The library, with `zeros()` on the GPU and the `address` of an array."""
+    """The library, with `full(value)` on the GPU, `counted` and the `address` of an array."""
     module = pytest.importorskip(request.param)
     place = {"device": "cuda"} if request.param == "torch" else {}
     address = {
@@ -37,7 +43,8 @@ def peer(request):
     }
     return types.SimpleNamespace(
         from_dlpack=module.from_dlpack,
-        zeros=lambda: module.zeros(SIZE, dtype=module.float32, **place),
+        full=lambda value: module.full((SIZE,), value, dtype=module.float32, **place),
+        counted=counted_by_jax() if request.param == "jax.numpy" else counted,
         address=address[request.param],
     )
 
@@ -51,28 +58,40 @@ def test_they_read_ours(np, peer):
         assert peer.address(theirs) == x.data.ptr
 
 
-def test_we_read_theirs(np, queue, peer):
+@pytest.mark.parametrize("borrow", ["from_dlpack", "asarray"])
+def test_we_read_theirs(np, queue, peer, borrow):
     for start in (0, 1000):
-        theirs = counted(peer.zeros() + start)
-        x = np.from_dlpack(theirs) if start else np.asarray(theirs)
+        theirs = peer.counted(peer.full(start))
+        x = getattr(np, borrow)(theirs)
         assert (float(x.min()), float(x.max())) == (start + STEPS,) * 2
         assert (x.data.ptr, x.sycl_queue) == (peer.address(theirs), queue)
 
 
-def test_memory_is_not_reused_under_their_pending_work(np, peer):
+def test_our_memory_is_not_reused_under_their_pending_work(np, peer):
     for start in (0, 1000):
         theirs = peer.from_dlpack(np.full(SIZE, start, "f4"))
-        result = counted(peer.zeros()) + theirs
+        result = peer.counted(peer.full(0)) + theirs
         del theirs
         np.full(SIZE, -1, "f4").data  # noqa: B018 - it launches the fill
         assert float(result.min()) == start + STEPS
 
 
-def test_streams_of_their_own(np):
-    cupy = pytest.importorskip("cupy")
-    with cupy.cuda.Stream(non_blocking=True):
+def test_their_memory_is_not_reused_under_our_pending_work(np, peer):
+    for start in (0, 1000):
+        x = np.from_dlpack(peer.full(start))
+        result = counted(np.zeros(SIZE, "f4")) + x
+        del x
+        assert float(peer.full(-1).max()) == -1
+        assert float(result.min()) == start + STEPS
+
+
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_streams_of_their_own(np, name):
+    library = pytest.importorskip(name)
+    cuda = library.cuda
+    with cuda.Stream(non_blocking=True) if name == "cupy" else cuda.stream(cuda.Stream()):
         for start in (0, 1000):
-            theirs = cupy.from_dlpack(counted(np.full(SIZE, start, "f4")))
+            theirs = library.from_dlpack(counted(np.full(SIZE, start, "f4")))
             assert float(np.from_dlpack(counted(theirs)).min()) == start + 2 * STEPS
 
 

@@ -1,0 +1,78 @@
+"""SciPy under `SCIPY_ARRAY_API` gives on our arrays what it gives on NumPy's."""
+
+import numpy
+import pytest
+import scipy
+
+import anyq.numpy as xp
+
+pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np")]
+
+RNG = numpy.random.default_rng(0)
+OPERANDS = {
+    "a": RNG.normal(size=(12, 4)),
+    "v": RNG.normal(size=32),
+    "w": RNG.normal(size=32),
+    "p": RNG.uniform(0.1, 0.9, 32),
+}
+
+#: What SciPy computes with the functions of the array's own namespace.
+ON_THE_DEVICE = [
+    "stats.zscore(a), stats.gmean(p), stats.hmean(p), stats.sem(a), stats.variation(p)",
+    "stats.moment(a, 3), stats.skew(a), stats.kurtosis(a, bias=False), stats.describe(a)[1:]",
+    "stats.tmean(v, (-1, 1)), stats.tvar(v), stats.circmean(v), stats.kstat(v, 3)",
+    "stats.quantile(a, 0.3), stats.trim_mean(v, 0.1), stats.mode(np.round(v)), stats.gstd(p)",
+    "stats.rankdata(v), stats.differential_entropy(v)",
+    "special.logsumexp(a, axis=0), special.softmax(a, axis=1), special.log_softmax(v)",
+    "special.xlogy(v, p), special.rel_entr(p, p[::-1])",
+    "fft.fft(v), fft.irfft(fft.rfft(v)), fft.fftn(a, norm='ortho'), fft.hfft(v), fft.fftshift(a)",
+    "fft.fftfreq(8, 0.5, xp=np), signal.windows.hann(8, xp=np)",
+    "signal.fftconvolve(v, w), signal.oaconvolve(v, w[:4], 'same'), signal.hilbert(v)",
+    "signal.resample(v, 20), signal.vectorstrength(v, 2.0)",
+    "cluster.vq.whiten(a)",
+    "integrate.trapezoid(a, axis=0), integrate.cumulative_trapezoid(v)",
+    "integrate.tanhsinh(lambda x: np.exp(-x * x), p[:2] * 0, p[:2]).integral",
+    "differentiate.derivative(np.sin, p[:2]).df",
+    "optimize.rosen(v), optimize.rosen_der(v)",
+    "spatial.transform.Rotation.from_quat(a).apply(a[:, :3])",
+    "constants.convert_temperature(v, 'Celsius', 'Fahrenheit')",
+]
+
+#: What it hands to its compiled code through `numpy.asarray`.
+ON_THE_HOST = [
+    "stats.ttest_ind(v, w)[:2], stats.pearsonr(v, w)[:2], stats.normaltest(v), stats.entropy(p)",
+    "special.erf(v), special.gammaln(p), special.ndtri(p), special.expit(v)",
+    "fft.dct(v), fft.idstn(a)",
+    "signal.lfilter(p[:3], p[3:5] / 2, v), signal.convolve(v, w), signal.detrend(v)",
+    "cluster.vq.kmeans2(a, a[:3], minit='matrix'), cluster.hierarchy.linkage(a, 'ward')",
+    "ndimage.gaussian_filter(a, 1), ndimage.median_filter(v, 3)",
+]
+
+
+def evaluate(source, module):
+    names = {name: getattr(scipy, name) for name in scipy.submodules if f"{name}." in source}
+    names |= {name: module.asarray(x) for name, x in OPERANDS.items()}
+    return eval(source, {"np": module, **names})
+
+
+def assert_close(found, expected, queue):
+    if isinstance(expected, tuple):
+        for pair in zip(found, expected, strict=True):
+            assert_close(*pair, queue)
+    else:
+        assert (type(found), found.sycl_queue) == (xp.ndarray, queue)
+        numpy.testing.assert_allclose(found.asnumpy(), expected, 1e-9, 1e-12, strict=True)
+
+
+@pytest.mark.parametrize("source", ON_THE_DEVICE)
+def test_on_the_device(queue, source):
+    assert_close(evaluate(source, xp), evaluate(source, numpy), queue)
+
+
+@pytest.mark.parametrize("source", ON_THE_HOST)
+def test_compiled_code_reads_a_cpus_arrays_and_is_refused_a_gpus(device, queue, source):
+    if device.is_cpu:
+        assert_close(evaluate(source, xp), evaluate(source, numpy), queue)
+    else:
+        with pytest.raises(TypeError, match="asnumpy"):
+            evaluate(source, xp)
