@@ -145,6 +145,6 @@ _paths.search_this_environment()
 if not _typing.TYPE_CHECKING:  # or type checkers would accept any attribute
 
     def __getattr__(name):
-        if name in ("fusion", "numpy"):
+        if name in ("dask", "fusion", "numpy"):
             return _importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,7 +2,7 @@
 
 >>> import anyq.numpy as np
 >>> x = np.linspace(0, 1, 1_000_001, device="cpu")
->>> round(float(np.mean(4 / (1 + x**2))), 5)
+>>> print(f"{np.mean(4 / (1 + x**2)):.5f}")
 3.14159
 
 A new array goes to the current queue, or where `device=` says, and operations run where their
@@ -49,7 +49,12 @@ __array_api_version__ = _inspection.VERSIONS[-1]
 #: The submodules, each of which is imported when it is first used.
 _SUBMODULES: tuple[str, ...] = ("fft", "linalg", "random", "scipy")
 
-if not _hints.TYPE_CHECKING:  # type checkers follow the imports above instead
+if _hints.TYPE_CHECKING:
+    from . import fft as fft
+    from . import linalg as linalg
+    from . import random as random
+    from . import scipy as scipy
+else:  # type checkers follow the imports instead
     __all__ = sorted(name for name in globals() if not name.startswith("_"))
 
     def __getattr__(name):

@@ -173,6 +173,11 @@ def _trunc(self: ndarray) -> int:
     return int(self)
 
 
+def _priority(self: ndarray) -> float:
+    """Above NumPy's 0, so that code which picks a library by this number picks ours."""
+    return 1.0
+
+
 def _usm_data(self: ndarray) -> _Memory:
     """The same as `data`."""
     return self.data
@@ -237,6 +242,7 @@ class Methods:
     __array__ = _interchange.to_numpy
     __array_function__ = _dispatch.array_function
     __array_namespace__ = _dispatch.namespace
+    __array_priority__ = property(_priority)
     __array_ufunc__ = _dispatch.array_ufunc
     __bytes__ = _tobytes
     __contains__ = _contains

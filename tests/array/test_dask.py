@@ -1,0 +1,113 @@
+"""`dask.array` with our arrays as its chunks gives what it gives with NumPy's."""
+
+import numpy
+import pytest
+
+import anyq
+import anyq.numpy as xp
+
+dask = pytest.importorskip("dask")
+da = pytest.importorskip("dask.array")
+pytest.importorskip("anyq.dask")
+
+pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np")]
+
+RNG = numpy.random.default_rng(0)
+OPERANDS = {
+    "a": (RNG.normal(size=(6, 8)), (3, 4)),
+    "v": (RNG.normal(size=8), 4),
+    "n": (RNG.integers(0, 5, 8), 4),
+    "holes": (numpy.where(RNG.random((6, 8)) < 0.2, numpy.nan, RNG.random((6, 8))), (3, 4)),
+}
+
+
+@pytest.fixture(autouse=True)
+def _in_this_thread():
+    """The device under test is current in this thread alone."""
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+def evaluate(source, module, backend):
+    names = {name: da.from_array(module.asarray(x), at) for name, (x, at) in OPERANDS.items()}
+    with dask.config.set({"array.backend": backend}):
+        return eval(f"[{source}]", {"da": da, "np": module, "numpy": numpy, **names})
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "da.exp(a) * v + 1, numpy.sin(a), da.where(a > 0, a, v), a.astype('f4'), a.clip(0, 1)",
+        "a + np.ones(8), np.ones(8) - a, a * numpy.ones(8), a + da.from_array(numpy.ones(8))",
+        "a.sum(), a.prod(0), a.min(1), a.max(), (a > 0).any(0), n.sum()",
+        "a.mean(), a.mean(0), a.var(1, ddof=1), a.std(), da.moment(a, 3), da.average(v, weights=n)",
+        "a.argmax(), a.argmin(0), a.cumsum(1), a.cumprod(0, method='blelloch')",
+        "da.nansum(holes), da.nanmean(holes, 0), da.nanstd(holes), da.nanmax(holes, 1)",
+        "da.median(a, 0), da.percentile(v, [25, 50]), da.topk(v, 3), da.argtopk(v, 3)",
+        "a @ v, a.T @ a, da.tensordot(a, a, 2), da.einsum('ij,kj,j->ik', a, a, v), da.outer(v, v)",
+        "da.concatenate([a, a], 1), da.stack([v, v]), da.block([[a], [a]]), da.tile(v, 2)",
+        "a.rechunk((2, 8)), a.reshape(6, 2, 4), a.T, da.roll(a, 3, 1), da.repeat(v, 2), da.tril(a)",
+        "a[1:5, ::-3], a[2, 3], a[:, [7, 0, 2]], v[v > 0], v[n], a.vindex[[0, 5], [1, 6]]",
+        "holes.map_blocks(np.nan_to_num), da.diff(a), da.pad(v, 2, 'edge')",
+        *(
+            f"a.map_overlap(lambda x: x - np.roll(x, 1, 0), depth=1, boundary={boundary!r})"
+            for boundary in ("reflect", "periodic", "nearest", 0.5)
+        ),
+        "da.bincount(n, minlength=5), da.histogram(v, 4, (-2, 2))[0], da.isin(n, n[:2])",
+        "da.fft.fft(a.rechunk((3, 8))), da.linalg.norm(a), da.linalg.svd(a.T.rechunk((8, 6)))[1]",
+        "da.ones((3, 4), chunks=2), da.zeros(3, dtype='i2'), da.full(5, 1.5), da.arange(7)",
+        "da.ones_like(a), da.full_like(n, 3), da.empty(4, chunks=2)[:0]",
+        "da.random.default_rng(1).random((4, 6), chunks=3)",
+        "da.random.default_rng(1).permutation(v).sum(), da.cov(a), da.unique(n)",
+        "da.random.RandomState(2).normal(1, 2, 6, chunks=3)",
+    ],
+)
+def test_agrees_with_numpy_chunks(same, queue, source):
+    ours, numpys = evaluate(source, xp, "anyq"), evaluate(source, numpy, "numpy")
+    for lazy, reference in zip(ours, numpys, strict=True):
+        assert lazy.dtype == reference.dtype
+        found = lazy.compute()
+        same(found, reference.compute())
+        assert found.sycl_queue == queue
+
+
+def test_dask_knows_the_type_of_the_chunks():
+    source = "a.T @ a, a.mean(0), da.stack([v, v]), da.ones(3), da.random.default_rng().random(3)"
+    assert {type(x._meta) for x in evaluate(source, xp, "anyq")} == {xp.ndarray}
+
+
+def test_each_chunk_is_drawn_from_a_stream_of_its_own():
+    with dask.config.set({"array.backend": "anyq"}):
+        x = da.random.default_rng(3).normal(size=10, chunks=5)
+    streams = xp.random.default_rng(3).spawn(2)
+    assert x.compute().tolist() == [it for rng in streams for it in rng.normal(size=5).tolist()]
+
+
+def test_chunks_move_between_back_ends(same):
+    host = OPERANDS["a"][0]
+    ours = da.from_array(host, 3).to_backend("anyq")
+    same(ours.compute(), host)
+    back = ours.to_backend("numpy").compute()
+    assert (type(back), back.tolist()) == (numpy.ndarray, host.tolist())
+
+
+def test_chunks_from_several_queues_are_joined(device):
+    queues = [anyq.SyclQueue(device) for _ in range(2)]
+    x = da.arange(4, chunks=2).map_blocks(lambda x: xp.asarray(x, device=queues[x[0] // 2]))
+    assert x.compute().tolist() == [0, 1, 2, 3]
+
+
+def test_a_token_follows_the_contents():
+    x = xp.arange(6)
+    before = dask.base.tokenize(x, ensure_deterministic=True)
+    assert dask.base.tokenize(x.copy()) == before
+    others = [x.reshape(2, 3), x.view("u8"), x[::-1], x.asnumpy()]
+    assert before not in map(dask.base.tokenize, others)
+    x[5] = 0
+    assert dask.base.tokenize(x) != before
+
+
+def test_a_chunks_size_is_that_of_its_elements():
+    x = xp.zeros(1000, "f4")
+    sizes = map(dask.sizeof.sizeof, [x, x[::2], xp.broadcast_to(x, (50, 1000)), x[:0]])
+    assert list(sizes) == [4000, 2000, 4000, 0]
