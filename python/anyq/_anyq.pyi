@@ -1,4 +1,4 @@
-# The docstrings are in crates/python. `python -m mypy.stubtest anyq._anyq` checks this file.
+# The docstrings are in crates/python. `make lint` checks this file against the module.
 
 from collections.abc import Iterable, Sequence
 from os import PathLike

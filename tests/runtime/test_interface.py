@@ -1,64 +1,64 @@
-"""The stub, the docstrings and the manual agree with the package."""
+"""The docstrings and the manual agree with the package. `make lint` checks the stubs."""
 
-import ast
 import doctest
+import importlib
+import importlib.util
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 
 import anyq
-from anyq import _anyq
 
-MODULES = [anyq, anyq.enum_types, anyq.memory, anyq.program, anyq.utils]
-PUBLIC = {f"{m.__name__}.{name}": getattr(m, name) for m in MODULES for name in m.__all__}
+HAS_DASK = importlib.util.find_spec("dask") is not None
 
 
 def public(names):
-    return {name for name in names if not name.startswith("_")}
+    return [name for name in names if not name.startswith("_")]
 
 
-def compare(stub, actual):
-    """Checks a module or a class of the stub against the real one."""
-    declared = {
-        getattr(node, "name", None) or ast.unparse(node.target): node
-        for node in stub.body
-        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.AnnAssign)
-    }
-    assert public(declared) == public(vars(actual)), actual
-    for name, node in declared.items():
-        if isinstance(node, ast.ClassDef):
-            compare(node, getattr(actual, name))
-        elif isinstance(node, ast.FunctionDef) and (name == "__new__" or public([name])):
-            function = actual if name == "__new__" else getattr(actual, name)
-            stated = [
-                argument.arg for argument in ast.walk(node.args) if isinstance(argument, ast.arg)
-            ]
-            assert set(stated) - {"self", "cls"} == inspect.signature(
-                function
-            ).parameters.keys() - {"self"}, name
+def walk(module):
+    """Each public name in a module and its submodules, and in their classes, with its value."""
+    yield module.__name__, module
+    for name in module.__all__:
+        value = getattr(module, name)
+        if not inspect.ismodule(value):
+            yield f"{module.__name__}.{name}", value
+        if isinstance(value, type) and value.__module__.startswith("anyq"):
+            ours = [it for it in value.__mro__ if it.__module__.startswith("anyq")]
+            for member in public({member for it in ours for member in vars(it)}):
+                yield f"{module.__name__}.{name}.{member}", getattr(value, member)
+    for name in public(it.name for it in pkgutil.iter_modules(getattr(module, "__path__", []))):
+        if not name.startswith("lib") and (name != "dask" or HAS_DASK):
+            yield from walk(importlib.import_module(f"{module.__name__}.{name}"))
 
 
-def test_the_stub_has_the_extensions_names_and_parameters():
-    compare(ast.parse(Path(anyq.__file__).with_name("_anyq.pyi").read_text()), _anyq)
+#: NumPy's own objects, which the namespace offers too, are for NumPy to document.
+PUBLIC = {
+    name: value
+    for name, value in walk(anyq)
+    if not (getattr(value, "__module__", None) or "").startswith("numpy")
+}
 
 
 def test_every_public_name_has_a_docstring():
-    members = {
-        f"{name}.{member}": getattr(value, member)
-        for name, value in PUBLIC.items()
-        if isinstance(value, type)
-        for member in public(vars(value))
-    }
-    assert [name for name, value in (PUBLIC | members).items() if not value.__doc__] == []
+    def is_documented(value):
+        if callable(value) or inspect.ismodule(value) or inspect.isdatadescriptor(value):
+            # A named tuple is given its signature as a docstring.
+            return value.__doc__ and not re.fullmatch(r"\w+\(.*\)", value.__doc__)
+        return True  # a constant
+
+    assert {"anyq.SyclQueue.wait", "anyq.numpy.ndarray.T", "anyq.numpy.linalg.svd"} < set(PUBLIC)
+    assert [name for name, value in PUBLIC.items() if not is_documented(value)] == []
 
 
-@pytest.mark.parametrize("name", ["anyq", *(n for n, v in PUBLIC.items() if ">>>" in v.__doc__)])
+@pytest.mark.parametrize("name", [n for n, v in PUBLIC.items() if ">>>" in (v.__doc__ or "")])
 def test_examples_in_docstrings(name):
     if name == "anyq.program" and not anyq.SyclDevice().has_aspect_online_compiler:
         pytest.skip("the default device lacks the aspect online_compiler")
-    value = PUBLIC.get(name, anyq)
+    value = PUBLIC[name]
     names = vars(inspect.getmodule(value)).copy()
     example = doctest.DocTestParser().get_doctest(value.__doc__, names, name, None, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
@@ -75,4 +75,6 @@ EXAMPLES = {
 def test_examples_in_the_manual(page):
     if "anyq.program" in EXAMPLES[page] and not anyq.SyclDevice().has_aspect_online_compiler:
         pytest.skip("the default device lacks the aspect online_compiler")
+    if "import dask" in EXAMPLES[page] and not HAS_DASK:
+        pytest.skip("Dask is not installed")
     exec(EXAMPLES[page], {})
