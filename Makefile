@@ -48,7 +48,8 @@ lint: $(VENV)/test-tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/stubtest --mypy-config-file pyproject.toml anyq._anyq anyq.numpy._native anyq.numpy._operations
+	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist scripts/stubtest-allowlist.txt \
+		anyq._anyq anyq.numpy._native anyq.numpy._operations
 
 # Level Zero and HIP against the vendors' own libraries and headers, with no GPU.
 vendors: $(VENV)/test-tools

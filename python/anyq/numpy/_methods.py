@@ -173,16 +173,6 @@ def _trunc(self: ndarray) -> int:
     return int(self)
 
 
-def _priority(self: ndarray) -> float:
-    """Above NumPy's 0, so that code which picks a library by this number picks ours."""
-    return 1.0
-
-
-def _usm_data(self: ndarray) -> _Memory:
-    """The same as `data`."""
-    return self.data
-
-
 class Methods:
     """Each attribute becomes one of `ndarray`; type checkers see this class as its base."""
 
@@ -235,19 +225,15 @@ class Methods:
     var = _statistics.var
     view = _view
 
-    flags = property(Flags)
     flat = property(_selection.flatiter, _selection.set_flat)
-    usm_data = property(_usm_data)
 
     __array__ = _interchange.to_numpy
     __array_function__ = _dispatch.array_function
     __array_namespace__ = _dispatch.namespace
-    __array_priority__ = property(_priority)
     __array_ufunc__ = _dispatch.array_ufunc
     __bytes__ = _tobytes
     __contains__ = _contains
     __copy__ = _duplicate
-    __cuda_array_interface__ = property(_interchange.cuda_interface)
     __deepcopy__ = _duplicate
     __dlpack__ = _interchange.to_dlpack
     __dlpack_device__ = _interchange.dlpack_device
@@ -256,8 +242,31 @@ class Methods:
     __repr__ = _printing.represent
     __round__ = _round
     __str__ = _printing.show
-    __sycl_usm_array_interface__ = property(_interchange.sycl_interface)
     __trunc__ = _trunc
+
+    @property
+    def flags(self: Any) -> Flags:
+        """How the array lies in memory, and whether it can be written."""
+        return Flags(self)
+
+    @property
+    def usm_data(self: Any) -> _Memory:
+        """The same as `data`."""
+        memory: _Memory = self.data
+        return memory
+
+    @property
+    def __array_priority__(self) -> float:
+        """Above NumPy's 0, so that code which picks a library by this number picks ours."""
+        return 1.0
+
+    @property
+    def __cuda_array_interface__(self: Any) -> dict[str, Any]:
+        return _interchange.cuda_interface(self)
+
+    @property
+    def __sycl_usm_array_interface__(self: Any) -> dict[str, Any]:
+        return _interchange.sycl_interface(self)
 
 
 for _name, _member in vars(Methods).items():
