@@ -78,3 +78,16 @@ def test_examples_in_the_manual(page):
     if "import dask" in EXAMPLES[page] and not HAS_DASK:
         pytest.skip("Dask is not installed")
     exec(EXAMPLES[page], {})
+
+
+def test_importing_the_namespace_loads_little(python):
+    code = """
+        import sys, numpy
+        before = set(sys.modules)
+        import anyq.numpy
+        loaded = set(sys.modules) - before
+        print(*sorted(name for name in loaded if not name.startswith("anyq")))
+        assert not {"anyq.numpy.linalg", "anyq.numpy.random", "anyq.numpy._conveniences"} & loaded
+        assert {"einsum", "linalg", "sin"} < set(dir(anyq.numpy))
+    """
+    assert set(python(code).split()) <= {"atexit"}

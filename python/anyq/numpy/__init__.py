@@ -13,36 +13,22 @@ import importlib as _importlib
 import typing as _hints
 
 from . import _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
-from ._averages import *
-from ._calculus import *
 from ._conversion import *
 from ._creation import *
 from ._dtypes import *
 from ._editing import *
-from ._einsum import *
 from ._elementwise import *
-from ._functional import *
-from ._grids import *
-from ._histograms import *
 from ._indexing import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interchange import *
-from ._joining import *
-from ._kinds import *
-from ._logic import *
 from ._manipulation import *
-from ._mathematics import *
-from ._nan import *
 from ._native import Device as Device
 from ._native import ndarray as ndarray
 from ._operations import *
-from ._padding import *
 from ._products import *
-from ._quantiles import *
 from ._selection import *
 from ._sorting import *
 from ._statistics import *
-from ._windows import *
 
 __array_api_version__ = _inspection.VERSIONS[-1]
 
@@ -54,10 +40,24 @@ if _hints.TYPE_CHECKING:
     from . import linalg as linalg
     from . import random as random
     from . import scipy as scipy
-else:  # type checkers follow the imports instead
-    __all__ = sorted(name for name in globals() if not name.startswith("_"))
+    from ._conveniences import *
+else:  # so that importing the namespace is quick
 
     def __getattr__(name):
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "__all__" or not name.startswith("_"):
+            _complete()
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        _complete()
+        return {*globals(), *_SUBMODULES}
+
+    def _complete():
+        if "__all__" not in globals():
+            names = vars(_importlib.import_module("._conveniences", __name__)) | globals()
+            public = {name: it for name, it in names.items() if not name.startswith("_")}
+            globals().update(public, __all__=sorted(public.keys() - _SUBMODULES))

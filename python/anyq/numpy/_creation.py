@@ -10,13 +10,12 @@ import operator
 from typing import Any
 
 import numpy
-from numpy.typing import NDArray
 
 from .._anyq import SyclQueue
 from . import _native
 from ._native import asarrays, ndarray
 from ._support import beside, check_subok, in_order
-from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints, Number
+from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Ints, Number
 
 __all__ = [
     "arange",
@@ -100,7 +99,7 @@ def copy(
     return _native.asarray(a, None, order, True, (device, usm_type, sycl_queue, None))
 
 
-def asnumpy(a: ArrayLike, order: str | None = "C") -> NDArray[Any]:
+def asnumpy(a: ArrayLike, order: str | None = "C") -> HostArray:
     """Waits for `a`, and copies it to a new NumPy array. Anything else goes to `numpy.asarray`.
 
     >>> asnumpy(arange(3)).flags.owndata

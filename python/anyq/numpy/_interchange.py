@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy
-from numpy.typing import NDArray
 
 from .._anyq import (
     SyclQueue,
@@ -17,7 +16,7 @@ from .._anyq import (
 )
 from . import _native
 from ._native import Device, ndarray
-from ._typing import ArrayLike, DeviceLike, DTypeLike
+from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray
 
 __all__ = ["from_dlpack", "may_share_memory"]
 
@@ -249,7 +248,7 @@ def sycl_interface(self: ndarray) -> dict[str, Any]:
     }
 
 
-def to_numpy(self: ndarray, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+def to_numpy(self: ndarray, dtype: DTypeLike = None, copy: bool | None = None) -> HostArray:
     """The array as NumPy sees it: a view, if the host can read its memory."""
     if not _native.is_host_readable(self):
         raise TypeError(

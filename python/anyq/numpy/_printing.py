@@ -1,16 +1,15 @@
 """Arrays as text. NumPy does the formatting, and only the elements that it shows are fetched."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy
-from numpy.typing import NDArray
 
 from . import _native
 from ._native import ndarray
+from ._typing import HostArray
 
 
-def _text(x: ndarray, format: Callable[[NDArray[Any]], str]) -> str:
+def _text(x: ndarray, format: Callable[[HostArray], str]) -> str:
     options = numpy.get_printoptions()
     if x.size <= options["threshold"]:
         return format(_native.download(x))

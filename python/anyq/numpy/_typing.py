@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
+import numpy
+
 from .._anyq import SyclDevice, SyclQueue
 from ._native import Device
 
 #: Whatever `asarray` takes.
 ArrayLike: TypeAlias = Any
+#: One of NumPy's arrays. `numpy.typing` has a name for it too, but is slow to import.
+HostArray: TypeAlias = numpy.ndarray[Any, Any]
 #: A number of Python or NumPy, or an array.
 Number: TypeAlias = Any
 #: Whatever `numpy.dtype` takes, or `None` for the default.
