@@ -4,7 +4,7 @@ import os
 from types import TracebackType
 from typing import NamedTuple, Self
 
-from ._anyq import Profiler
+from . import _anyq
 
 
 class ProfileRecord(NamedTuple):
@@ -50,13 +50,13 @@ class Profile:
     """What every queue and thread did during one `with` block. It prints as a table."""
 
     def __init__(self) -> None:
-        self._profiler: Profiler | None = None
+        self._profiler: _anyq.Profiler | None = None
         self._records: list[ProfileRecord] | None = None
 
     def __enter__(self) -> Self:
         if self._profiler is not None:
             raise ValueError("a profile records one block: call anyq.profile() for another")
-        self._profiler = Profiler()
+        self._profiler = _anyq.Profiler()
         return self
 
     def __exit__(
@@ -67,7 +67,7 @@ class Profile:
     ) -> None:
         self._started().finish(wait=not isinstance(error, KeyboardInterrupt))
 
-    def _started(self) -> Profiler:
+    def _started(self) -> "_anyq.Profiler":
         if self._profiler is None:
             raise ValueError("the profile has not started: write `with anyq.profile() as p:`")
         return self._profiler
