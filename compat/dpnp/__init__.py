@@ -1,5 +1,6 @@
-"""dpnp's names for `anyq.numpy`. Each function and public submodule is anyq's own."""
+"""dpnp's names for `anyq.numpy`. Each function is anyq's own, but for two of `linalg`."""
 
+import importlib as _importlib
 import pkgutil as _pkgutil
 
 import _anyq_aliases
@@ -19,6 +20,7 @@ __array_api_version__ = _numpy.__array_api_version__
 __array_namespace_info__ = _numpy.__array_namespace_info__
 
 for _module in _pkgutil.walk_packages(_numpy.__path__, "anyq.numpy."):
-    if "._" not in _module.name:
+    if "._" not in _module.name and _module.name != "anyq.numpy.linalg":
         _anyq_aliases.ALIASES[__name__][_module.name.removeprefix("anyq.numpy.")] = _module.name
 _anyq_aliases.install(__name__)
+linalg = _importlib.import_module(".linalg", __name__)

@@ -47,9 +47,22 @@ def test_dpnp_is_anyq(dpnp):
     import dpctl.tensor
     from dpnp.dpnp_array import dpnp_array
 
-    assert (dpnp.pad, dpnp.linalg, erf) == (xp.pad, xp.linalg, xp.scipy.special.erf)
+    assert (dpnp.pad, dpnp.fft, erf) == (xp.pad, xp.fft, xp.scipy.special.erf)
+    assert dpnp.linalg.solve is xp.linalg.solve
     assert dpctl.tensor is dpnp.tensor
     assert dpctl.tensor.usm_ndarray is dpnp_array is xp.ndarray
+
+
+@pytest.mark.parametrize(
+    ("rows", "dtype"), [([[2, 1], [1, 3]], "f4"), ([[0, 1], [-1, 0]], "f4"), ([[2]], "c8")], ids=str
+)
+def test_dpnps_eigenvalues_are_real_where_they_can_be(dpnp, queue, rows, dtype):
+    a = numpy.array(rows, dtype)
+    x = dpnp.asarray(a, device=queue)
+    values, vectors = map(dpnp.asnumpy, dpnp.linalg.eig(x))
+    expected = "f4" if dtype == "f4" and (a == a.T).all() else "c8"
+    assert values.dtype == vectors.dtype == dpnp.linalg.eigvals(x).dtype == expected
+    numpy.testing.assert_allclose(a @ vectors, vectors * values, atol=1e-6)
 
 
 def test_the_tensor_librarys_own_functions(dpnp, queue):

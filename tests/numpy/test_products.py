@@ -1,6 +1,9 @@
 """Products, and Einstein summation."""
 
 CASES = """
+xp.matmul(t, x, axes=[(2, 1), (0, 1), (0, 2)]), xp.matmul(x, v[:3], axes=[(1, 0), 0, (0,)])
+xp.vecdot(x, t.mT, axes=[1, 1]), xp.vecdot(x, y, axis=0, keepdims=True)
+raises xp.matmul(s, s, axes=[(0, 1), (0, 1)])
 xp.dot(x, s), xp.dot(v, w), xp.dot(t, s[0]), xp.dot(x, t.mT), xp.dot(i, 2.5), x.dot(y.T)
 xp.dot(x, s, out=y.copy()), xp.dot(b, b.T)
 raises xp.dot(x, y)

@@ -1,6 +1,8 @@
 """Reading and writing by position or by mask, comparisons, and the methods of arrays."""
 
 CASES = """
+xp.take_along_axis(x, i * 3 - 1, 1, "wrap") => xp.take_along_axis(x, (i * 3 - 1) % 4, 1)
+xp.put_along_axis(x, i[:, :1] + 9, 7, 1, "clip") => xp.put_along_axis(x, i[:, :1] * 0 + 3, 7, 1)
 xp.take(x, k, 1), xp.take(v, k + 5, mode="wrap"), xp.take_along_axis(x, i, 1)
 xp.put_along_axis(x, i[:, :1], 9, 1)
 xp.nonzero(b), xp.flatnonzero(i), xp.where(b, x, 0)

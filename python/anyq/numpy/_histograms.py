@@ -60,7 +60,7 @@ def _real_weights(weights: ArrayLike, x: ndarray) -> ndarray | None:
     return widest(found)
 
 
-def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> ndarray:
+def bincount(x: ArrayLike, weights: ArrayLike = None, minlength: int = 0) -> ndarray:
     """How often each of 0, 1, 2 and so on occurs in a vector, or the sum of its weights."""
     bins = vector(asarrays(x)[0] if weights is None else asarrays(x, weights)[0], "x")
     if bins.size or hasattr(x, "dtype"):

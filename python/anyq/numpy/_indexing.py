@@ -42,16 +42,30 @@ def take(
     return into(out, pick(x, positions(x, indices, extent, mode), axis))
 
 
-def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> ndarray:
-    """For each of `indices`, the element of `arr` at that position along `axis`."""
+def _along(x: ndarray, indices: ArrayLike, axis: int | None, mode: str) -> ArrayLike:
+    if mode == "raise":
+        return indices
+    return positions(x, indices, x.shape[normalize_axis_index(axis or 0, x.ndim)], mode)
+
+
+def take_along_axis(
+    arr: ArrayLike, indices: ArrayLike, axis: int | None = -1, mode: str = "raise"
+) -> ndarray:
+    """For each of `indices`, the element of `arr` at that position along `axis`.
+
+    `mode` is as for :func:`take`.
+    """
     x, indices = asarrays(arr, indices)
-    return _native.take_along_axis(x.reshape(-1) if axis is None else x, indices, axis or 0)
+    x = x.reshape(-1) if axis is None else x
+    return _native.take_along_axis(x, _along(x, indices, axis, mode), axis or 0)
 
 
-def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
+def put_along_axis(
+    arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: int | None, mode: str = "raise"
+) -> None:
     """Writes `values` where :func:`take_along_axis` would read."""
     target = writable(arr).reshape(-1) if axis is None else writable(arr)
-    _native.put_along_axis(target, indices, values, axis or 0)
+    _native.put_along_axis(target, _along(target, indices, axis, mode), values, axis or 0)
     if not _native.may_share_memory(target, arr):
         arr[...] = target.reshape(arr.shape)
 

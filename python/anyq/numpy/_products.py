@@ -1,7 +1,7 @@
 """Products of vectors, matrices and tensors."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 from . import _native
@@ -32,12 +32,34 @@ def _factors(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike, casting: str) -> Se
     return [factor.astype(dtype, casting=casting, copy=False) for factor in factors]
 
 
+def _by_axes(
+    multiply: Callable[[ndarray, ndarray], ndarray],
+    factors: Sequence[ndarray],
+    axes: Sequence[Ints] | None,
+    ranks: Sequence[int],
+) -> ndarray:
+    """`multiply` over the last `ranks` axes of its factors and product, or else over `axes`."""
+    if axes is None:
+        return multiply(*factors)
+    if not isinstance(axes, list):
+        raise TypeError(f"axes must be a list, not {type(axes).__name__}")
+    if len(axes) != 3 and (len(axes) != 2 or ranks[2]):
+        raise ValueError("axes needs an entry for each factor and for the product")
+    first, second, result = [*axes, ()][:3]
+    left, right = (
+        _native.moveaxis(x, own, range(-rank, 0))
+        for x, own, rank in zip(factors, (first, second), ranks, strict=False)
+    )
+    return _native.moveaxis(multiply(left, right), range(-ranks[2], 0), result)
+
+
 def matmul(
     x1: ArrayLike,
     x2: ArrayLike,
     /,
     out: ndarray | None = None,
     *,
+    axes: Sequence[Ints] | None = None,
     casting: str = "same_kind",
     order: str | None = "K",
     dtype: DTypeLike = None,
@@ -46,9 +68,12 @@ def matmul(
     """The matrix product, `x1 @ x2`.
 
     Leading axes broadcast, and a vector stands for a row on the left and a column on the right.
+    `axes` lists where the matrices' axes are in `x1`, `x2` and the product; by default, last.
     """
     check_subok(subok, x1, x2)
-    product = _native.matmul(*_factors(x1, x2, dtype, casting))
+    factors = _factors(x1, x2, dtype, casting)
+    left, right = (min(x.ndim, 2) for x in factors)
+    product = _by_axes(_native.matmul, factors, axes, (left, right, left + right - 2))
     return into(out, product if order == "K" else in_order(product, order), casting)
 
 
@@ -59,15 +84,25 @@ def vecdot(
     out: ndarray | None = None,
     *,
     axis: int = -1,
+    axes: Sequence[Ints] | None = None,
+    keepdims: bool = False,
     casting: str = "same_kind",
     order: str | None = "K",
     dtype: DTypeLike = None,
     subok: bool = False,
 ) -> ndarray:
-    """The dot products of the vectors along `axis`, those of `x1` conjugated."""
+    """The dot products of the vectors along `axis`, those of `x1` conjugated.
+
+    `axes` lists an axis for each operand instead.
+    """
     check_subok(subok, x1, x2)
-    left, right = _factors(x1, x2, dtype, casting)
-    return into(out, in_order(_native.vecdot(left, right, axis), order), casting)
+    if axes is not None and (axis != -1 or keepdims):
+        raise TypeError("axes cannot be given with axis or keepdims")
+    factors = _factors(x1, x2, dtype, casting)
+    product = _by_axes(lambda a, b: _native.vecdot(a, b, axis), factors, axes, (1, 1, 0))
+    return into(
+        out, in_order(_native.expand_dims(product, axis) if keepdims else product, order), casting
+    )
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[Ints] = 2) -> ndarray:
@@ -101,7 +136,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
     return into(out, product)
 
 
-def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
+def inner(a: ArrayLike, b: ArrayLike) -> ndarray:
     """The sums of products over the last axis of each. With a number it is their product."""
     left, right = asarrays(a, b)
     return _native.tensordot(left, right, -1, -1) if left.ndim and right.ndim else left * right
@@ -113,7 +148,7 @@ def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
     return into(out, left.reshape(left.size, 1) * right.reshape(-1))
 
 
-def vdot(a: ArrayLike, b: ArrayLike, /) -> ndarray:
+def vdot(a: ArrayLike, b: ArrayLike) -> ndarray:
     """The dot product of all the elements in C's order, those of `a` conjugated."""
     left, right = asarrays(a, b)
     if left.size != right.size:

@@ -32,7 +32,7 @@ def _sortable(
     a: ArrayLike, axis: int | None, kind: str | None, order: None, stable: bool | None
 ) -> ArrayLike:
     """Checks NumPy's keywords, which cannot change a result that is always stable."""
-    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+    if kind not in (None, "quicksort", "mergesort", "heapsort", "radixsort", "stable"):
         raise ValueError(f"{kind!r} is not a kind of sort")
     if kind is not None and stable is not None:
         raise ValueError("give either kind or stable, not both")
