@@ -81,6 +81,10 @@ def matrices(kind, shape, dtype):
         a[..., 3:] = a[..., :1]
     elif kind == "defective":
         a = numpy.broadcast_to(numpy.eye(*shape[-2:], 1), shape)
+    elif kind == "chequered":
+        a = numpy.indices(shape).sum(0) % 2
+    elif kind == "sparse":
+        a = numpy.random.default_rng(12).random(shape) < 1 / shape[-1]
     scale = {
         "zero": 0,
         "huge": numpy.finfo(dtype).max ** 0.8,
@@ -109,6 +113,9 @@ PROBLEMS = [
     ),
     *((kind, (5, 5), "f8") for kind in ["huge", "tiny"]),
     ("deficient", (30, 6), "f8"),
+    ("defective", (40, 40), "c16"),
+    ("chequered", (40, 40), "f8"),
+    ("sparse", (150, 150), "f8"),
     ("random", (3, 12), "c16"),
     # A GPU has other routines for stacks, and takes a long one in parts.
     *(("random", (6, 7, 7), dtype) for dtype in ["f4", "c8", "c16"]),
@@ -130,6 +137,7 @@ def test_factors_multiply_back(place, kind, shape, dtype):
         assert_orthonormal(u)
         assert_orthonormal(vh.mT)
         assert_near(s, numpy.linalg.svdvals(a))
+        assert_near(xp.asnumpy(xp.linalg.svdvals(x)), s)
         assert_near((u[..., :least] * s[..., None, :]) @ vh[..., :least, :], a)
     p, lower, upper = map(xp.asnumpy, xp.scipy.linalg.lu(x))
     assert_near(p @ lower @ upper, a)
@@ -149,6 +157,12 @@ def test_positive_definite_systems(place, shape, dtype):
     a = b @ b.mT.conj() + shape[-1] * numpy.eye(shape[-1], dtype=dtype)
     assert_near(xp.asnumpy(xp.linalg.cholesky(a)), numpy.linalg.cholesky(a))
     assert_near(xp.asnumpy(xp.linalg.solve(a, b)), numpy.linalg.solve(a, b))
+
+
+def test_eigenvalues_of_a_badly_scaled_matrix(place):
+    roots = numpy.logspace(-3, 4, 8)
+    values = xp.linalg.eigvals(scipy.linalg.companion(numpy.poly(roots)))
+    numpy.testing.assert_allclose(numpy.sort(xp.asnumpy(values)), roots, rtol=1e-12)
 
 
 def test_one_bad_matrix_in_a_stack(place):
@@ -187,3 +201,5 @@ def test_lu_refuses_or_warns_of_bad_input(place):
         xp.scipy.linalg.lu([[numpy.nan]])
     with pytest.raises(xp.linalg.LinAlgError, match="NaN"):
         xp.linalg.eigh([[numpy.nan]])
+    with pytest.raises(xp.linalg.LinAlgError, match="definite"):
+        xp.linalg.cholesky([[1, 0], [numpy.nan, 1]])

@@ -6,7 +6,7 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::traits::ComplexField;
 use faer::{MatMut, Par, c64};
 
-use crate::{lu, parallelism, qr, spectra, with_stack};
+use crate::{eig, lu, parallelism, qr, spectra, with_stack};
 
 /// `f64` or `c64`.
 pub(crate) trait Number: ComplexField<Real = f64> + Copy + From<f64> {}
@@ -100,8 +100,8 @@ unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Pa
             Task::Eig { values, vectors } => {
                 let (values, vectors) = (vector(values, n), vectors.map(|at| matrix(at, n, n)));
                 return match T::IS_REAL {
-                    true => spectra::eig_real(matrix(address, n, n), values, vectors, par),
-                    false => spectra::eig_complex(matrix(address, n, n), values, vectors, par),
+                    true => eig::eig(eig::of_real, matrix(address, n, n), values, vectors, par),
+                    false => eig::eig(eig::of_complex, matrix(address, n, n), values, vectors, par),
                 };
             }
         }

@@ -3,6 +3,7 @@
 //! The libraries behind it are slow to compile. So that this happens once, no public function is
 //! generic, and the crate depends on no other of anyq's.
 
+mod eig;
 mod factorise;
 mod lu;
 mod matmul;

@@ -73,7 +73,12 @@ fn finite(matrices: Array, what: &str) -> Result<Array> {
 pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
     let stack = Stack::square(a, None)?;
     let factor = lower_half(&stack, triangle)?;
-    stack.run_or("Matrix is not positive definite", Routine::Cholesky, 0, &[&factor])?;
+    let statuses = stack.run(Routine::Cholesky, 0, &[&factor])?;
+    // Libraries differ in whether a NaN or an infinity is a failure. Any reaches the diagonal.
+    let is_finite = factor.diagonal(0, -2, -1)?.isfinite()?.all(-1)?;
+    if any(&is_finite.select(&statuses, 1)?)? {
+        bail!(LinAlg, "Matrix is not positive definite");
+    }
     let factor = factor.triu(0)?;
     stack.result(&if triangle == Triangle::Lower { factor } else { adjoint(&factor)? })
 }
