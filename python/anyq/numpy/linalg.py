@@ -73,7 +73,8 @@ def _mirrored(a: ArrayLike, hermitian: bool) -> ndarray:
         return x
     if x.shape[-2] != x.shape[-1]:
         raise LinAlgError(f"a Hermitian matrix is square, and {x.shape} is not")
-    return np.where(np.tri(x.shape[-1], dtype=bool, device=x.device), x, x.mT.conj())
+    full: ndarray = np.where(np.tri(x.shape[-1], dtype=bool, device=x.device), x, x.mT.conj())
+    return full
 
 
 def _beside(x: ndarray, tolerance: ArrayLike) -> ndarray | None:

@@ -29,7 +29,7 @@ def lu_factor(
 
     A singular matrix gives a `RuntimeWarning`.
     """
-    factors, pivots = _native.lu_factor(_checked(*asarrays(a), check_finite=check_finite))
+    factors, pivots = _native.lu_factor(_checked(asarrays(a)[0], check_finite))
     if not factors.diagonal(0, -2, -1).all():
         warnings.warn(
             "a pivot is exactly zero: the matrix is singular", RuntimeWarning, stacklevel=2
