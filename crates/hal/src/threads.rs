@@ -1,21 +1,79 @@
 //! The threads of the built-in CPU device.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+/// How long a caller spins for the last tasks, since waking it would take about as long.
+const SPIN: Duration = Duration::from_micros(100);
 
 /// Worker threads, started at first use and again in a forked child.
 pub struct ThreadPool {
     threads: usize,
     /// The cores to which the workers are confined; empty for a root device.
     cores: Vec<usize>,
-    /// The workers, and the process that they live in.
-    workers: Mutex<Option<(u32, Arc<rayon::ThreadPool>)>>,
+    /// Null, or a box. There is no lock, since a forked child could find it taken.
+    workers: AtomicPtr<Workers>,
+}
+
+struct Workers {
+    process: u32,
+    pool: rayon::ThreadPool,
+}
+
+/// One call of [`ThreadPool::for_each`]. A helper that wakes late may hold it after the call.
+struct Job {
+    /// Valid while any index is unfinished.
+    task: *const (dyn Fn(usize) + Sync),
+    count: usize,
+    next: AtomicUsize,
+    finished: AtomicUsize,
+    caller: Thread,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+// SAFETY: the task is `Sync`, and is only ever called.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+impl Job {
+    fn work(&self) {
+        let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
+        let mut mine = 0;
+        for index in indices.take_while(|&index| index < self.count) {
+            // SAFETY: this index is unfinished, so the caller is still lending the task.
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| unsafe { (*self.task)(index) })) {
+                self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+            }
+            mine += 1;
+        }
+        if mine > 0 && self.finished.fetch_add(mine, AcqRel) + mine == self.count {
+            self.caller.unpark();
+        }
+    }
+
+    /// Works on a thread of the pool, with up to `others` more. Each wakes two, so that nobody
+    /// spends long on waking.
+    fn help(self: Arc<Self>, others: usize) {
+        for share in [others.div_ceil(2), others / 2] {
+            if share > 0 && self.next.load(Relaxed) < self.count {
+                let job = Arc::clone(&self);
+                rayon::spawn(move || job.help(share - 1));
+            }
+        }
+        self.work();
+    }
 }
 
 impl ThreadPool {
     /// A pool of `threads` threads that run anywhere, or with `cores`, only on those.
     pub fn new(threads: usize, cores: Vec<usize>) -> Self {
-        Self { threads: threads.max(1), cores, workers: Mutex::new(None) }
+        Self { threads: threads.max(1), cores, workers: AtomicPtr::default() }
     }
 
     /// How many threads work at once.
@@ -26,24 +84,31 @@ impl ThreadPool {
     /// Calls `task` once for each index below `count`, in parallel, and returns when all calls
     /// have. Indices are handed out in order, one at a time, so each should be worth microseconds.
     pub fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            indices.take_while(|&index| index < count).for_each(task);
+        let hands = self.threads.min(count);
+        let alone = hands <= usize::from(self.cores.is_empty());
+        let Some(pool) = (!alone).then(|| self.workers()).flatten() else {
+            return (0..count).for_each(task);
         };
         // The caller lends a hand, which hides the time that workers take to wake, unless that
         // would leave the pool's cores.
-        let caller_works = self.cores.is_empty();
-        let helpers = self.threads.min(count).saturating_sub(caller_works.into());
-        match (helpers > 0).then(|| self.workers()).flatten() {
-            Some(workers) => workers.in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| work()));
-                if caller_works {
-                    work();
-                }
-            }),
-            None => work(),
+        let caller_works = self.cores.is_empty() || pool.current_thread_index().is_some();
+        // SAFETY: only the lifetime changes, and this call outlasts every use.
+        let task = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), *const _>(task) };
+        let ((next, finished, panic), caller) = (Default::default(), std::thread::current());
+        let job = Arc::new(Job { task, count, next, finished, caller, panic });
+        if let Some(others) = hands.checked_sub(1 + usize::from(caller_works)) {
+            let job = Arc::clone(&job);
+            pool.spawn(move || job.help(others));
         }
+        if caller_works {
+            job.work();
+        }
+        let start = Instant::now();
+        while job.finished.load(Acquire) < count {
+            if start.elapsed() < SPIN { std::thread::yield_now() } else { std::thread::park() }
+        }
+        let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        panic.into_iter().for_each(|panic| resume_unwind(panic));
     }
 
     /// Runs `work` so that the `rayon` calls in it use this pool.
@@ -55,27 +120,36 @@ impl ThreadPool {
     }
 
     /// `None` if the system refuses to start threads: the caller then does the work alone.
-    fn workers(&self) -> Option<Arc<rayon::ThreadPool>> {
-        let process = std::process::id();
-        let mut slot = self.workers.lock().unwrap_or_else(PoisonError::into_inner);
-        if slot.as_ref().is_none_or(|(owner, _)| *owner != process) {
-            // A parent's workers do not exist here, and stopping them could block.
-            std::mem::forget(slot.take());
-            let cores = self.cores.clone();
-            let builder = rayon::ThreadPoolBuilder::new()
-                .num_threads(self.threads)
-                .thread_name(|index| format!("anyq-{index}"))
-                .start_handler(move |_| confine(&cores));
-            *slot = builder.build().ok().map(|workers| (process, Arc::new(workers)));
+    fn workers(&self) -> Option<&rayon::ThreadPool> {
+        let (process, known) = (std::process::id(), self.workers.load(Acquire));
+        // SAFETY: a box that has been stored is only freed with the pool.
+        if let Some(workers) = unsafe { known.as_ref() }.filter(|it| it.process == process) {
+            return Some(&workers.pool);
         }
-        slot.as_ref().map(|(_, workers)| Arc::clone(workers))
+        let cores = self.cores.clone();
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .thread_name(|index| format!("anyq-{index}"))
+            .start_handler(move |_| confine(&cores));
+        let new = Box::into_raw(Box::new(Workers { process, pool: builder.build().ok()? }));
+        // A parent's workers are forgotten: they do not exist here, and stopping them could block.
+        if self.workers.compare_exchange(known, new, AcqRel, Acquire).is_err() {
+            // SAFETY: another thread was first, so nobody has seen this box.
+            drop(unsafe { Box::from_raw(new) });
+        }
+        self.workers()
     }
 }
 
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        let slot = self.workers.get_mut().unwrap_or_else(PoisonError::into_inner);
-        std::mem::forget(slot.take_if(|(owner, _)| *owner != std::process::id()));
+        let workers = *self.workers.get_mut();
+        // SAFETY: the pointer is null or a box, which nothing borrows any more.
+        unsafe {
+            if workers.as_ref().is_some_and(|it| it.process == std::process::id()) {
+                drop(Box::from_raw(workers));
+            }
+        }
     }
 }
 
