@@ -267,6 +267,12 @@ pub trait Marker: Any + Send + Sync {
     /// a command since the queue's previous marker failed. Either way its memory is not in use.
     fn is_done(&self) -> Result<bool>;
 
+    /// Whether being done also shows that nothing failed before the queue's earlier markers, which
+    /// then need not be asked.
+    fn vouches_for_earlier(&self) -> bool {
+        false
+    }
+
     /// Like [`is_done`](Marker::is_done), but waits up to `timeout` for the answer to be true.
     fn wait(&self, timeout: Duration) -> Result<bool> {
         poll(timeout, || self.is_done())

@@ -194,6 +194,12 @@ impl Timeline {
         let handler = {
             let mut state = self.state.lock();
             let Some(state) = state.as_mut() else { return };
+            // A call for each marker would cost a good part of what its launch did.
+            if state.markers.len() > 2 && state.markers[0].1.vouches_for_earlier() {
+                let done =
+                    state.markers.partition_point(|(_, it)| matches!(it.is_done(), Ok(true)));
+                state.markers.drain(..done.saturating_sub(1));
+            }
             while let Some((number, marker)) = state.markers.front() {
                 let number = *number;
                 match marker.is_done() {

@@ -146,6 +146,11 @@ impl Marker for Mark {
         self.event.is_done()
     }
 
+    /// A fault on the card stays with the context, and every later call reports it.
+    fn vouches_for_earlier(&self) -> bool {
+        true
+    }
+
     fn time(&self) -> Result<u64> {
         let Some(epoch) = &self.epoch else { bail!(Value, "the queue was made without profiling") };
         let _current = self.event.card.enter()?;
