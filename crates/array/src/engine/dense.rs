@@ -3,11 +3,14 @@
 use anyq_dense::{Field, Matrix, Task};
 use anyq_ir::{DType, Matmul, Matrices};
 use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
+use std::ops::Range;
 
 /// A product of fewer multiplications is done sooner by plain loops.
 const TINY: usize = 64;
 /// The multiplications that are worth a thread.
 const TASK: usize = 1 << 19;
+/// The columns of a product that faer's widest kernel takes in double precision.
+const STRIP: usize = 48;
 
 /// Multiplies the matrices and returns true, or returns false if they are not of faer's kind.
 ///
@@ -30,20 +33,38 @@ pub(super) unsafe fn matmul(matmul: &Matmul, pool: &ThreadPool) -> bool {
     }
     let product =
         Matrices { address: output, strides: [m * n, n, 1].map(|pitch| pitch as isize * size) };
-    let multiply = |pair: usize, threads: usize| {
-        let matrix = |Matrices { address, strides: [between, down, across] }, shape| Matrix {
-            address: address.wrapping_add_signed(pair as isize * between),
-            shape,
-            strides: [down / size, across / size],
+    let multiply = |pair: usize, rows: Range<usize>, columns: Range<usize>, threads: usize| {
+        let part = |matrices: Matrices, rows: &Range<usize>, columns: &Range<usize>| {
+            let [between, down, across] = matrices.strides;
+            let start = pair as isize * between + rows.start as isize * down;
+            Matrix {
+                address: matrices
+                    .address
+                    .wrapping_add_signed(start + columns.start as isize * across),
+                shape: [rows.len(), columns.len()],
+                strides: [down / size, across / size],
+            }
         };
-        let (product, left, right) =
-            (matrix(product, [m, n]), matrix(left, [m, k]), matrix(right, [k, n]));
-        // SAFETY: the caller's contract, and each pair has a product of its own.
-        unsafe { anyq_dense::matmul(field, product, left, right, threads) };
+        let (left, right) = (part(left, &rows, &(0..k)), part(right, &(0..k), &columns));
+        // SAFETY: the caller's contract, and each call has a part of the products to itself.
+        unsafe { anyq_dense::matmul(field, part(product, &rows, &columns), left, right, threads) };
     };
-    // With a vector for a factor, each multiplication waits for memory.
-    let effort = steps.saturating_mul(if m.min(n) == 1 { 8 } else { 1 });
-    share(pool, batch, effort, &multiply);
+    if m.min(n) == 1 || steps < 2 * TASK || batch >= 4 * pool.threads() {
+        // With a vector for a factor, each multiplication waits for memory.
+        let effort = steps.saturating_mul(if m.min(n) == 1 { 8 } else { 1 });
+        share(pool, batch, effort, &|pair, threads| multiply(pair, 0..m, 0..n, threads));
+        return true;
+    }
+    // A thread keeps a strip of the right factor in its own cache. That is a quarter faster than
+    // faer's threads, which share the whole of it.
+    let width = if n <= 2048 && size >= 8 { STRIP } else { 2 * STRIP };
+    let strips = n.div_ceil(width);
+    let height = m.div_ceil((3 * pool.threads()).div_ceil(batch * strips)).next_multiple_of(32);
+    let each = strips * m.div_ceil(height);
+    pool.for_each(batch * each, &|at| {
+        let (row, column) = (at % each / strips * height, at % strips * width);
+        multiply(at / each, row..m.min(row + height), column..n.min(column + width), 1);
+    });
     true
 }
 
