@@ -37,6 +37,7 @@ EXACT = [
     "xp.where({a} > {b}, {a}, {number})",
     "xp.astype(xp.asarray({a}), xp.{dtype})",
     "xp.max({a} - {b}, {axes})",
+    "{a} - xp.min({b} * 2, axis=-1, keepdims=True)",
     "xp.argmin({a}, {axes})",
     "xp.count_nonzero({a} < {b}, {axes})",
 ]

@@ -80,14 +80,52 @@ def test_a_distance_stores_two_numbers(queue, sample):
 
 
 def test_nearest_centres_store_no_differences(queue, sample):
-    def nearest(np, points, centres):
+    def labelled(np, points, centres):
         return np.argmin(((points[:, None] - centres) ** 2).sum(axis=-1), axis=1)
 
-    (points, x), (centres, c) = sample(500, 8), sample(10, 8)
+    (points, x), (centres, c) = sample(400, 8), sample(10, 8)
     with Cost(queue) as cost:
-        labels = nearest(xp, x, c)
-    assert (cost.launches, cost.stored_bytes) == (2, 500 * 10 * 4 + 500 * 8)
-    np.testing.assert_array_equal(xp.asnumpy(labels), nearest(np, points, centres))
+        labels = labelled(xp, x, c)
+    assert (cost.launches, cost.stored_bytes) == (2, 400 * 10 * 4 + 400 * 8)
+    np.testing.assert_array_equal(xp.asnumpy(labels), labelled(np, points, centres))
+
+
+def softmax(np, x):
+    e = np.exp(x - x.max(axis=1, keepdims=True))
+    return e / e.sum(axis=1, keepdims=True)
+
+
+def layer_norm(np, x):
+    centred = x - x.mean(axis=1, keepdims=True)
+    return centred / np.sqrt((centred**2).mean(axis=1, keepdims=True) + 1e-5) * x[0]
+
+
+def forces(np, x):
+    dx, dy = x[:, 0] - x[:, :1], x[:, 1] - x[:, 1:2]
+    pull = 1 / (dx * dx + dy * dy + 1)
+    return np.stack([(pull * dx).sum(axis=1), (pull * dy).sum(axis=1)], axis=1)
+
+
+def nearest(np, x):
+    return ((x[:, None, :4] - x[:50, :4]) ** 2).sum(axis=2).argmin(axis=1)
+
+
+def less_the_mirrored_row(np, x):
+    return x - x.sum(axis=1, keepdims=True)[::-1]
+
+
+@pytest.mark.parametrize("program", [softmax, layer_norm, forces, nearest, less_the_mirrored_row])
+def test_work_on_the_same_rows_is_one_launch(device, queue, sample, program, monkeypatch):
+    monkeypatch.setenv("ANYQ_TEST_GPU_KERNELS", "1")
+    a, x = sample(203, 300)
+    with Cost(queue) as cost:
+        result = program(xp, x)
+    assert cost.launches == (2 if program is less_the_mirrored_row else 1)
+    if device.backend == anyq.backend_type.native_cpu and cost.launches == 1:
+        assert cost.stored_bytes == result.nbytes
+    assert_close(result, program(np, a), atol=1e-4)
+    with fusion.disabled():
+        assert xp.asnumpy(program(xp, x)).tobytes() == xp.asnumpy(result).tobytes()
 
 
 def test_black_scholes_is_one_kernel_that_stores_only_the_price(queue, sample):

@@ -66,7 +66,7 @@ impl Storage {
     }
 
     #[inline]
-    fn is_allocated(&self) -> bool {
+    pub fn is_allocated(&self) -> bool {
         self.usm.get().is_some() || self.local.get().is_some()
     }
 

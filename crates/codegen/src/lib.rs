@@ -65,13 +65,16 @@ enum Algorithm {
 pub struct Generator {
     target: Target,
     programs: FxHashMap<Program, fused::Compiled>,
+    /// `None` for one whose stages must be launched apart.
+    pipelines: FxHashMap<fused::pipeline::Key, Option<fused::pipeline::Joined>>,
     algorithms: FxHashMap<Algorithm, KernelId>,
 }
 
 impl Generator {
     /// A generator that has built nothing yet.
     pub fn new(target: Target) -> Self {
-        Self { target, programs: FxHashMap::default(), algorithms: FxHashMap::default() }
+        let (programs, pipelines, algorithms) = Default::default();
+        Self { target, programs, pipelines, algorithms }
     }
 
     /// The `kernels` of an algorithm, whose source `write` gives the first time.

@@ -1,7 +1,5 @@
 //! Moving elements between strided memory and tiles. Only their size matters here.
 
-use std::ptr::copy_nonoverlapping;
-
 /// An extent and its stride in bytes.
 pub type Dimension = (usize, isize);
 
@@ -28,11 +26,24 @@ pub fn step(address: usize, count: usize, stride: isize) -> usize {
     address.wrapping_add(count.wrapping_mul(stride as usize))
 }
 
-/// Copies `bytes` between places that do not overlap.
+/// Copies `bytes`.
 #[inline(always)]
 pub unsafe fn bytes(to: usize, from: usize, bytes: usize) {
     // SAFETY: the caller vouches for both ranges.
-    unsafe { copy_nonoverlapping(from as *const u8, to as *mut u8, bytes) }
+    unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
+}
+
+/// Copies `count` elements between lines, each an address and a stride, that are one or are apart.
+pub unsafe fn line(size: usize, to: (usize, isize), from: (usize, isize), count: usize) {
+    // SAFETY: the caller vouches for both lines.
+    with_size!(size, N => unsafe {
+        if (to.1, from.1) == (N as isize, N as isize) {
+            return bytes(to.0, from.0, count * N);
+        }
+        for at in 0..count {
+            bytes(step(to.0, at, to.1), step(from.0, at, from.1), N);
+        }
+    });
 }
 
 /// Writes `count` copies of the element at `from`.
@@ -148,6 +159,13 @@ unsafe fn load<const N: usize>(
     // SAFETY: as for `Transfer::run`.
     unsafe {
         match columns {
+            // A call would take longer than the copy.
+            (_, stride) if stride == N as isize && row == 32 => {
+                each_row(tile, row, from, rows, |to, from| bytes(to, from, 32))
+            }
+            (_, stride) if stride == N as isize && row == 64 => {
+                each_row(tile, row, from, rows, |to, from| bytes(to, from, 64))
+            }
             (count @ LONG_ROW.., 0) => {
                 each_row(tile, row, from, rows, |to, from| fill::<N>(to, from, count))
             }

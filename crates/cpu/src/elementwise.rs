@@ -21,7 +21,8 @@ const ROOM: usize = 1024;
 /// See [`run`](crate::run).
 pub unsafe fn run(program: &Program, launch: &Launch, threads: &dyn Threads) {
     // SAFETY: the caller's contract.
-    if unsafe { run_directly(program, launch) }.is_some() {
+    if unsafe { copy_directly(program, launch).or_else(|| run_directly(program, launch)) }.is_some()
+    {
         return;
     }
     if !is_crosswise(launch) {
@@ -73,6 +74,29 @@ unsafe fn run_in_order(program: &Program, launch: &Launch, threads: &dyn Threads
             });
         }
     });
+}
+
+/// Runs a program that copies or fills a short line, or else does nothing.
+#[inline]
+unsafe fn copy_directly(program: &Program, launch: &Launch) -> Option<()> {
+    let (&[count], &[only], &[store]) =
+        (&launch.shape[..], &program.instructions[..], &program.stores[..])
+    else {
+        return None;
+    };
+    let line = |slot: u8| {
+        let binding = &launch.bindings[usize::from(slot)];
+        (binding.address, binding.strides[0])
+    };
+    let from = match only.expr {
+        _ if count > 4 * FEW => return None,
+        Expr::Load(slot) => line(slot),
+        Expr::Scalar(index) => (Dense::from(&launch.scalars[usize::from(index)]).address, 0),
+        _ => return None,
+    };
+    // SAFETY: the caller's contract.
+    unsafe { copy::line(only.dtype.size(), line(store.slot), from, count) };
+    Some(())
 }
 
 /// Runs a program that is one operation on a few contiguous elements, or else does nothing.

@@ -5,6 +5,7 @@
 //! bits on any number of threads.
 
 mod buffer;
+mod chain;
 mod copy;
 mod elementwise;
 mod extremes;
@@ -12,6 +13,7 @@ mod index;
 mod loops;
 mod math;
 mod matmul;
+mod pipeline;
 mod plan;
 mod random;
 mod reduce;
@@ -26,6 +28,7 @@ pub use buffer::OutOfMemory;
 pub use elementwise::{Dense, apply};
 pub use index::{compact, scatter};
 pub use matmul::matmul;
+pub use pipeline::{LONGEST_ROW, pipeline};
 pub use random::random;
 pub use scan::scan;
 pub use sort::{search, sort};

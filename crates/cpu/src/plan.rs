@@ -8,13 +8,14 @@ use anyq_ir::{DType, Expr, Launch, Op, Program, Slot};
 use smallvec::SmallVec;
 
 use crate::buffer::LINE;
+use crate::chain::{self, Action, Chain, Combine, Link};
 use crate::copy::Transfer;
 use crate::loops::{Loop, Loops, TABLE, stopover, widens};
 
 /// The least capacity of a tile, in elements, unless the whole launch is smaller.
 pub const MIN_TILE: usize = 512;
 /// The bytes of a buffer: small enough that several stay in the first cache.
-const TILE_BYTES: usize = 4096;
+const TILE_BYTES: usize = 8192;
 /// A run of this many elements is better taken by itself than copied to make a fuller tile.
 const LONG_RUN: usize = 128;
 
@@ -27,6 +28,8 @@ pub type Place = u16;
 pub enum Step {
     /// Calls a loop. `single` says which of the output and the inputs are one element.
     Apply { body: Loop, to: Place, from: [Place; 3], single: [bool; 4] },
+    /// Runs the plan's links from number `start` to before `end`.
+    Chain { run: Chain, start: u16, end: u16 },
     /// Moves a binding's box to or from a tile.
     Transfer { transfer: Transfer, slot: Slot, tile: Place },
     /// Loads a box unless the buffer, which is kept for it, has it from the tile before.
@@ -61,6 +64,8 @@ pub struct Plan<'a> {
     pub setup: SmallVec<[Step; 4]>,
     /// What it does for each tile.
     pub steps: SmallVec<[Step; 16]>,
+    /// The links of its chains.
+    pub links: SmallVec<[Link; 24]>,
     /// The most elements in a tile.
     pub tile: usize,
     /// The first axis along which a tile may extend.
@@ -78,6 +83,8 @@ pub struct Plan<'a> {
     /// The stride of each binding through a whole tile, where that is even.
     pitches: SmallVec<[Option<isize>; 8]>,
     free: SmallVec<[Place; 8]>,
+    /// The type of the latest chain.
+    chained: DType,
 }
 
 impl<'a> Plan<'a> {
@@ -93,6 +100,7 @@ impl<'a> Plan<'a> {
             launch,
             setup: SmallVec::new(),
             steps: SmallVec::new(),
+            links: SmallVec::new(),
             tile,
             axis: first_axis(&launch.shape),
             places: launch.bindings.len() + launch.scalars.len(),
@@ -103,6 +111,7 @@ impl<'a> Plan<'a> {
             nanoseconds: 0.0,
             pitches: SmallVec::new(),
             free: SmallVec::new(),
+            chained: DType::Bool,
         };
         for binding in &launch.bindings {
             plan.pitches.push(pitch(&launch.shape[plan.axis..], &binding.strides[plan.axis..]));
@@ -155,7 +164,10 @@ impl<'a> Plan<'a> {
                 Expr::Apply(op, _) => {
                     let mut operands = [input(0).lent(); 3];
                     (1..inputs.len()).for_each(|index| operands[index] = input(index).lent());
-                    self.apply(op, operands, step.dtype, target)
+                    let ends = |index: usize| last_use[usize::from(inputs[index])] == at;
+                    let spent = [0, inputs.len() - 1].map(|at| input(at).temporary && ends(at));
+                    self.link(op, operands, spent, step.dtype, target)
+                        .unwrap_or_else(|| self.apply(op, operands, step.dtype, target))
                 }
             };
             values.push(value);
@@ -299,6 +311,53 @@ impl<'a> Plan<'a> {
         self.call(&Loops::of(TABLE.casts.get(value.dtype, dtype), 0.3), &mut [value], dtype, target)
     }
 
+    /// Adds the operation to a chain, if it is one that chains do. `spent` says whether the first
+    /// and the last operand are in buffers that nothing later reads.
+    fn link(
+        &mut self,
+        op: Op,
+        [a, b, _]: [Value; 3],
+        spent: [bool; 2],
+        dtype: DType,
+        target: Option<Slot>,
+    ) -> Option<Value> {
+        let is_tile = |value: Value| value.varies == Varies::ByElement;
+        let run = chain::for_type(TABLE.level, dtype)?;
+        let (unary, binary) = (Action::unary(op), Combine::binary(op));
+        if a.dtype != dtype || !(is_tile(a) || is_tile(b)) || unary.is_none() && binary.is_none() {
+            return None;
+        }
+        if self.chained != dtype || !matches!(self.steps.last(), Some(Step::Chain { .. })) {
+            let start = self.links.len() as u16;
+            self.steps.push(Step::Chain { run, start, end: start });
+            self.chained = dtype;
+        }
+        let Some(&Step::Chain { start, .. }) = self.steps.last() else { return None };
+        // A chain so far ends by storing its running value.
+        let running = self.links[usize::from(start)..].last().map(|store| store.place);
+        let first = running != Some(b.place) || a.place == b.place;
+        let (own, other) = if first { (a, b) } else { (b, a) };
+        let with = |value: Value, how| Link {
+            action: if is_tile(value) { Action::Tile(how) } else { Action::Single(how) },
+            place: value.place,
+        };
+        if running != Some(own.place) {
+            self.links.push(with(own, Combine::Replace));
+        } else if spent[usize::from(!first)] && (unary.is_some() || own.place != other.place) {
+            self.links.pop();
+        }
+        self.links.extend(unary.map(|action| Link { action, place: own.place }));
+        self.links.extend(binary.map(|how| with(other, how[usize::from(!first)])));
+        let value = self.allocate(dtype, Varies::ByElement, target);
+        self.links.push(Link { action: Action::Store, place: value.place });
+        if let Some(Step::Chain { end, .. }) = self.steps.last_mut() {
+            *end = self.links.len() as u16;
+        }
+        let slow = matches!(op, Op::Divide | Op::Sqrt);
+        self.nanoseconds += dtype.size() as f32 / if slow { 10.0 } else { 100.0 };
+        Some(value)
+    }
+
     fn apply(
         &mut self,
         op: Op,
@@ -354,11 +413,12 @@ impl Value {
     }
 }
 
-/// The first axis of a tile: the last one, and more while they make only short runs.
+/// The first axis of a tile: the last one if it is long, and else as many as fill a tile.
 fn first_axis(shape: &[usize]) -> usize {
     let mut axis = shape.len() - 1;
     let mut run = shape[axis];
-    while axis > 0 && run < LONG_RUN {
+    let enough = if run < LONG_RUN { MIN_TILE } else { 0 };
+    while axis > 0 && run < enough {
         axis -= 1;
         run *= shape[axis];
     }

@@ -140,12 +140,19 @@ impl Pass<'_> {
     unsafe fn rows(&self, partials: Partials, threads: &dyn Threads) {
         let (leaves, size) = (self.len.div_ceil(ROW_LEAF), self.dtype.size());
         let nanoseconds = self.len.min(ROW_LEAF) as f32 * (self.plan.nanoseconds + 0.2) + 2.0;
+        // Whole leaves of one line can be taken together.
+        let is_line = self.plan.launch.reduced == 1 && partials.indices.is_none();
         let task = |worker: &mut Worker, mut at: usize, end: usize| {
             let (mut leaf, mut best) = (at % leaves, None);
             worker.seek(at / leaves * self.len + leaf * ROW_LEAF);
             while at < end {
                 let len = part(leaf, ROW_LEAF, self.len).len();
-                let most = if leaves == 1 { (end - at).min(self.plan.tile / len) } else { 1 };
+                let alike = match leaves {
+                    1 => end - at,
+                    _ if is_line => (self.len / ROW_LEAF).saturating_sub(leaf).max(1),
+                    _ => 1,
+                };
+                let most = alike.min(end - at).min(self.plan.tile / len);
                 let (values, count) = worker.advance_rows(len, size, most * len);
                 let rows = if count == len { 1 } else { count / len };
                 let found = partials.values + at * size;
@@ -161,7 +168,7 @@ impl Pass<'_> {
                     }
                 }
                 at += rows;
-                (leaf, best) = if leaf + 1 == leaves { (0, None) } else { (leaf + 1, best) };
+                (leaf, best) = if leaf + rows >= leaves { (0, None) } else { (leaf + rows, best) };
             }
         };
         threads.share(self.results * leaves, nanoseconds, &|range| {

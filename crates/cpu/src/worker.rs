@@ -145,6 +145,10 @@ impl<'a> Worker<'a> {
                     // SAFETY: the plan matched the types, and gave the output a place of its own.
                     unsafe { body.call(slice(to, single[0]), inputs) };
                 }
+                // SAFETY: each place holds a tile or, as its link says, one element.
+                Step::Chain { run, start, end } => unsafe {
+                    run(&plan.links[start.into()..end.into()], places, tile.len);
+                },
                 Step::Transfer { transfer: kind, slot, tile } => transfer(kind, slot, tile),
                 Step::Reload { size, slot, tile: buffer } => {
                     if reloads == self.loaded.len() {

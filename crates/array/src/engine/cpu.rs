@@ -1,7 +1,9 @@
 //! The engine of the built-in CPU device. It has finished each piece of work when it returns.
 
 use anyq_cpu::{Dense, OutOfMemory, Threads};
-use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
+use anyq_ir::{
+    Compact, Expr, Launch, Matmul, Op, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+};
 use anyq_runtime::hal::ThreadPool;
 use anyq_runtime::profile::Kind;
 use anyq_runtime::profile::probe::{Action, Stopwatch};
@@ -80,7 +82,24 @@ impl Engine for CpuEngine {
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
         let steps = launch.size().saturating_mul(program.instructions.len());
         // SAFETY: the caller's contract; this device's memory is the host's.
-        compute_in_room(work, steps, |pool| unsafe { anyq_cpu::run(program, launch, pool) })
+        let job = |pool: &Pool<'_>| unsafe { anyq_cpu::run(program, launch, pool) };
+        // A reduction asks for more memory between its passes, when its stores have been made.
+        let loads = |slot| program.instructions.iter().any(|step| step.expr == Expr::Load(slot));
+        if program.reduction.is_some() && program.stores.iter().any(|store| loads(store.slot)) {
+            return compute(work, steps, job)?.map_err(|OutOfMemory(bytes)| no_room(bytes));
+        }
+        compute_in_room(work, steps, job)
+    }
+
+    fn longest_row(&mut self, _: &Queue) -> usize {
+        anyq_cpu::LONGEST_ROW
+    }
+
+    unsafe fn pipeline(&mut self, work: Work<'_>, pipeline: &Pipeline) -> Result<()> {
+        // SAFETY: as above.
+        let outcome = compute(work, BRIEF, |pool| unsafe { anyq_cpu::pipeline(pipeline, pool) });
+        // Some rows may have been updated, so there is no second attempt.
+        outcome?.map_err(|OutOfMemory(bytes)| no_room(bytes))
     }
 
     unsafe fn apply_now(

@@ -8,8 +8,16 @@ use anyq_runtime::profile::probe::{self, Label, Scope};
 
 /// Attributes what this thread submits, while the result lives, to a batch closed for `reason`.
 #[inline]
-pub(crate) fn batch(program: &Program, shape: &[usize], reason: &'static str) -> Option<Scope> {
-    probe::label(|| Label { reason: Some(reason), ..fused(program, shape) })
+pub(crate) fn batch<'a>(
+    programs: impl IntoIterator<Item = &'a Program>,
+    shape: &[usize],
+    reason: &'static str,
+) -> Option<Scope> {
+    probe::label(|| {
+        let (operations, dtypes): (Vec<_>, Vec<_>) = programs.into_iter().map(fused).unzip();
+        let dtype = dtypes.last().copied().flatten();
+        Label { reason: Some(reason), ..label(&operations.concat(), dtype, shape) }
+    })
 }
 
 /// The same for work that does not fuse.
@@ -18,8 +26,9 @@ pub(super) fn primitive(work: &impl Primitive) -> Option<Scope> {
     probe::label(|| work.label())
 }
 
+/// The operations of a program, and the type of its result.
 #[cold]
-fn fused(program: &Program, shape: &[usize]) -> Label {
+fn fused(program: &Program) -> (Vec<&'static str>, Option<DType>) {
     let steps = program.instructions.iter().filter_map(|step| match step.expr {
         Expr::Apply(op, _) => Some(op.name()),
         Expr::Gather(..) => Some("gather"),
@@ -35,7 +44,7 @@ fn fused(program: &Program, shape: &[usize]) -> Label {
     }
     let stored = program.stores.last().map(|store| store.slot);
     let last = program.reduction.map(|reduction| reduction.slot).or(stored);
-    label(&operations, last.and_then(|slot| program.slot_dtype(slot)), shape)
+    (operations, last.and_then(|slot| program.slot_dtype(slot)))
 }
 
 /// The name has each operation once, with its count, as in "2 multiply, exp".

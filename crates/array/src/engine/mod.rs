@@ -8,7 +8,9 @@ mod generated;
 pub(crate) mod labels;
 
 use anyq_cpu::Dense;
-use anyq_ir::{Compact, Launch, Matmul, Op, Program, Random, Scan, Scatter, Search, Sort};
+use anyq_ir::{
+    Compact, Launch, Matmul, Op, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+};
 use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
 /// Where one call of an [`Engine`] runs.
@@ -32,6 +34,12 @@ pub(crate) struct Work<'a> {
 pub(crate) trait Engine: Send {
     /// Runs `program` at every point of `launch`, which is collapsed.
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()>;
+
+    /// The most points in a row of a [`pipeline`](Self::pipeline); 0 if the engine runs none.
+    fn longest_row(&mut self, queue: &Queue) -> usize;
+
+    /// Runs every stage at every point.
+    unsafe fn pipeline(&mut self, work: Work<'_>, pipeline: &Pipeline) -> Result<()>;
 
     /// Applies `op` to a few elements before returning, if the engine has a way with less to set up
     /// than [`run`](Self::run), and says whether it did. The bits are the same either way.

@@ -6,6 +6,7 @@ use crate::{Array, DType, Value, storage::Storage};
 use anyq_ir::{
     AxisOrder, Expr, Footprint, Instruction, Reduction, Register, Shape, Slot, Strides, Walk,
 };
+use anyq_runtime::Error;
 use std::sync::Arc;
 
 /// Compile time grows faster than the gain beyond about so many operations.
@@ -44,7 +45,7 @@ impl View {
     }
 
     #[inline]
-    fn is_on(&self, storage: &Arc<Storage>) -> bool {
+    pub fn is_on(&self, storage: &Arc<Storage>) -> bool {
         self.storage.as_ref().is_some_and(|own| Arc::ptr_eq(own, storage))
     }
 
@@ -57,7 +58,6 @@ impl View {
 }
 
 /// Instructions in program order over one shape. Their slots are positions in `views`.
-#[derive(Default)]
 pub(super) struct Batch {
     pub shape: Shape,
     pub code: Vec<Instruction>,
@@ -66,12 +66,46 @@ pub(super) struct Batch {
     /// With the order of the axes in the launch, and how many of them are reduced.
     pub reduction: Option<(Reduction, AxisOrder, usize)>,
     pub operations: usize,
+    /// Why it was closed, once it has been.
+    pub reason: Reason,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        let (shape, code, scalars, views) = Default::default();
+        Self { shape, code, scalars, views, reduction: None, operations: 0, reason: Reason::Flush }
+    }
 }
 
 impl Batch {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.operations == 0
+    }
+
+    /// The number of points.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// The slots that must be stored.
+    pub fn outputs(&self) -> impl Iterator<Item = Slot> {
+        let views = self.views.iter().enumerate();
+        views.filter(|(_, view)| view.written && self.is_held(view)).map(|(slot, _)| slot as Slot)
+    }
+
+    /// The bytes of the elements of a slot.
+    pub fn bytes(&self, slot: Slot) -> usize {
+        let view = &self.views[usize::from(slot)];
+        let extents = self.shape.iter().zip(&view.strides).filter(|(_, stride)| **stride != 0);
+        extents.map(|(extent, _)| extent).product::<usize>() * view.dtype.size()
+    }
+
+    /// Leaves `error` in all that the batch was to write.
+    pub fn fail(&self, error: &Error) {
+        let written = self.views.iter().filter(|view| view.written);
+        written.filter_map(|view| view.storage.as_ref()).for_each(|storage| storage.fail(error));
     }
 
     pub fn clear(&mut self) {

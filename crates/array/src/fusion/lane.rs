@@ -15,6 +15,8 @@ use std::collections::VecDeque;
 const OVERTAKING: usize = 16;
 /// How many of the places at which a batch was full are remembered.
 const CUTS: usize = 64;
+/// The most batches that wait.
+const WINDOW: usize = 8;
 
 /// What arrays keep in their queue.
 pub(crate) struct Lane {
@@ -24,12 +26,13 @@ pub(crate) struct Lane {
 }
 
 struct State {
-    /// A batch that has its reduction. It waits so that temporaries can go, and runs before `open`,
-    /// which meanwhile takes only what finishes the result, such as the division in a mean.
-    sealed: Batch,
+    /// Closed batches, oldest first, of which the first has a reduction. It waits so that
+    /// temporaries can go: for what finishes its result, such as the division in a mean, and if it
+    /// leads a pipeline, for a [`WINDOW`] of batches.
+    waiting: Vec<Batch>,
     open: Batch,
-    /// For an operation that runs alone.
-    spare: Batch,
+    /// Empty batches, kept for their buffers.
+    spares: Vec<Batch>,
     launcher: Launcher,
     /// The bytes that a kernel's arguments may take.
     budget: usize,
@@ -56,9 +59,9 @@ impl Lane {
         } else {
             device.info().max_parameter_size.unwrap_or(1024).min(4096)
         };
-        let (sealed, open, spare, cuts) = Default::default();
+        let (waiting, open, spares, cuts) = Default::default();
         let launcher = Launcher::new(engine::for_queue(queue), on_host);
-        let state = State { sealed, open, spare, launcher, budget, overtaken: 0, trail: 0, cuts };
+        let state = State { waiting, open, spares, launcher, budget, overtaken: 0, trail: 0, cuts };
         Self { fp64: device.has(Aspect::Fp64), on_host, state: Lock::new(state) }
     }
 
@@ -88,7 +91,7 @@ impl Deferred for Lane {
 impl State {
     #[inline]
     fn is_idle(&self) -> bool {
-        self.open.is_empty() && self.sealed.is_empty()
+        self.open.is_empty() && self.waiting.is_empty()
     }
 
     #[inline]
@@ -96,10 +99,41 @@ impl State {
         if self.is_idle() {
             return Ok(());
         }
-        self.overtaken = 0;
-        let first = if self.open.is_empty() { reason } else { Reason::Reduction };
-        self.launcher.close(&mut self.sealed, queue, first)?;
-        self.launcher.close(&mut self.open, queue, reason)
+        if self.waiting.is_empty() {
+            (self.overtaken, self.open.reason) = (0, reason);
+            return self.launcher.close(&mut self.open, queue);
+        }
+        self.seal(reason);
+        self.waiting.last_mut().into_iter().for_each(|last| last.reason = reason);
+        while !self.waiting.is_empty() {
+            self.launch_first(queue)?;
+        }
+        Ok(())
+    }
+
+    /// Has the open batch wait.
+    fn seal(&mut self, reason: Reason) {
+        if !self.open.is_empty() {
+            (self.overtaken, self.open.reason) = (0, reason);
+            let empty = self.spares.pop().unwrap_or_default();
+            self.waiting.push(std::mem::replace(&mut self.open, empty));
+        }
+    }
+
+    /// Launches all but `keep` of the waiting batches, unless they may yet make a pipeline.
+    fn catch_up(&mut self, queue: &Queue, keep: usize) -> Result<()> {
+        while self.waiting.len() > keep
+            && (self.waiting.len() > WINDOW || !self.launcher.leads(&self.waiting[0], queue))
+        {
+            self.launch_first(queue)?;
+        }
+        Ok(())
+    }
+
+    fn launch_first(&mut self, queue: &Queue) -> Result<()> {
+        let outcome = self.launcher.close_first(&mut self.waiting, queue);
+        self.spares.extend(self.waiting.extract_if(.., |batch| batch.is_empty()));
+        outcome
     }
 
     fn submit(&mut self, step: &Step<'_>, size: usize, on_host: bool) -> Result<()> {
@@ -115,18 +149,20 @@ impl State {
                 self.overtaken += 1;
                 return self.run_alone(step, Reason::Small);
             }
-            Some(reason) => self.close(queue, reason)?,
+            Some(reason) if self.waiting.is_empty() => self.close(queue, reason)?,
+            Some(reason) => {
+                self.seal(reason);
+                self.catch_up(queue, 0)?;
+            }
             None => {}
         }
         if on_host && size <= SMALL && self.is_idle() {
             return self.run_alone(step, Reason::Small);
         }
+        self.open.append(step);
         if let Action::Reduce { .. } = step.action {
-            self.launcher.close(&mut self.sealed, queue, Reason::Reduction)?;
-            self.open.append(step);
-            std::mem::swap(&mut self.sealed, &mut self.open);
-        } else {
-            self.open.append(step);
+            self.seal(Reason::Reduction);
+            self.catch_up(queue, 1)?;
         }
         Ok(())
     }
@@ -135,7 +171,7 @@ impl State {
     #[inline]
     fn obstacle(&mut self, step: &Step<'_>, size: usize) -> Option<Reason> {
         if self.open.is_empty() {
-            let result = self.sealed.views.last()?.storage.as_ref()?;
+            let result = self.waiting.last()?.views.last()?.storage.as_ref()?;
             let finishes = |input: &Array| {
                 std::sync::Arc::ptr_eq(&input.storage, result) && input.size() == size
             };
@@ -159,10 +195,9 @@ impl State {
     /// Whether `step` is worth running ahead of the open batch, as when a formula squares a 0-d
     /// coefficient half-way through.
     fn may_overtake(&self, step: &Step<'_>, size: usize) -> bool {
-        self.sealed.is_empty()
-            && self.overtaken < OVERTAKING
-            && size <= self.open.shape.iter().product::<usize>() / OVERTAKING
-            && self.open.commutes_with(step)
+        self.overtaken < OVERTAKING
+            && size <= self.open.size() / OVERTAKING
+            && self.waiting.iter().chain([&self.open]).all(|batch| batch.commutes_with(step))
     }
 
     fn run_alone(&mut self, step: &Step<'_>, reason: Reason) -> Result<()> {
@@ -170,9 +205,11 @@ impl State {
         if !probe::is_on() && self.launcher.apply_now(step, reason)? {
             return Ok(());
         }
-        self.spare.append(step);
-        let outcome = self.launcher.close(&mut self.spare, &step.output.queue, reason);
-        self.spare.clear();
+        let mut alone = Batch { reason, ..self.spares.pop().unwrap_or_default() };
+        alone.append(step);
+        let outcome = self.launcher.close(&mut alone, &step.output.queue);
+        alone.clear();
+        self.spares.push(alone);
         outcome
     }
 }

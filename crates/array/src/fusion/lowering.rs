@@ -1,27 +1,30 @@
 //! From a closed batch to one call of the engine.
 
-use super::batch::{Batch, View};
+use super::batch::Batch;
 use super::step::{Action, Source, Step};
 use super::{Counters, Reason};
 use crate::Array;
 use crate::engine::{Engine, Work, labels};
 use anyq_cpu::Dense;
-use anyq_ir::{AxisOrder, Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
+use anyq_ir::{Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
 use smallvec::SmallVec;
 
 /// On a device that is the host, an operation on up to so many elements runs at once.
 pub(super) const SMALL: usize = 256;
 
+/// The slots of a batch that are stored.
+pub(super) type Outputs = SmallVec<[Slot; 16]>;
+
 /// A queue's engine, with buffers that are kept between launches.
 pub(super) struct Launcher {
     pub engine: Box<dyn Engine>,
     pub counters: Counters,
-    on_host: bool,
-    program: Program,
-    launch: Launch,
+    pub on_host: bool,
+    pub program: Program,
+    pub launch: Launch,
     /// The batch's slot for each slot of the program.
-    slots: Vec<Slot>,
+    pub slots: Vec<Slot>,
 }
 
 impl Launcher {
@@ -30,7 +33,7 @@ impl Launcher {
         Self { engine, counters, on_host, program, launch, slots }
     }
 
-    fn count(&mut self, reason: Reason, stored_bytes: usize) {
+    pub fn count(&mut self, reason: Reason, stored_bytes: usize) {
         self.counters.launches += 1;
         self.counters.closes[reason as usize] += 1;
         self.counters.stored_bytes += stored_bytes as u64;
@@ -74,54 +77,37 @@ impl Launcher {
 
     /// Launches `batch` and empties it. What it was to write carries the error if that fails, but
     /// after an interrupt the batch stays for next time.
-    pub fn close(&mut self, batch: &mut Batch, queue: &Queue, reason: Reason) -> Result<()> {
+    pub fn close(&mut self, batch: &mut Batch, queue: &Queue) -> Result<()> {
         if batch.is_empty() {
             return Ok(());
         }
         let mut refused = Ok(());
-        let outcome = self.launch(batch, queue, reason, &mut refused);
+        let outcome = self.launch(batch, queue, &mut refused);
         if let Err(error) = &outcome {
             // A reduction may have been interrupted between its passes, with updates already made.
             let updates = batch.views.iter().any(|view| view.read && view.written);
             if error.kind() == ErrorKind::Interrupted && !(updates && batch.reduction.is_some()) {
                 return outcome;
             }
-            let written = batch.views.iter().filter(|view| view.written);
-            written
-                .filter_map(|view| view.storage.as_ref())
-                .for_each(|storage| storage.fail(error));
+            batch.fail(error);
         }
         batch.clear();
         outcome.and(refused)
     }
 
     /// A result for which there is no memory is left out, with its error in `refused`.
-    fn launch(
-        &mut self,
-        batch: &Batch,
-        queue: &Queue,
-        reason: Reason,
-        refused: &mut Result<()>,
-    ) -> Result<()> {
-        let mut outputs = SmallVec::<[Slot; 16]>::new();
-        let mut stored_bytes = 0;
-        for (slot, view) in batch.views.iter().enumerate() {
-            let Some(storage) =
-                view.storage.as_ref().filter(|_| view.written && batch.is_held(view))
-            else {
-                continue;
-            };
+    fn launch(&mut self, batch: &Batch, queue: &Queue, refused: &mut Result<()>) -> Result<()> {
+        let (mut outputs, reason) = (Outputs::new(), batch.reason);
+        for slot in batch.outputs() {
+            let Some(storage) = &batch.views[usize::from(slot)].storage else { continue };
             match storage.allocate(queue, self.on_host) {
-                Ok(()) => outputs.push(slot as Slot),
+                Ok(()) => outputs.push(slot),
                 Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
                 Err(error) => {
                     storage.fail(&error);
                     *refused = Err(error);
                 }
             }
-            let extents = batch.shape.iter().zip(&view.strides).filter(|(_, stride)| **stride != 0);
-            stored_bytes +=
-                extents.map(|(extent, _)| extent).product::<usize>() * view.dtype.size();
         }
         if outputs.is_empty() {
             return Ok(());
@@ -134,9 +120,13 @@ impl Launcher {
             storage.prepare(queue, self.on_host)?;
             memory.extend(storage.usm());
         }
-        self.bind(batch, &batch.views[usize::from(outputs[0])]);
-        self.count(reason, stored_bytes);
-        let _label = labels::batch(&self.program, &batch.shape, reason.name());
+        let order = match self.program.reduction {
+            Some(_) => batch.order(),
+            None => memory_order(&batch.views[usize::from(outputs[0])].strides),
+        };
+        self.bind(batch, &order);
+        self.count(reason, outputs.iter().map(|&slot| batch.bytes(slot)).sum());
+        let _label = labels::batch([&self.program], &batch.shape, reason.name());
         if !self.on_host
             && let Some(outcome) = self.as_transfer(queue, &memory)
         {
@@ -147,7 +137,7 @@ impl Launcher {
     }
 
     /// Makes the program that computes `outputs`, without the instructions that they do not need.
-    fn compile(&mut self, batch: &Batch, outputs: &[Slot]) {
+    pub fn compile(&mut self, batch: &Batch, outputs: &[Slot]) {
         let Self { program, launch, slots, .. } = self;
         let reduction = batch.reduction.as_ref().map(|(reduction, ..)| *reduction);
         let reduction = reduction.filter(|reduction| outputs.contains(&reduction.slot));
@@ -205,13 +195,11 @@ impl Launcher {
             reduction.map(|r| Reduction { slot: rename(r.slot), value: new(r.value), ..r });
     }
 
-    /// Describes the iteration space: in the reduction's order, or else in that of `first`.
-    fn bind(&mut self, batch: &Batch, first: &View) {
-        let (order, reduced): (AxisOrder, _) = match &batch.reduction {
-            Some((_, order, reduced)) if self.program.reduction.is_some() => {
-                (order.clone(), *reduced)
-            }
-            _ => (memory_order(&first.strides), 0),
+    /// Describes the iteration space of the program, with the axes in `order`.
+    pub fn bind(&mut self, batch: &Batch, order: &[usize]) {
+        let reduced = match batch.reduction {
+            Some((_, _, reduced)) if self.program.reduction.is_some() => reduced,
+            _ => 0,
         };
         let binding = |&slot: &Slot| {
             let view = &batch.views[usize::from(slot)];

@@ -2,7 +2,9 @@
 //!
 //! Each queue has one open *batch*: elementwise operations over one shape, in program order,
 //! perhaps ended by a reduction. Closing it launches one kernel, which stores only the results that
-//! somebody still holds. The [`Reason`]s say when that happens. Fusion changes no bit of any result.
+//! somebody still holds. The [`Reason`]s say when that happens. A large reduction of rows waits for
+//! the next few batches, and those that work on the same rows are launched with it. Fusion changes
+//! no bit of any result.
 //!
 //! ```
 //! # use anyq_array::{Array, DType, fusion};
@@ -19,6 +21,8 @@
 mod batch;
 mod lane;
 mod lowering;
+mod pipeline;
+mod rows;
 mod step;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! Random programs against a plain model, with every overlap rule and with each taken out.
 
-use crate::{Array, Casting, Index, Op, Order, apply_into};
+use crate::{Array, Axes, Casting, Index, Op, Order, apply_into};
 use anyq_runtime::{Queue, Result, testing};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -14,6 +14,8 @@ pub(crate) enum Rule {
     WriteAfterRead,
     /// Use a temporary if an output overlaps its own input.
     OwnOverlap,
+    /// Keep batches out of a pipeline if one writes in a row what another touches in another.
+    Rows,
 }
 
 thread_local!(static TAKEN_OUT: Cell<Option<Rule>> = const { Cell::new(None) });
@@ -100,7 +102,7 @@ fn agrees(queue: &Queue, seed: u64) -> Result<bool> {
     for _ in 0..12 {
         let (a, b) = (dice.window(&arrays)?, dice.window(&arrays)?);
         let sum: Vec<_> = a.read().iter().zip(b.read()).map(|(a, b)| a.wrapping_add(b)).collect();
-        match dice.roll(5) {
+        match dice.roll(7) {
             0 | 1 => arrays.push(Twin::new(a.0.add(&b.0)?, &sum)),
             2 => {
                 apply_into(Op::Add, &[(&a.0).into(), (&b.0).into()], &a.0, Casting::No)?;
@@ -109,6 +111,15 @@ fn agrees(queue: &Queue, seed: u64) -> Result<bool> {
             3 => {
                 a.0.assign(&b.0)?;
                 a.write(&b.read());
+            }
+            4 | 5 => {
+                let totals = a.0.add(&b.0)?.sum(Axes::from(1).keepdims(true))?;
+                let rows =
+                    sum.chunks(WINDOW).map(|row| row.iter().copied().fold(0, i64::wrapping_add));
+                let spread = rows.flat_map(|total| [total; WINDOW]);
+                let rests: Vec<_> =
+                    a.read().iter().zip(spread).map(|(a, b)| a.wrapping_sub(b)).collect();
+                arrays.push(Twin::new(a.0.subtract(&totals)?, &rests));
             }
             _ => arrays[1] = Twin::new(b.0.copy(Order::C)?, &b.read()),
         }
@@ -133,7 +144,7 @@ fn random_programs_agree_with_the_model() -> Result<()> {
 #[test]
 fn without_any_one_overlap_rule_they_do_not() -> Result<()> {
     for device in testing::devices()?.iter().filter(|device| device.hal().threads().is_some()) {
-        for rule in [Rule::AfterWrite, Rule::WriteAfterRead, Rule::OwnOverlap] {
+        for rule in [Rule::AfterWrite, Rule::WriteAfterRead, Rule::OwnOverlap, Rule::Rows] {
             TAKEN_OUT.set(Some(rule));
             let queue = Queue::new(device)?;
             let outcomes = (0..40).map(|seed| agrees(&queue, seed)).collect::<Result<Vec<_>>>()?;

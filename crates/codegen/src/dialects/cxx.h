@@ -9,6 +9,7 @@ typedef unsigned long long u64;
 #define SHARED __shared__
 #define ALIGNED(bytes) alignas(bytes)
 #define BARRIER __syncthreads()
+#define GLOBAL_BARRIER __syncthreads()
 // Keeps the compiler from putting off each load until its value is needed.
 #define ISSUE_LOADS asm volatile("" ::: "memory")
 #define LID ((int)threadIdx.x)

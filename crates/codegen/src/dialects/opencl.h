@@ -17,6 +17,7 @@ typedef ulong u64;
 #define SHARED __local
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define GLOBAL_BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ISSUE_LOADS
 #define LID ((int)get_local_id(0))
 #define GROUP ((i64)get_group_id(0))

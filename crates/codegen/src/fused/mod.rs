@@ -1,5 +1,6 @@
 //! Runs a [`Program`] as one kernel, and a long reduction's partial results through more.
 
+pub(crate) mod pipeline;
 mod schedule;
 mod source;
 
@@ -22,8 +23,15 @@ enum Operand {
     Results,
 }
 
+impl Operand {
+    /// Whether a kernel takes the slot's address as a parameter `b`.
+    fn is_pointer(self) -> bool {
+        matches!(self, Self::Element(_) | Self::Table)
+    }
+}
+
 /// What a kernel assumes of a slot's stride along its fast dimension.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step {
     Unit,
     Zero,
@@ -31,8 +39,8 @@ enum Step {
 }
 
 /// All that a kernel depends on besides its program and target.
-#[derive(PartialEq)]
-struct Variant {
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
     schedule: Schedule,
     rank: usize,
     kept: usize,
@@ -85,12 +93,14 @@ struct Kernel {
 
 /// What is known of a program, and the kernels that it has needed so far.
 pub(crate) struct Compiled {
+    /// How many programs came before it.
+    number: usize,
     operands: Vec<Operand>,
     kernels: Vec<(Variant, Kernel)>,
 }
 
 impl Compiled {
-    fn new(program: &Program, slots: usize) -> Self {
+    fn new(number: usize, program: &Program, slots: usize) -> Self {
         let uses = |slot: usize| program.slot_dtype(slot as Slot);
         let mut operands: Vec<_> =
             (0..slots).map(|slot| uses(slot).map_or(Operand::Index, Operand::Element)).collect();
@@ -102,7 +112,7 @@ impl Compiled {
         if let Some(reduction) = program.reduction {
             operands[usize::from(reduction.slot)] = Operand::Results;
         }
-        Self { operands, kernels: Vec::new() }
+        Self { number, operands, kernels: Vec::new() }
     }
 
     /// The position of a kernel that can run `launch`, which is built if there is none.
@@ -175,7 +185,8 @@ impl Generator {
     ) -> Result<()> {
         let target = &self.target;
         let Some(compiled) = self.programs.get_mut(program) else {
-            self.programs.insert(program.clone(), Compiled::new(program, launch.bindings.len()));
+            let compiled = Compiled::new(self.programs.len(), program, launch.bindings.len());
+            self.programs.insert(program.clone(), compiled);
             return self.pass(device, program, launch, resumed);
         };
         let inherited = resumed.map(|resumed| resumed.schedule);
@@ -189,7 +200,7 @@ impl Generator {
 
         let mut pointers = SmallVec::<[usize; 16]>::new();
         for (operand, binding) in compiled.operands.iter().zip(&launch.bindings) {
-            if matches!(operand, Operand::Element(_) | Operand::Table) {
+            if operand.is_pointer() {
                 pointers.push(binding.address);
             }
         }
@@ -247,8 +258,9 @@ impl Generator {
         schedule: Schedule,
     ) -> Result<()> {
         let launch = partials(finisher, [2, 2], [0, 0]);
+        let number = self.programs.len();
         let compiled = self.programs.entry(finisher.clone());
-        let compiled = compiled.or_insert_with(|| Compiled::new(finisher, 2));
+        let compiled = compiled.or_insert_with(|| Compiled::new(number, finisher, 2));
         let walk = finisher.reduction.map(|reduction| reduction.walk);
         if schedule == Schedule::Items && walk == Some(Walk::Rows) {
             // Rows that are short enough for one item are never split.

@@ -10,7 +10,7 @@ use anyq_ir::{Binding, Launch, Program, Walk};
 use smallvec::SmallVec;
 
 /// The form of a fused kernel.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Schedule {
     /// A GPU's contiguous map. An item moves several packs of up to 16 bytes.
     Packed,
@@ -112,6 +112,8 @@ pub(super) struct Sizes {
     pub results: usize,
     /// The elements in each result.
     pub count: usize,
+    /// How many of the `results` a group has, in a pipeline.
+    pub share: usize,
     /// How many groups, from the first, may use packs.
     pub packed: usize,
     /// The product of the kept extents but the last.
@@ -171,7 +173,7 @@ impl Sizes {
             }
             Schedule::Lanes => {
                 sizes.split(512 * group);
-                sizes.blocks = results;
+                (sizes.blocks, sizes.across) = (results, 1);
                 results * sizes.splits
             }
             Schedule::Items => {

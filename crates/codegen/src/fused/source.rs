@@ -34,17 +34,57 @@ pub(super) fn build(
     operands: &[Operand],
     variant: &Variant,
 ) -> Result<Kernel> {
-    let unroll = unroll(program, operands, variant.schedule);
-    let (writer, words, body) = (Writer::new(target), Vec::new(), String::new());
-    let mut source = Source { writer, program, operands, variant, unroll, words, body, depth: 1 };
-    source.scalars();
-    match variant.schedule {
-        Schedule::Packed => source.packed(),
-        Schedule::Flat => source.flat(),
-        Schedule::Items => source.items(),
-        Schedule::Tree | Schedule::Lanes => source.tree(),
+    let mut writer = Writer::new(target);
+    let source = Source::new(&mut writer, program, operands, variant, false);
+    let (pointers, unroll, index) = (source.pointers(), source.unroll, source.index_type());
+    let (body, (names, words)): (_, (Vec<_>, Vec<_>)) =
+        (source.body, source.words.into_iter().unzip());
+    let indirect = 8 * (pointers.len() + words.len()) > target.argument_bytes;
+    let mut last = "Words p";
+    if indirect {
+        writer.define("p", "(*words)");
+        last = "GLOBAL const Words *words, u64 unused";
     }
-    source.finish(device)
+    let name = if program.reduction.is_some() { "fused_reduce" } else { "fused_map" };
+    let kernel = if variant.schedule == Schedule::Items { "KERNEL_ANY" } else { "KERNEL(G)" };
+    let (names, pointers) = (names.join(", "), declare(&pointers));
+    let text = format!(
+        "#define N {unroll}\ntypedef $S I;\ntypedef struct {{ u64 {names}; }} Words;\n\n\
+         {kernel} void {name}({pointers}{last}) {{\n{body}}}"
+    );
+    writer.append(&text, index);
+    let id = device.build(target, &writer.finish(), &[name])?;
+    Ok(Kernel { id, unroll, words, indirect })
+}
+
+/// Defines the function `stage` with this `number`, which runs the program on its group's share
+/// of a pipeline. Returns its pointers, the points that an item has in flight, and its words.
+pub(super) fn stage(
+    writer: &mut Writer<'_>,
+    number: usize,
+    program: &Program,
+    operands: &[Operand],
+    variant: &Variant,
+) -> (Vec<Pointer>, usize, Vec<Word>) {
+    let source = Source::new(writer, program, operands, variant, true);
+    let (pointers, unroll, index) = (source.pointers(), source.unroll, source.index_type());
+    let (body, (names, words)): (_, (Vec<_>, Vec<_>)) =
+        (source.body, source.words.into_iter().unzip());
+    let (names, parameters) = (names.join(", "), declare(&pointers));
+    let text = format!(
+        "#define N {unroll}\ntypedef struct {{ u64 {names}; }} Words{number};\n\n\
+         FN void stage{number}({parameters}Words{number} p, LOCAL u64 *room) {{\n    \
+         typedef $S I;\n{body}}}\n#undef N\n#undef COMBINE\n#undef IDENTITY\n#undef BEATS"
+    );
+    writer.append(&text, index);
+    (pointers, unroll, words)
+}
+
+/// The type and the name of a parameter.
+type Pointer = (String, String);
+
+fn declare(pointers: &[Pointer]) -> String {
+    pointers.iter().map(|(kind, name)| format!("{kind}{name}, ")).collect()
 }
 
 /// The points that an item takes at a time: enough to keep 32 bytes of each operand in flight,
@@ -80,18 +120,42 @@ fn weight(op: Op) -> usize {
     }
 }
 
-struct Source<'a> {
-    writer: Writer<'a>,
+struct Source<'a, 't> {
+    writer: &'a mut Writer<'t>,
     program: &'a Program,
     operands: &'a [Operand],
     variant: &'a Variant,
+    /// Whether this is a stage of a pipeline, where a group loops over its share.
+    staged: bool,
     unroll: usize,
     words: Vec<(String, Word)>,
     body: String,
     depth: usize,
 }
 
-impl Source<'_> {
+impl<'a, 't> Source<'a, 't> {
+    /// Writes the body.
+    fn new(
+        writer: &'a mut Writer<'t>,
+        program: &'a Program,
+        operands: &'a [Operand],
+        variant: &'a Variant,
+        staged: bool,
+    ) -> Self {
+        let (unroll, (words, body)) =
+            (unroll(program, operands, variant.schedule), Default::default());
+        let mut source =
+            Self { writer, program, operands, variant, staged, unroll, words, body, depth: 1 };
+        source.scalars();
+        match variant.schedule {
+            Schedule::Packed => source.packed(),
+            Schedule::Flat => source.flat(),
+            Schedule::Items => source.items(),
+            Schedule::Tree | Schedule::Lanes => source.tree(),
+        }
+        source
+    }
+
     fn emit(&mut self, text: &str) {
         self.depth -= usize::from(text.starts_with('}'));
         self.body += &format!("{}{text}\n", "    ".repeat(self.depth));
@@ -284,7 +348,20 @@ impl Source<'_> {
         }
     }
 
+    /// Declares the points or results `from..to` that are the group's in a pipeline.
+    fn share(&mut self) {
+        let (share, results) = (size!(self, share), size!(self, results));
+        emit!(self, "const I from = (I)GROUP * {share}, to = MIN(from + {share}, {results});");
+    }
+
     fn flat(&mut self) {
+        if self.staged {
+            self.share();
+            emit!(self, "#pragma unroll 1");
+            emit!(self, "for (I first = from + LID; first < to; first += G * N) {{");
+            self.points("first + u * G", Some("to"), 0..self.variant.rank);
+            return emit!(self, "}}");
+        }
         emit!(self, "const I first = (I)GROUP * (G * N) + LID, end = {};", size!(self, results));
         self.points("first + u * G", Some("end"), 0..self.variant.rank);
     }
@@ -361,24 +438,34 @@ impl Source<'_> {
         let reduction = self.program.reduction.expect("only reductions have trees");
         let stored = storage(self.program.dtype(reduction.value));
         let is_index = reduction.reducer.is_index();
-        emit!(self, "SHARED {stored} totals[G];");
-        if is_index {
-            emit!(self, "SHARED I bests[G];");
+        if self.staged {
+            emit!(self, "LOCAL {stored} *totals = (LOCAL {stored} *)room;");
+            emit!(self, "LOCAL I *bests = (LOCAL I *)(room + 2 * G);");
+            self.share();
+            emit!(self, "const I split = 0;");
+            emit!(self, "for (I first = from; first < to; first += {}) {{", size!(self, across));
+            emit!(self, "if (first != from) BARRIER;");
+        } else {
+            emit!(self, "SHARED {stored} totals[G];");
+            if is_index {
+                emit!(self, "SHARED I bests[G];");
+            }
+            let (blocks, across) = (size!(self, blocks), size!(self, across));
+            emit!(self, "const I split = (I)GROUP < {blocks} ? 0 : (I)GROUP / {blocks};");
+            emit!(self, "const I first = ((I)GROUP - split * {blocks}) * {across};");
+            emit!(self, "const I to = {};", size!(self, results));
         }
-        emit!(self, "const I blocks = {};", size!(self, blocks));
-        emit!(self, "const I split = (I)GROUP < blocks ? 0 : (I)GROUP / blocks;");
-        emit!(self, "const I block = (I)GROUP - split * blocks;");
         if schedule == Schedule::Lanes {
             emit!(self, "const int lanes = G, lane_shift = 0, lane = LID;");
-            emit!(self, "const I result = block;");
+            emit!(self, "const I result = first;");
         } else {
             let (lanes, lane_shift) = (size!(self, lanes), size!(self, lane_shift));
             emit!(self, "const int lanes = {lanes}, lane_shift = {lane_shift};");
             emit!(self, "const int lane = LID >> lane_shift & (lanes - 1);");
             let (across, shift) = (size!(self, across), size!(self, across_shift));
-            emit!(self, "const I result = block * {across} + (LID >> {shift} & ({across} - 1));");
+            emit!(self, "const I result = first + (LID >> {shift} & ({across} - 1));");
         }
-        emit!(self, "const bool wanted = result < {};", size!(self, results));
+        emit!(self, "const bool wanted = result < to;");
         self.coordinates("result", 0..kept);
         self.begin_reduction(reduction);
         if schedule == Schedule::Lanes {
@@ -400,11 +487,11 @@ impl Source<'_> {
         emit!(self, "if (lane >= step && lane < 2 * step) totals[LID] = total{and_best};");
         emit!(self, "BARRIER;");
         emit!(self, "if (lane < step) {{");
-        emit!(self, "const int from = LID + (step << lane_shift);");
-        emit!(self, "const {stored} other = totals[from];");
+        emit!(self, "const int peer = LID + (step << lane_shift);");
+        emit!(self, "const {stored} other = totals[peer];");
         if is_index {
-            emit!(self, "const bool earlier = bests[from] < best && !BEATS(total, other);");
-            emit!(self, "if (earlier || BEATS(other, total)) total = other, best = bests[from];");
+            emit!(self, "const bool earlier = bests[peer] < best && !BEATS(total, other);");
+            emit!(self, "if (earlier || BEATS(other, total)) total = other, best = bests[peer];");
         } else {
             emit!(self, "total = COMBINE(total, other);");
         }
@@ -414,6 +501,9 @@ impl Source<'_> {
         let place = format!("split * SPLIT_STEP + result * {}", size!(self, result_step));
         self.end_reduction(reduction, &place);
         emit!(self, "}}");
+        if self.staged {
+            emit!(self, "}}");
+        }
     }
 
     /// Declares the elements `start..end` of the item's split, and its running `total`.
@@ -447,39 +537,16 @@ impl Source<'_> {
         emit!(self, "indices[place] = earlier ? {earlier} : best;");
     }
 
-    fn finish(mut self, device: &mut dyn Executor) -> Result<Kernel> {
-        let target = self.writer.target;
-        let mut parameters = Vec::new();
-        for (slot, operand) in self.operands.iter().enumerate() {
-            if matches!(operand, Operand::Element(_) | Operand::Table) {
-                parameters.push(format!("GLOBAL char *b{slot}"));
-            }
-        }
+    /// The parameters before the words.
+    fn pointers(&self) -> Vec<Pointer> {
+        let slots = (0..self.operands.len()).filter(|&slot| self.operands[slot].is_pointer());
+        let mut pointers: Vec<_> = slots.map(|slot| ("char", format!("b{slot}"))).collect();
         if let Some(Reduction { reducer, value, .. }) = self.program.reduction {
-            parameters.push(format!("GLOBAL {} *values", storage(self.program.dtype(value))));
+            pointers.push((storage(self.program.dtype(value)), "values".into()));
             if reducer.is_index() {
-                parameters.extend(["GLOBAL i64 *indices", "GLOBAL i64 *earlier"].map(String::from));
+                pointers.extend([("i64", "indices".into()), ("i64", "earlier".into())]);
             }
         }
-        let indirect = 8 * (parameters.len() + self.words.len()) > target.argument_bytes;
-        let mut last = "Words p";
-        if indirect {
-            self.writer.define("p", "(*words)");
-            last = "GLOBAL const Words *words, u64 unused";
-        }
-        let (names, words): (Vec<_>, Vec<_>) = self.words.into_iter().unzip();
-        let name = if self.program.reduction.is_some() { "fused_reduce" } else { "fused_map" };
-        let kernel =
-            if self.variant.schedule == Schedule::Items { "KERNEL_ANY" } else { "KERNEL(G)" };
-        let index_type = if self.variant.wide { DType::I64 } else { DType::I32 };
-        self.writer.define("N", self.unroll);
-        let (names, parameters, body) = (names.join(", "), parameters.join(", "), self.body);
-        let text = format!(
-            "typedef $S I;\ntypedef struct {{ u64 {names}; }} Words;\n\n\
-             {kernel} void {name}({parameters}, {last}) {{\n{body}}}"
-        );
-        self.writer.append(&text, index_type);
-        let id = device.build(target, &self.writer.finish(), &[name])?;
-        Ok(Kernel { id, unroll: self.unroll, words, indirect })
+        pointers.into_iter().map(|(kind, name)| (format!("GLOBAL {kind} *"), name)).collect()
     }
 }

@@ -6,6 +6,7 @@ use anyq_runtime::Result;
 
 pub enum Job {
     Run(Program, Box<Launch>),
+    Pipeline(Pipeline),
     Scan(Scan),
     Sort(Sort),
     Search(Search),
@@ -30,6 +31,7 @@ impl Job {
     pub fn generate(&self, generator: &mut Generator, device: &mut dyn Executor) -> Result<()> {
         match self {
             Self::Run(program, launch) => generator.run(device, program, launch),
+            Self::Pipeline(pipeline) => generator.pipeline(device, pipeline),
             Self::Scan(scan) => generator.scan(device, scan),
             Self::Sort(sort) => generator.sort(device, sort),
             Self::Search(search) => generator.search(device, search),
@@ -195,6 +197,7 @@ impl Case {
         unsafe {
             match (self.job)(words.as_mut_ptr() as usize) {
                 Job::Run(program, launch) => anyq_cpu::run(&program, &launch, &OneThread).unwrap(),
+                Job::Pipeline(pipeline) => anyq_cpu::pipeline(&pipeline, &OneThread).unwrap(),
                 Job::Scan(scan) => anyq_cpu::scan(&scan, &OneThread).unwrap(),
                 Job::Sort(sort) => anyq_cpu::sort(&sort, &OneThread).unwrap(),
                 Job::Search(search) => anyq_cpu::search(&search, &OneThread),

@@ -2,7 +2,7 @@
 
 use crate::bench::Guise;
 use crate::case::Case;
-use crate::{algorithms, fused, operations};
+use crate::{algorithms, fused, operations, pipelines::pipelines};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_runtime::hal::{Arg, Gemm, NdRange, compile_for};
 use anyq_runtime::{Aspect, DeviceInfo, ErrorKind, Language, Result};
@@ -58,7 +58,7 @@ fn record(target: &Target, cases: impl IntoIterator<Item = Case>) -> Recorder {
 
 fn all_cases(fp64: bool) -> impl Iterator<Item = Case> {
     use algorithms::*;
-    let families = [fused::maps, fused::reductions, scans, sorts, indexings, matmuls];
+    let families = [fused::maps, fused::reductions, pipelines, scans, sorts, indexings, matmuls];
     operations::cases(fp64).chain(families.into_iter().flat_map(|family| family()))
 }
 

@@ -7,3 +7,4 @@ mod case;
 mod compilers;
 mod fused;
 mod operations;
+mod pipelines;

@@ -37,6 +37,8 @@ impl Level {
 pub trait Lane: Copy {
     /// The same in memory, where every pattern of bits is allowed.
     type Stored: Copy;
+    /// Whether loops for it are worth more code.
+    const COMMON: bool = false;
 
     fn load(stored: Self::Stored) -> Self;
 
@@ -58,9 +60,10 @@ impl Lane for bool {
 }
 
 macro_rules! lanes {
-    ($($lane:ty),*) => {$(
+    ($common:literal: $($lane:ty),*) => {$(
         impl Lane for $lane {
             type Stored = Self;
+            const COMMON: bool = $common;
 
             #[inline(always)]
             fn load(stored: Self) -> Self {
@@ -74,7 +77,8 @@ macro_rules! lanes {
         }
     )*};
 }
-lanes!((), i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, Complex32, Complex64);
+lanes!(false: (), i8, i16, i32, i64, u8, u16, u32, u64, f16, Complex32, Complex64);
+lanes!(true: f32, f64);
 
 /// The only value of a closure's type.
 #[inline(always)]
@@ -175,11 +179,31 @@ fn combine<T: Lane, F: Fn(T, T, ()) -> T + Copy>(a: T::Stored, b: T::Stored) -> 
     body::<F>()(T::load(a), T::load(b), ()).store()
 }
 
+/// Combines rows of a length that the compiler knows, and so takes several side by side.
+#[inline(always)]
+fn short_rows<T: Lane, F: Fn(T, T, ()) -> T + Copy, const LEN: usize>(
+    out: &mut [T::Stored],
+    values: &[T::Stored],
+) {
+    for (out, row) in out.iter_mut().zip(values.as_chunks::<LEN>().0) {
+        *out = row[1..].iter().fold(row[0], |total, &value| combine::<T, F>(total, value));
+    }
+}
+
 at_each_level! {
     /// See [`Folds::rows`].
     fn rows[T: Lane, F: Fn(T, T, ()) -> T + Copy]
     (out: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
         let len = if out.len() == 1 { values.len() } else { values.len() / out.len() };
+        if const { T::COMMON } {
+            match len {
+                2 => return short_rows::<T, F, 2>(out, values),
+                3 => return short_rows::<T, F, 3>(out, values),
+                4 => return short_rows::<T, F, 4>(out, values),
+                8 => return short_rows::<T, F, 8>(out, values),
+                _ => {}
+            }
+        }
         for (at, out) in out.iter_mut().enumerate() {
             let row = &values[at * len..][..len];
             let (mut total, mut rest) = (row[0], &row[1..]);
@@ -191,8 +215,8 @@ at_each_level! {
                     }
                 }
                 // Seeing the tree below, the optimiser would split the lanes into short vectors.
- let mut lanes = std::hint::black_box(lanes);
- for half in [8, 4, 2, 1] {
+                let mut lanes = std::hint::black_box(lanes);
+                for half in [8, 4, 2, 1] {
                     for lane in 0..half {
                         lanes[lane] = combine::<T, F>(lanes[lane], lanes[lane + half]);
                     }

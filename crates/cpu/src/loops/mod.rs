@@ -74,6 +74,7 @@ const U64_I64: usize = 15;
 pub struct Table {
     operations: Vec<Row>,
     pub casts: Casts,
+    pub level: Level,
 }
 
 /// The loops for this processor.
@@ -82,7 +83,7 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(Level::detect())
 impl Table {
     /// Loops that may be called if the processor has `level`.
     pub fn new(level: Level) -> Self {
-        Self { operations: operations::rows(level), casts: Casts::new(level) }
+        Self { operations: operations::rows(level), casts: Casts::new(level), level }
     }
 
     /// The loops for these types of the first two operands, or twice that of the only one.

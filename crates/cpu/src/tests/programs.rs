@@ -148,12 +148,18 @@ impl Sample {
         }
     }
 
+    /// Half are long, and of the arithmetic that makes chains.
     fn new(shape: &[usize], rng: &mut Rng) -> Self {
+        use Op::*;
+        let (most, ops, dtypes): (_, &[_], &[_]) = match rng.u8(0..4) {
+            0 => (12, &[Add, Subtract, Multiply, Divide, Square, Negative, Abs, Sqrt], &[F64]),
+            1 => (12, &[Add, Subtract, Divide, Square, Exp], &[F32, F32, F32, F64]),
+            _ => (6, &[Add, Multiply, Divide, Less, Where, Abs, Exp], &Self::DTYPES),
+        };
         let mut sample =
             Self { program: Program::default(), views: vec![], scalars: vec![], registers: vec![] };
-        for _ in 0..rng.usize(1..6) {
-            let ops = [Op::Add, Op::Multiply, Op::Divide, Op::Less, Op::Where, Op::Abs, Op::Exp];
-            let (op, dtype) = (rng.choice(ops).unwrap(), rng.choice(Self::DTYPES).unwrap());
+        for _ in 0..rng.usize(1..most) {
+            let (op, dtype) = (*rng.choice(ops).unwrap(), *rng.choice(dtypes).unwrap());
             let signature = op.resolve(&[Operand::Typed(dtype); 3][..op.arity()], true).unwrap();
             let mut inputs = [0; 3];
             for (input, &dtype) in inputs.iter_mut().zip(signature.inputs()) {

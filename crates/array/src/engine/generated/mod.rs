@@ -2,7 +2,7 @@
 
 use super::{Engine, Work, labels};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
-use anyq_ir::{Compact, Launch, Matmul, Program, Random, Scan, Scatter, Search, Sort};
+use anyq_ir::{Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 
@@ -37,17 +37,22 @@ impl GeneratedEngine {
         Work { queue, memory }: Work<'_>,
         work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
     ) -> Result<()> {
-        let generator = match &mut self.generator {
-            Some(generator) => generator,
-            None => {
-                let device = queue.device();
-                let mut target = Target::new(device.compiler()?.languages[0], device.info())?;
-                target.cpu &= !is_set(AS_GPU);
-                self.generator.insert(Generator::new(target))
-            }
-        };
+        let generator = ready(&mut self.generator, queue)?;
         let (kernels, has_blas) = (&mut self.kernels, &mut self.has_blas);
         work(generator, &mut Call { queue, memory, kernels, has_blas, scratch: Vec::new() })
+    }
+}
+
+/// The generator, which is made if there is none yet.
+fn ready<'a>(generator: &'a mut Option<Generator>, queue: &Queue) -> Result<&'a mut Generator> {
+    match generator {
+        Some(generator) => Ok(generator),
+        None => {
+            let device = queue.device();
+            let mut target = Target::new(device.compiler()?.languages[0], device.info())?;
+            target.cpu &= !is_set(AS_GPU);
+            Ok(generator.insert(Generator::new(target)))
+        }
     }
 }
 
@@ -133,6 +138,16 @@ impl Engine for GeneratedEngine {
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
         // SAFETY: the contracts are the same.
         unsafe { self.submit(work, |generator, work| generator.run(work, program, launch)) }
+    }
+
+    fn longest_row(&mut self, queue: &Queue) -> usize {
+        // Without a compiler, it is the launch that says so.
+        ready(&mut self.generator, queue).map_or(0, |generator| generator.longest_row())
+    }
+
+    unsafe fn pipeline(&mut self, work: Work<'_>, pipeline: &Pipeline) -> Result<()> {
+        // SAFETY: the contracts are the same.
+        unsafe { self.submit(work, |generator, work| generator.pipeline(work, pipeline)) }
     }
 
     fn fourier_rank(&mut self, queue: &Queue) -> Result<usize> {
