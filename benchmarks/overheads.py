@@ -1,98 +1,119 @@
-"""Times the small things, anyq and a peer in the same run: calls, launches, allocations, copies.
+"""Times the small things: calls, launches, allocations, copies and the import."""
 
-python benchmarks/overheads.py [--device FILTER]
-"""
-
-import argparse
 import ctypes
 import importlib
+import importlib.util
+import shutil
 import statistics
-import time
-from collections.abc import Callable
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
 
 import numpy
-from peers import LIBRARIES, usual_peers
+from peers import Library
+from timing import measure, per_call, report
 
 import anyq
-import anyq.memory
-import anyq.program
+import anyq.fusion
 
-Call = Callable[[], object]
-
-
-def per_call(call: Call, wait: Call, repeats: int) -> float:
-    """The median over several rounds of the time of one call, in microseconds."""
-    rounds = []
-    for _ in range(8):
-        start = time.perf_counter()
-        for _ in range(repeats):
-            call()
-        wait()
-        rounds.append((time.perf_counter() - start) / repeats)
-    return statistics.median(rounds[1:]) * 1e6
+SOURCE = "kernel void put(global int *p, int v) { p[get_global_id(0)] = v; }"
+Times = dict[str, float]
 
 
-def report(what: str, times: dict[str, float]) -> None:
-    ours = times.pop("anyq")
-    peers = "".join(f"   {name} {t:.2f} us, ratio {t / ours:.2f}" for name, t in times.items())
-    print(f"{what:28}{ours:10.2f} us{peers}", flush=True)
-
-
-def arrays(name: str, device: anyq.SyclDevice, size: int) -> dict[str, float]:
-    library, queue = LIBRARIES[name](device), anyq.get_device_cached_queue(device)
+def arrays(library: Library, is_gpu: bool) -> Times:
+    size = 32 if is_gpu else 8
     a, kept = library.upload(numpy.ones(size)), []
 
     def wait() -> None:
-        library.wait(kept[-1] if kept else a)
-        queue.wait()
+        library.wait(kept[-1])
         kept.clear()
 
-    # Each sum is kept, so it must be computed. anyq may still fuse several into one launch.
-    times = {f"a + a on {size} elements": per_call(lambda: kept.append(a + a), wait, 2000)}
-    if device.is_gpu:
+    times = {f"a + a on {size} elements, kept": per_call(lambda: kept.append(a + a), wait)}
+    assert library.download(a + a).tolist() == [2] * size
+    if is_gpu:
+        with anyq.fusion.disabled():
+            times["the same, each launched"] = per_call(lambda: kept.append(a + a), wait)
         host = numpy.random.default_rng(0).random(1 << 25)
-        large = library.upload(host)
-        times["256 MiB up"] = per_call(lambda: library.upload(host), wait, 1)
-        times["256 MiB down"] = per_call(lambda: library.download(large), wait, 1)
+        large, _, times["256 MiB up"] = measure(lambda: library.upload(host), library.wait)
+        back, _, times["256 MiB down"] = measure(lambda: library.download(large), len)
+        assert numpy.array_equal(back, host)
     return times
 
 
-def launches(device: anyq.SyclDevice) -> None:
-    queue = anyq.SyclQueue(device)
-    source = "kernel void put(global int *p, int v) { p[get_global_id(0)] = v; }"
-    kernel = anyq.program.create_program_from_source(queue, source).get_sycl_kernel("put")
-    args = [anyq.memory.MemoryUSMDevice(128, queue=queue), ctypes.c_int(1)]
-    launch = {"anyq": per_call(lambda: queue.submit_async(kernel, args, [32]), queue.wait, 2000)}
-    allocate = {
-        "anyq": per_call(lambda: anyq.memory.MemoryUSMDevice(4096, queue=queue), queue.wait, 2000)
+def with_sycl(package: str, device: anyq.SyclDevice) -> Times:
+    """anyq and dpctl have one interface."""
+    parts = ("", ".memory", ".program")
+    sycl, memory, program = (importlib.import_module(package + part) for part in parts)
+    queue = sycl.SyclQueue(device.filter_string)
+    kernel = program.create_program_from_source(queue, SOURCE).get_sycl_kernel("put")
+    args, size = [memory.MemoryUSMDevice(128, queue=queue), ctypes.c_int(7)], [32]
+    times = {
+        "launch": per_call(lambda: queue.submit_async(kernel, args, size), queue.wait),
+        "launch and wait": per_call(lambda: queue.submit(kernel, args, size), int, 500),
+        "allocation": per_call(lambda: memory.MemoryUSMDevice(4096, queue=queue), int),
     }
-    if device.backend == anyq.backend_type.cuda and "cupy" in usual_peers(device):
-        cupy = importlib.import_module("cupy")
-        source = 'extern "C" __global__ void put(int *p, int v) { p[threadIdx.x] = v; }'
-        raw, theirs = cupy.RawKernel(source, "put"), (cupy.empty(32, "i4"), numpy.int32(1))
-        wait = cupy.cuda.get_current_stream().synchronize
-        launch["cupy"] = per_call(lambda: raw((1,), (32,), theirs), wait, 2000)
-        allocate["cupy"] = per_call(lambda: cupy.cuda.alloc(4096), wait, 2000)
-    report("kernel launch", launch)
-    report(
-        "launch and wait", {"anyq": per_call(lambda: queue.submit(kernel, args, [32]), int, 500)}
-    )
-    report("cached allocation", allocate)
+    assert args[0].copy_to_host().view("i4").tolist() == [7] * 32
+    return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Times small calls on anyq and its peers.")
-    parser.add_argument("--device", help="a filter string (default: the best device)")
-    chosen = parser.parse_args().device
-    device = anyq.SyclDevice(chosen) if chosen else anyq.select_default_device()
-    print(f"{device.filter_string}, {device.name}")
-    names = ["anyq", *(peer for peer in usual_peers(device) if peer != "jax")]
-    times = {name: arrays(name, device, 32 if device.is_gpu else 8) for name in names}
-    for what in times["anyq"]:
-        report(what, {name: times[name][what] for name in names})
+def with_pyopencl(device: anyq.SyclDevice) -> Times:
+    cl = importlib.import_module("pyopencl")
+    devices = (it for platform in cl.get_platforms() for it in platform.get_devices())
+    context = cl.Context([next(it for it in devices if it.name.strip() == device.name)])
+    queue, kernel = cl.CommandQueue(context), cl.Program(context, SOURCE).build().put
+    args = queue, (32,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 128), numpy.int32(7)
+    return {
+        "launch": per_call(lambda: kernel(*args), queue.finish),
+        "launch and wait": per_call(lambda: kernel(*args).wait(), int, 500),
+    }
+
+
+def with_cupy() -> Times:
+    cupy = importlib.import_module("cupy")
+    source = 'extern "C" __global__ void put(int *p, int v) { p[threadIdx.x] = v; }'
+    kernel, args = cupy.RawKernel(source, "put"), (cupy.empty(32, "i4"), numpy.int32(7))
+    wait = cupy.cuda.get_current_stream().synchronize
+    return {
+        "launch": per_call(lambda: kernel((1,), (32,), args), wait),
+        "launch and wait": per_call(lambda: (kernel((1,), (32,), args), wait()), int, 500),
+        "allocation": per_call(lambda: cupy.cuda.alloc(4096), int),
+    }
+
+
+def with_c() -> Times:
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder, "launch"), Path(__file__).with_name("launch.cu")
+        subprocess.run(["nvcc", "-O2", "-arch=native", "-o", program, source], check=True)
+        return {"launch": float(subprocess.check_output([program]))}
+
+
+def launches(device: anyq.SyclDevice, libraries: dict[str, Library]) -> dict[str, Times]:
+    times = {"anyq": with_sycl("anyq", device)}
+    if device.backend == anyq.backend_type.cuda:
+        times |= {"cupy": with_cupy()} if "cupy" in libraries else {}
+        times |= {"C": with_c()} if shutil.which("nvcc") else {}
+    elif device.backend == anyq.backend_type.opencl:
+        times |= {"dpctl": with_sycl("dpctl", device)} if "dpnp" in libraries else {}
+        times |= {"pyopencl": with_pyopencl(device)} if importlib.util.find_spec("pyopencl") else {}
+    return times
+
+
+def importing(module: str) -> Times:
+    code = f"import numpy, time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
+    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
+    return {"import after NumPy": statistics.median(runs)}
+
+
+def time_all(device: anyq.SyclDevice, libraries: dict[str, Library]) -> dict[str, Any]:
+    eager = {name: library for name, library in libraries.items() if name != "jax"}
+    tables = [{name: arrays(library, device.is_gpu) for name, library in eager.items()}]
     if device.has_aspect_online_compiler:
-        launches(device)
-
-
-if __name__ == "__main__":
-    main()
+        tables.append(launches(device, libraries))
+    tables.append({n: importing(eager[n].np.__name__) for n in eager if n in ("anyq", "dpnp")})
+    rows = {}
+    for table in tables:
+        for what in table["anyq"]:
+            rows |= report(what, {name: it[what] for name, it in table.items() if what in it})
+    return rows

@@ -1,6 +1,7 @@
 """The libraries that are compared, behind the few calls that a benchmark needs."""
 
 import importlib.util
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy
 
 import anyq
+
+CUDA = 2  # in DLPack
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,12 @@ class Library:
     """Waits until the given result has been computed."""
     prepare: Callable[[Callable[..., Any]], Callable[..., Any]] = lambda function: function
 
+    def adopt(self, other: "Library", array: Any) -> Any:
+        """Another library's array as one of this library's. On a card it stays there."""
+        if self.np.__name__ == "cupy" and array.__dlpack_device__()[0] == CUDA:
+            return self.np.from_dlpack(array).copy()
+        return array if other is self else self.upload(other.download(array))
+
 
 def _queued(np: Any, device: Any) -> Library:
     return Library(
@@ -27,6 +36,7 @@ def _queued(np: Any, device: Any) -> Library:
 
 
 def _jax(device: anyq.SyclDevice) -> Library:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or it takes most of a card
     jax = importlib.import_module("jax")
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")
@@ -56,7 +66,7 @@ def _torch(device: anyq.SyclDevice) -> Library:
 
 LIBRARIES: dict[str, Callable[[anyq.SyclDevice], Library]] = {
     "anyq": lambda device: _queued(importlib.import_module("anyq.numpy"), device),
-    "numpy": lambda _: Library(numpy, numpy.array, numpy.asarray, lambda _: None),
+    "numpy": lambda _: Library(numpy, numpy.asarray, numpy.asarray, lambda _: None),
     "dpnp": lambda device: _queued(importlib.import_module("dpnp"), device.filter_string),
     "jax": _jax,
     "cupy": _cupy,

@@ -16,14 +16,22 @@ class Program:
     run: Callable[..., Any]
     shapes: Shapes
     """The shapes of the inputs, which are drawn from [0.5, 1.5)."""
-    group: str
+    group: str = "core"
+    flops: Callable[[int], float] = lambda _: 0
+    """The arithmetic, for a program that it limits."""
+    tolerance: float = 0
+    """The relative error allowed, where it is more than rounding."""
 
 
 PROGRAMS: dict[str, Program] = {}
 
 
-def program(shapes: Shapes, group: str = "core") -> Callable[[Callable[..., Any]], Any]:
-    return lambda run: PROGRAMS.setdefault(run.__name__, Program(run, shapes, group))
+def program(*details: Any, **more: Any) -> Callable[[Callable[..., Any]], Any]:
+    return lambda run: PROGRAMS.setdefault(run.__name__, Program(run, *details, **more))
+
+
+def names_in(group: str) -> list[str]:
+    return [name for name, program in PROGRAMS.items() if program.group == group]
 
 
 def vectors(count: int) -> Shapes:
@@ -100,9 +108,32 @@ def cumsum(np: Any, x: Any) -> Any:
     return np.cumsum(x, axis=0)
 
 
-@program(lambda n: grid(n // 4) * 2)
+@program(lambda n: grid(n // 4) * 2, flops=lambda n: 2 * math.isqrt(n // 4) ** 3)
 def matmul(np: Any, a: Any, b: Any) -> Any:
     return a @ b
+
+
+@program(vectors(1), "other")
+def sort(np: Any, x: Any) -> Any:
+    return np.sort(x)
+
+
+@program(vectors(2), "other")
+def gather(np: Any, x: Any, where: Any) -> Any:
+    return x[((where - 0.5) * (len(x) * 0.99)).astype("i8")]
+
+
+@program(vectors(1), "other", tolerance=1e-2)
+def monte_carlo(np: Any, like: Any) -> Any:
+    random = np.random.default_rng(0)
+    x, y = (random.random(len(like), dtype=like.dtype) for _ in range(2))
+    return 4 * np.mean(x * x + y * y < 1)
+
+
+@program(lambda n: [(n // 512, 512), (512,)], "other")
+def layer_norm(np: Any, x: Any, gain: Any) -> Any:
+    centred = x - np.mean(x, axis=1, keepdims=True)
+    return centred / np.sqrt(np.mean(centred**2, axis=1, keepdims=True) + 1e-5) * gain
 
 
 @program(lambda n: [(n // 4096, 4096)], "dense")

@@ -1,0 +1,31 @@
+// Prints the seconds that C takes to launch a kernel and record an event after it.
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+__global__ void put(int *p, int v) { p[threadIdx.x] = v; }
+
+int main() {
+    constexpr int rounds = 21, repeats = 2000;
+    int *memory, last = 0;
+    cudaStream_t stream;
+    cudaEvent_t event;
+    cudaMalloc(&memory, 128);
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    double seconds[rounds];
+    for (double &round : seconds) {
+        const auto start = std::chrono::steady_clock::now();
+        for (int turn = 1; turn <= repeats; turn++) {
+            put<<<1, 32, 0, stream>>>(memory, turn);
+            cudaEventRecord(event, stream);
+        }
+        cudaStreamSynchronize(stream);
+        round = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    cudaMemcpy(&last, memory, sizeof last, cudaMemcpyDeviceToHost);
+    std::sort(seconds, seconds + rounds);
+    std::printf("%g\n", seconds[rounds / 2] / repeats);
+    return last != repeats;
+}
