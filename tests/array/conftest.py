@@ -1,6 +1,7 @@
 """Fixtures that run the same code under NumPy and under anyq.numpy, and compare."""
 
 import ast
+import os
 import warnings
 
 import numpy
@@ -15,6 +16,13 @@ def np(queue):
     """`anyq.numpy`, with each device under test as the current one."""
     with anyq.device_context(queue):
         yield anyq.numpy
+
+
+@pytest.fixture
+def many_kernels(device):
+    """For tests that build hundreds of kernels, which takes a CPU's OpenCL driver minutes."""
+    if device.is_cpu and device.backend.name == "opencl" and not os.environ.get("ANYQ_TEST_ALL"):
+        pytest.skip(f"{device.filter_string} compiles slowly: set ANYQ_TEST_ALL")
 
 
 def operands():

@@ -34,6 +34,7 @@ def evaluate(source, module, backend):
         return eval(f"[{source}]", {"da": da, "np": module, "numpy": numpy, **names})
 
 
+@pytest.mark.usefixtures("many_kernels")
 @pytest.mark.parametrize(
     "source",
     [

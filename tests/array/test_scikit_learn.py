@@ -16,7 +16,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA  # n
 from sklearn.linear_model import Ridge  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 
-pytestmark = pytest.mark.needs("fp64")
+pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("many_kernels")]
 
 WINE = datasets.load_wine(return_X_y=True)
 DIABETES = datasets.load_diabetes(return_X_y=True)

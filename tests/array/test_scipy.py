@@ -6,7 +6,7 @@ import scipy
 
 import anyq.numpy as xp
 
-pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np")]
+pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np", "many_kernels")]
 
 RNG = numpy.random.default_rng(0)
 OPERANDS = {
