@@ -41,8 +41,10 @@ def time_one(program: Program, libraries: dict[str, Library], size: int, dtype: 
         call = functools.partial(function, *arrays)
         result, row["first"][peer], row["warm"][peer] = measure(call, library.wait)
         got = judge.adopt(library, result)
-        expected = got if expected is None else expected
-        check(f"{program.run.__name__} on {peer}", judge.np, got, expected, limit)
+        if expected is None:
+            expected = got
+        else:
+            check(f"{program.run.__name__} on {peer}", judge.np, got, expected, limit)
         row["bytes"] = got.nbytes + sum(x.nbytes for x in inputs)
     return row
 

@@ -101,7 +101,7 @@ def launches(device: anyq.SyclDevice, libraries: dict[str, Library]) -> dict[str
 
 
 def importing(module: str) -> Times:
-    code = f"import numpy, time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
+    code = f"import numpy, timeit; print(timeit.timeit('import {module}', number=1))"
     runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
     return {"import after NumPy": statistics.median(runs)}
 
