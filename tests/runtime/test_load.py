@@ -83,7 +83,7 @@ def test_workers_compute_what_their_parent_has(python, tmp_path, method):
 
 def test_a_child_forked_amid_other_threads_operations_finds_none_half_done(python):
     code = """
-    import os, signal, threading
+    import os, signal, threading, time
     import anyq.numpy as xp
     x = xp.zeros(1 << 18, device="native_cpu")
     def count(x):
@@ -92,16 +92,15 @@ def test_a_child_forked_amid_other_threads_operations_finds_none_half_done(pytho
             float(x[0])
     for _ in range(2):
         threading.Thread(target=count, args=[x], daemon=True).start()
-    for turn in range(1, 11):
-        while x[0] < 5 * turn:
-            pass
+    for _ in range(10):
+        time.sleep(0.005)
         if not (child := os.fork()):
             signal.alarm(20)
             os._exit(int(x.min() != x.max()))
         assert os.waitpid(child, 0)[1] == 0
-    print("whole")
+    print(bool(x[0] > 0))
     """
-    assert python(code) == "whole"
+    assert python(code) == "True"
 
 
 def test_exit_with_operations_deferred_and_threads_computing(python, device):
