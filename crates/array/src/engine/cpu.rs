@@ -59,8 +59,9 @@ fn compute_in_room(
     steps: usize,
     job: impl Fn(&Pool<'_>) -> Result<(), OutOfMemory>,
 ) -> Result<()> {
-    let attempt = || compute(work, steps, &job)?.map_err(|OutOfMemory(bytes)| no_room(bytes));
-    work.queue.stream().with_room(attempt)
+    compute(work, steps, |pool| {
+        work.queue.stream().with_room(|| job(pool).map_err(|OutOfMemory(bytes)| no_room(bytes)))
+    })?
 }
 
 /// The most that the tables of a Fourier transform take, with the scratch of so many `tasks`.
