@@ -27,8 +27,8 @@ pub(crate) unsafe fn on_device(
     let workspace = stream.allocate(bytes, UsmKind::Device)?;
     let owned = memory.iter().copied().chain([&workspace]);
     let _label = labels::primitive(job);
-    // SAFETY: the caller's contract, and the submission owns the workspace too.
     blocking(|| {
+        // SAFETY: the caller's contract, and the submission owns the workspace too.
         stream.submit_work("solver", owned, |commands| unsafe {
             solver(commands)?.run(job, workspace.as_ptr() as usize)
         })
