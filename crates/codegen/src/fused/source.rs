@@ -510,8 +510,15 @@ impl<'a, 't> Source<'a, 't> {
     fn begin_reduction(&mut self, Reduction { reducer, value, .. }: Reduction) {
         let dtype = self.program.dtype(value);
         self.writer.reducer(reducer, dtype);
-        let (chunk, count) = (size!(self, chunk), size!(self, count));
-        emit!(self, "const I start = split * {chunk}, end = MIN(start + {chunk}, {count});");
+        let count = size!(self, count);
+        if self.staged {
+            // A stage is never split. It must not take the lesser of two bare words either: for
+            // that, NVIDIA's assembler 13 leaves half of the result's register unset on sm_90.
+            emit!(self, "const I start = 0, end = {count};");
+        } else {
+            let chunk = size!(self, chunk);
+            emit!(self, "const I start = split * {chunk}, end = MIN(start + {chunk}, {count});");
+        }
         emit!(self, "{} total = IDENTITY;", storage(dtype));
         if reducer.is_index() {
             let order = if reducer == Reducer::ArgMin { Op::Less } else { Op::Greater };
