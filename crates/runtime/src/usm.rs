@@ -39,8 +39,14 @@ struct Allocation {
 }
 
 enum Source {
-    Pool { address: usize, capacity: usize, exposed: AtomicBool },
+    Pool {
+        address: usize,
+        capacity: usize,
+        exposed: AtomicBool,
+    },
     Foreign(Option<Owner>),
+    /// Our own memory, adopted again. Its work is recorded in the original.
+    Alias(Arc<Allocation>, Option<Owner>),
 }
 
 /// The allocations whose addresses have been handed out, by address.
@@ -89,7 +95,11 @@ impl Usm {
         kind: UsmKind,
         owner: Owner,
     ) -> Self {
-        let source = Source::Foreign(Some(owner));
+        let is_same = |own: &Self| own.len >= len.max(1) && own.context() == queue.context();
+        let source = match Self::containing(pointer).filter(is_same) {
+            Some(own) => Source::Alias(own.allocation, Some(owner)),
+            None => Source::Foreign(Some(owner)),
+        };
         Self::new(queue, pointer.expose_provenance(), len, kind, source, Tickets::new())
     }
 
@@ -185,23 +195,29 @@ impl Usm {
         Ok(Self { allocation: self.allocation.clone(), address: self.address + offset, len })
     }
 
+    /// The allocation that has the tickets of this memory.
+    #[inline]
+    fn tracked(&self) -> &Allocation {
+        if let Source::Alias(own, _) = &self.allocation.source { own } else { &self.allocation }
+    }
+
     /// Waits for all submitted work that uses any part of the allocation, and reports its failure.
     #[inline]
     pub fn wait(&self) -> Result<()> {
-        if !self.allocation.queued.load(Relaxed) {
+        if !self.tracked().queued.load(Relaxed) {
             return self.context().origin().check();
         }
-        let tickets = self.allocation.tickets.lock().clone();
+        let tickets = self.tracked().tickets.lock().clone();
         tickets.iter().try_for_each(|ticket| ticket.timeline.wait(ticket.number))
     }
 
     /// The unfinished work on this memory in other timelines than `own`.
     #[inline]
     pub(crate) fn pending_elsewhere(&self, own: &Arc<Timeline>) -> Tickets {
-        if !self.allocation.queued.load(Relaxed) {
+        if !self.tracked().queued.load(Relaxed) {
             return Tickets::new();
         }
-        let tickets = self.allocation.tickets.lock();
+        let tickets = self.tracked().tickets.lock();
         tickets
             .iter()
             .filter(|ticket| !ticket.is_on(own) && !ticket.has_passed())
@@ -211,8 +227,8 @@ impl Usm {
 
     /// Records that submission `number` of `timeline` uses this memory.
     pub(crate) fn used_by(&self, timeline: &Arc<Timeline>, number: u64) {
-        let mut tickets = self.allocation.tickets.lock();
-        self.allocation.queued.store(true, Relaxed);
+        let mut tickets = self.tracked().tickets.lock();
+        self.tracked().queued.store(true, Relaxed);
         match tickets.iter_mut().find(|ticket| ticket.is_on(timeline)) {
             Some(ticket) => ticket.number = number,
             None => {
@@ -226,7 +242,10 @@ impl Usm {
 impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
-        let tickets = std::mem::take(self.tickets.get_mut());
+        let tickets = match &self.source {
+            Source::Alias(own, _) => own.tickets.lock().clone(),
+            _ => std::mem::take(self.tickets.get_mut()),
+        };
         match &mut self.source {
             Source::Pool { address, capacity, exposed } => {
                 if *exposed.get_mut() {
@@ -237,7 +256,7 @@ impl Drop for Allocation {
                     self.context.pool(self.device, self.kind).release(block);
                 }
             }
-            Source::Foreign(owner) => {
+            Source::Foreign(owner) | Source::Alias(_, owner) => {
                 let Some(owner) = owner.take() else { return };
                 for ticket in tickets.iter().filter(|ticket| !ticket.has_passed()) {
                     ticket.timeline.keep(owner.clone());

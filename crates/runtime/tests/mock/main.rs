@@ -83,6 +83,20 @@ fn foreign_memory_is_released_after_its_work() -> Result<()> {
 }
 
 #[test]
+fn work_on_memory_that_is_adopted_again_is_the_originals() -> Result<()> {
+    let (_, queue) = setup();
+    let (original, other) = (filled(&queue, 16, 0)?, sibling(&queue)?);
+    queue.wait()?;
+    // SAFETY: `original` outlives all use.
+    let again =
+        unsafe { Usm::from_raw(&other, original.expose(), 16, UsmKind::Device, Arc::new(())) };
+    other.fill(&again, &[1], &[])?;
+    queue.stream().after(&original)?;
+    assert_eq!(contents(&queue, &original)?, [1; 16]);
+    Ok(())
+}
+
+#[test]
 fn work_goes_on_after_its_queue_is_dropped() -> Result<()> {
     let (_, queue) = setup();
     let memory = filled(&sibling(&queue)?, 8, 7)?;
