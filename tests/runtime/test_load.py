@@ -161,7 +161,7 @@ def test_running_out_of_memory_is_an_error_that_the_program_survives(python):
     ramp, square = xp.arange(1_000_003.0), xp.eye(1000)
     float(ramp[-1] + square[0, 0])
     ramp.sycl_context.trim_memory()
-    limit = status("VmData") + (40 << 20)
+    limit = status("VmData") + (45 << 20)
     resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
     def refused(work):
@@ -177,11 +177,11 @@ def test_running_out_of_memory_is_an_error_that_the_program_survives(python):
     kept = []
     def hoard():
         for value in range(100):
-            kept.append(xp.full(1 << 17, value))
+            kept.append(xp.full(1 << 20, value))
             kept[-1][0].item()
     assert refused(hoard)
-    assert [int(array[-1]) for array in kept[:8]] == list(range(8))
-    # What this frees is cached, and all of it is needed again in other sizes.
+    assert [int(array[-1]) for array in kept[:3]] == [0, 1, 2]
+    # What this frees is cached, and the sort needs it back for its working memory.
     kept.clear()
     print(int(xp.sort(ramp[::-1])[7]))
     """

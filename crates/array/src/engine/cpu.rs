@@ -73,10 +73,9 @@ fn fourier_bytes(len: usize, double: bool, tasks: usize) -> usize {
         }
         rest
     };
-    // A large prime factor calls for a convolution of two to four times the length.
-    let is_smooth = [2, 3, 5, 7].into_iter().fold(len, without) == 1;
-    let rows = if is_smooth { 2 + tasks } else { 9 + 7 * tasks };
-    len.saturating_mul(rows * if double { 16 } else { 8 })
+    // What is left of the length may be done by a convolution up to four times as long.
+    let rough = [2, 3, 5, 7, 11].into_iter().fold(len, without);
+    ((2 + tasks) * len + (7 + 6 * tasks) * rough) * if double { 16 } else { 8 }
 }
 
 impl Engine for CpuEngine {
