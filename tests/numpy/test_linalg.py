@@ -94,7 +94,8 @@ def matrices(kind, shape, dtype):
 
 
 def assert_near(actual, expected):
-    tolerance = 500 * numpy.finfo(actual.dtype).eps * abs(expected).max()
+    roundings = max(500, 10 * actual.shape[-1])
+    tolerance = roundings * numpy.finfo(actual.dtype).eps * abs(expected).max()
     expected = numpy.broadcast_to(expected, actual.shape)
     numpy.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
 
@@ -146,6 +147,7 @@ def test_factors_multiply_back(place, kind, shape, dtype):
             w, v = map(xp.asnumpy, function(xp.asarray(matrix)))
             assert_near(numpy.linalg.norm(v, axis=-2), numpy.ones(1))
             assert_near(matrix @ v - v * w[..., None, :] + matrix, matrix)
+        assert_orthonormal(v)
 
 
 SYSTEMS = [((150, 150), "f8"), ((3, 9, 9), "c8"), ((5, 40, 40), "c16"), ((17_000, 2, 2), "f4")]

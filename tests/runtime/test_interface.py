@@ -65,9 +65,10 @@ def test_examples_in_docstrings(name):
     assert failed == 0 < attempted
 
 
+ROOT = Path(__file__).parents[2]
 EXAMPLES = {
     page.name: "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
-    for page in (Path(__file__).parents[2] / "docs").glob("*.md")
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
 
 

@@ -105,13 +105,13 @@ def test_a_child_forked_amid_other_threads_operations_finds_none_half_done(pytho
 
 def test_exit_with_operations_deferred_and_threads_computing(python, device):
     code = f"""
-    import threading
+    import itertools, threading
     import anyq.numpy as xp
     x = xp.ones(1 << 18, dtype="f4", device={device.filter_string!r})
     started = threading.Semaphore(0)
     def forever():
-        while True:
-            float((x * 2).sum())
+        for depth in itertools.cycle(range(1, 50)):  # Each is another kernel to compile.
+            float(sum([x] * depth).sum())
             started.release()
     for _ in range(2):
         threading.Thread(target=forever, daemon=True).start()
@@ -120,6 +120,21 @@ def test_exit_with_operations_deferred_and_threads_computing(python, device):
     print("done")
     """
     assert python(code) == "done"
+
+
+def test_an_exit_handler_may_wait_for_a_thread_that_computes(python):
+    code = """
+    import atexit, threading
+    go = threading.Event()
+    def compute():
+        go.wait()
+        print(sum(int(xp.ones(2, device="native_cpu").sum()) for _ in range(500)))
+    thread = threading.Thread(target=compute, daemon=True)
+    atexit.register(lambda: (go.set(), thread.join()))  # It runs after anyq's.
+    import anyq.numpy as xp
+    thread.start()
+    """
+    assert python(code) == "1000"
 
 
 @on_linux

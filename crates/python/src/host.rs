@@ -44,7 +44,8 @@ fn after_fork_in_child() {
 fn finish_work(py: Python<'_>) -> PyResult<()> {
     let cause = py.import("sys")?.getattr_opt("last_value")?;
     // Python then ends itself by the signal, and no driver's exit handler runs.
-    if !cause.is_some_and(|cause| cause.is_exact_instance_of::<PyKeyboardInterrupt>()) {
+    let stopped = cause.is_some_and(|cause| cause.is_exact_instance_of::<PyKeyboardInterrupt>());
+    if !stopped && host::before_exit().is_ok() {
         host::finish_work();
     }
     take_interrupt().map_or(Ok(()), Err)

@@ -3,7 +3,7 @@
 
 pub use crate::exit::finish_work;
 use crate::pause::{Away, give_way};
-pub use crate::pause::{after_fork, before_fork};
+pub use crate::pause::{after_fork, before_exit, before_fork};
 use crate::{Owner, Result, bail};
 use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};

@@ -1,5 +1,6 @@
 //! Keeps the host language's other threads out of anyq while one of them forks. The child has only
 //! that thread, so a lock that another held would stay shut there, over work that is half done.
+//! An exit needs the same, and counts as a fork that does not end.
 //!
 //! The host's global lock does most of this, and orders every access here: while the forking thread
 //! has it, the others can be inside anyq only within [`blocking`](crate::blocking).
@@ -7,7 +8,7 @@
 use crate::Result;
 use crate::host::{Hooks, check_interrupt, holds_lock, hooks};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 /// The host's threads that are within `blocking`.
@@ -15,6 +16,8 @@ static AWAY: AtomicU32 = AtomicU32::new(0);
 /// The forks under way, and those of them that are still waiting for such threads.
 static FORKS: AtomicU32 = AtomicU32::new(0);
 static WAITING: AtomicU32 = AtomicU32::new(0);
+/// Whether one of the forks is an exit.
+static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// How many naps a thread gives a fork that no longer waits for anyq. The fork may be waiting for
 /// some other library's lock that this thread holds.
@@ -57,6 +60,10 @@ pub(crate) fn give_way() {
             nap(hooks);
             naps += u32::from(WAITING.load(Relaxed) == 0);
         }
+        // The host would have stopped this thread by now, so one of its exit handlers needs it.
+        if naps == PATIENCE && EXITING.swap(false, Relaxed) {
+            FORKS.fetch_sub(1, Relaxed);
+        }
     }
     if FORKS.load(Relaxed) > 0 {
         stand_by();
@@ -89,6 +96,12 @@ pub fn before_fork() -> Result<()> {
     outcome
 }
 
+/// As [`before_fork`], for a host that is about to stop its threads and exit. A thread that was
+/// inside a driver or a compiler would crash when their exit handlers ran.
+pub fn before_exit() -> Result<()> {
+    before_fork().inspect(|()| EXITING.store(true, Relaxed)).inspect_err(|_| after_fork(false))
+}
+
 /// Ends [`before_fork`], in the parent or in the child.
 pub fn after_fork(in_child: bool) {
     // A program that embeds the host may announce only the child.
@@ -97,6 +110,7 @@ pub fn after_fork(in_child: bool) {
         AWAY.store((DEPTH.get() > 0).into(), Relaxed);
         FORKS.store(0, Relaxed);
         WAITING.store(0, Relaxed);
+        EXITING.store(false, Relaxed);
     } else {
         FORKS.update(Relaxed, Relaxed, |forks| forks.saturating_sub(1));
     }

@@ -130,8 +130,23 @@ fn hermitian(stack: &Stack<'_>, triangle: Triangle, vectors: bool) -> Result<(Ar
 /// The real eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as columns.
 pub fn eigh(a: &Array, triangle: Triangle) -> Result<(Array, Array)> {
     let stack = Stack::square(a, None)?;
-    let (values, vectors) = hermitian(&stack, triangle, true)?;
-    Ok((values, stack.result(&vectors)?))
+    let (values, columns) = hermitian(&stack, triangle, true)?;
+    let vectors = stack.result(&columns)?;
+    // cuSOLVER's reflectors underflow on some matrices of low rank. The vectors of the null space
+    // still span it, but are not orthonormal.
+    if stack.vendor && !have_unit_length(&columns)? {
+        return Ok((values, qr(&vectors, Basis::Reduced)?.0));
+    }
+    Ok((values, vectors))
+}
+
+/// Whether every vector along the last axis has the length 1, but for rounding.
+fn have_unit_length(vectors: &Array) -> Result<bool> {
+    let [_, length] = matrix_shape(vectors)?;
+    let epsilon = FloatInfo::of(vectors.dtype).map_or(0.0, |info| info.eps);
+    let tolerance = 32.0 * (length as f64).sqrt() * epsilon;
+    let error = vectors.abs()?.square()?.sum(-1)?.subtract(1)?.abs()?;
+    Ok(!any(&error.greater(tolerance)?)?)
 }
 
 /// The eigenvalues of [`eigh`] alone.

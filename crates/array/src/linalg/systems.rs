@@ -3,7 +3,7 @@
 use super::stack::{Stack, any, matrix_shape, order};
 use crate::axes::tuple;
 use crate::{Array, DType, Order, broadcast_shapes};
-use anyq_runtime::hal::Routine;
+use anyq_runtime::hal::{Factorisation, Routine};
 use anyq_runtime::{Result, bail};
 
 /// A factorised stack, as the routines have it.
@@ -86,8 +86,12 @@ pub fn inv(a: &Array) -> Result<Array> {
 /// each row `i` in turn has changed places with row `pivots[i]`. A singular matrix is allowed.
 pub fn lu_factor(a: &Array) -> Result<(Array, Array)> {
     let stack = Stack::new(a, None)?;
-    let Lu { factors, pivots, .. } = factorise(&stack)?;
-    Ok((stack.result(&factors)?, pivots.subtract(1)?))
+    let mut lu = factorise(&stack)?;
+    // cuBLAS's routine for stacks gives wrong factors after a zero pivot.
+    if stack.vendor && stack.count() > Factorisation::FEW && any(&lu.statuses)? {
+        lu = factorise(&Stack { vendor: false, ..stack.clone() })?;
+    }
+    Ok((stack.result(&lu.factors)?, lu.pivots.subtract(1)?))
 }
 
 /// Which matrix [`lu_solve`] solves with.
