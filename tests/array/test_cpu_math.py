@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 DTYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
 UFUNCS = sorted(
     name
-    for name, ufunc in vars(np).items()
+    for name, ufunc in list(vars(np).items())
     if isinstance(ufunc, np.ufunc)
     and ufunc.nout == 1
     and not ufunc.signature

@@ -6,7 +6,7 @@
 //! let report = startup::initialize(Selector::Cpu)?;
 //! println!("{report}");
 //! assert_eq!(startup::queue()?, report.queue);
-//! # anyq_runtime::Result::Ok(())
+//! # Ok::<(), anyq_runtime::Error>(())
 //! ```
 
 use crate::{Array, Casting, DType, Op, apply_into};

@@ -108,7 +108,9 @@ impl ThreadPool {
             if start.elapsed() < SPIN { std::thread::yield_now() } else { std::thread::park() }
         }
         let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     /// Runs `work` so that the `rayon` calls in it use this pool.

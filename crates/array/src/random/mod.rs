@@ -12,7 +12,7 @@
 //! assert_eq!(rng.random(&[1], DType::F64)?.to_vec::<f64>()?, [0.7739560485559633]);
 //! let heights = rng.normal(170.0, 8.0, &[100_000])?;
 //! assert!((heights.mean(..)?.to_vec::<f64>()?[0] - 170.0).abs() < 0.2);
-//! # anyq_runtime::Result::Ok(())
+//! # Ok::<(), anyq_runtime::Error>(())
 //! ```
 
 mod choosing;

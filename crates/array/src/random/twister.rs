@@ -25,7 +25,7 @@ pub struct TwisterState {
 /// // What `numpy.random.RandomState(0).random_sample()` gives.
 /// let first = Twister::new(0).random(&[], DType::F64, &queue)?;
 /// assert_eq!(first.to_vec::<f64>()?, [0.5488135039273248]);
-/// # anyq_runtime::Result::Ok(())
+/// # Ok::<(), anyq_runtime::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Twister {

@@ -112,7 +112,7 @@ impl Answers {
             // Unified memory gives the device the host's pointers.
             address_bits: usize::BITS,
             max_compute_units: self.units(),
-            max_clock_frequency: Some(device.coreClockRate).filter(|&clock| clock != 0),
+            max_clock_frequency: Some(device.coreClockRate),
             max_work_group_size: compute.maxTotalGroupSize as usize,
             max_work_item_sizes: [
                 compute.maxGroupSizeX,

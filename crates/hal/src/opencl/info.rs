@@ -209,7 +209,7 @@ impl Properties {
             is_available: self.flag(cl::AVAILABLE),
             address_bits: self.number(cl::ADDRESS_BITS),
             max_compute_units: self.number(cl::MAX_COMPUTE_UNITS),
-            max_clock_frequency: self.get(cl::MAX_CLOCK_FREQUENCY).filter(|&clock| clock != 0),
+            max_clock_frequency: self.get(cl::MAX_CLOCK_FREQUENCY),
             max_work_group_size: self.number(cl::MAX_WORK_GROUP_SIZE),
             max_work_item_sizes: std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)),
             max_num_sub_groups: self.get(cl::MAX_NUM_SUB_GROUPS).filter(|&count| count != 0),
