@@ -1,4 +1,4 @@
-// Prints the seconds that C takes to launch a kernel and record an event after it.
+// Prints the seconds that C takes to launch a kernel, and to launch one and record an event.
 
 #include <algorithm>
 #include <chrono>
@@ -14,18 +14,20 @@ int main() {
     cudaMalloc(&memory, 128);
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
-    double seconds[rounds];
-    for (double &round : seconds) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int turn = 1; turn <= repeats; turn++) {
-            put<<<1, 32, 0, stream>>>(memory, turn);
-            cudaEventRecord(event, stream);
+    for (const bool with_event : {false, true}) {
+        double seconds[rounds];
+        for (double &round : seconds) {
+            const auto start = std::chrono::steady_clock::now();
+            for (int turn = 1; turn <= repeats; turn++) {
+                put<<<1, 32, 0, stream>>>(memory, turn);
+                if (with_event) cudaEventRecord(event, stream);
+            }
+            cudaStreamSynchronize(stream);
+            round = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         }
-        cudaStreamSynchronize(stream);
-        round = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        std::sort(seconds, seconds + rounds);
+        std::printf("%g\n", seconds[rounds / 2] / repeats);
     }
     cudaMemcpy(&last, memory, sizeof last, cudaMemcpyDeviceToHost);
-    std::sort(seconds, seconds + rounds);
-    std::printf("%g\n", seconds[rounds / 2] / repeats);
     return last != repeats;
 }

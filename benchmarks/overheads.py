@@ -1,5 +1,6 @@
 """Times the small things: calls, launches, allocations, copies and the import."""
 
+import collections
 import ctypes
 import importlib
 import importlib.util
@@ -49,8 +50,12 @@ def with_sycl(package: str, device: anyq.SyclDevice) -> Times:
     queue = sycl.SyclQueue(device.filter_string)
     kernel = program.create_program_from_source(queue, SOURCE).get_sycl_kernel("put")
     args, size = [memory.MemoryUSMDevice(128, queue=queue), ctypes.c_int(7)], [32]
+    latest = collections.deque(maxlen=1)
     times = {
         "launch": per_call(lambda: queue.submit_async(kernel, args, size), queue.wait),
+        "launch, event kept": per_call(
+            lambda: latest.append(queue.submit_async(kernel, args, size)), queue.wait
+        ),
         "launch and wait": per_call(lambda: queue.submit(kernel, args, size), int, 500),
         "allocation": per_call(lambda: memory.MemoryUSMDevice(4096, queue=queue), int),
     }
@@ -86,7 +91,8 @@ def with_c() -> Times:
     with tempfile.TemporaryDirectory() as folder:
         program, source = Path(folder, "launch"), Path(__file__).with_name("launch.cu")
         subprocess.run(["nvcc", "-O2", "-arch=native", "-o", program, source], check=True)
-        return {"launch": float(subprocess.check_output([program]))}
+        alone, with_event = map(float, subprocess.check_output([program]).split())
+        return {"launch": alone, "launch, event kept": with_event}
 
 
 def launches(device: anyq.SyclDevice, libraries: dict[str, Library]) -> dict[str, Times]:

@@ -223,6 +223,11 @@ pub trait Queue: Any + Send {
     /// This is frequent: pool what it needs.
     fn mark(&mut self) -> Result<Arc<dyn Marker>>;
 
+    /// Whether commands start with no [`mark`](Queue::mark) after them, so that one can be put off.
+    fn starts_unmarked(&self) -> bool {
+        false
+    }
+
     /// Makes this a profiling queue or an ordinary one, for later commands and markers, on a device
     /// with [`Aspect::QueueProfiling`](crate::Aspect::QueueProfiling). The order of commands is
     /// kept. The caller changes it back before it asks for the [`native`](Queue::native) handle.

@@ -1,8 +1,8 @@
 //! Events: the completion of one submission.
 
 use crate::fork::Native;
-use crate::timeline::{Marker, Ticket};
-use crate::{Queue, Result, bail};
+use crate::timeline::{End, Marker, Ticket};
+use crate::{ErrorKind, Queue, Result, bail};
 use std::sync::Arc;
 
 /// Completes when one submission, and all before it on its queue, has finished. The default
@@ -16,9 +16,19 @@ pub struct Event(
 
 struct Inner {
     /// The markers before the work, on a profiling queue, and after it.
-    markers: Native<(Option<Marker>, Marker)>,
+    markers: Native<(Option<Marker>, End)>,
     queue: Queue,
     number: u64,
+}
+
+impl Inner {
+    /// The marker after the work, which is recorded now if it was put off.
+    fn end(&self) -> Result<&Marker> {
+        if self.markers.1.get().is_none() {
+            self.queue.timeline().marker(self.number)?;
+        }
+        Ok(self.markers.1.get().expect("no other marker covers the submission"))
+    }
 }
 
 /// How far the work of an event has got.
@@ -49,7 +59,7 @@ impl Event {
         queue: Queue,
         number: u64,
         start: Option<Marker>,
-        end: Marker,
+        end: End,
         after: &[Self],
     ) -> Self {
         let markers = queue.context().origin().guard((start, end));
@@ -71,14 +81,18 @@ impl Event {
     pub fn wait(&self) -> Result<()> {
         let Some(inner) = &self.0 else { return Ok(()) };
         inner.queue.timeline().wait(inner.number)?;
-        inner.markers.1.is_done().map(drop)
+        inner.end()?.is_done().map(drop)
     }
 
     /// The state of the work now.
     pub fn status(&self) -> Result<EventStatus> {
         let Some(inner) = &self.0 else { return Ok(EventStatus::Complete) };
         inner.markers.origin().check()?;
-        let (start, end) = &*inner.markers;
+        let (start, end) = match inner.end() {
+            // A device that has had a fault runs nothing more, and takes no marker.
+            Err(error) if error.kind() == ErrorKind::Execution => return Ok(EventStatus::Complete),
+            end => (&inner.markers.0, end?),
+        };
         let passed = |marker: &Marker| marker.is_done().unwrap_or(true);
         Ok(if passed(end) {
             inner.queue.timeline().poll();
@@ -92,11 +106,12 @@ impl Event {
 
     /// Waits for the work and returns its times. The queue must have been made with profiling.
     pub fn profile(&self) -> Result<Profile> {
-        let Some((Some(start), end)) = self.0.as_ref().map(|inner| &*inner.markers) else {
+        let timed = self.0.as_ref().and_then(|inner| Some((inner.markers.0.as_ref()?, inner)));
+        let Some((start, inner)) = timed else {
             bail!(Value, "the event has no times: create its queue with \"enable_profiling\"");
         };
         self.wait()?;
-        Ok(Profile { submit: start.queued_at()?, start: start.time()?, end: end.time()? })
+        Ok(Profile { submit: start.queued_at()?, start: start.time()?, end: inner.end()?.time()? })
     }
 
     /// Holds the later work of `queue` until this event is complete.

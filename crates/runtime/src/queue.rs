@@ -224,7 +224,7 @@ impl Queue {
         let mut submission = self.stream().begin(memory)?;
         let start = self.0.options.profiling.then(|| submission.mark_within()).transpose()?;
         commands(&mut submission)?;
-        let end = submission.mark()?;
+        let end = submission.mark(start.is_some())?;
         Ok(Event::new(self.clone(), submission.number, start, end, after))
     }
 

@@ -6,9 +6,9 @@ use crate::task::Task;
 use crate::{Error, Lock, Owner, Queue, Result, bail, blocking, hal};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 /// Submissions between two looks at the device's progress. Each look records a marker.
@@ -19,6 +19,8 @@ const MAX_AHEAD: u64 = 4096;
 pub(crate) const SLICE: Duration = Duration::from_millis(20);
 
 pub(crate) type Marker = Arc<dyn hal::Marker>;
+/// The marker that ends a submission. The timeline's next marker fills an empty one.
+pub(crate) type End = Arc<OnceLock<Marker>>;
 pub(crate) type ErrorHandler = Arc<dyn Fn(&Error) + Send + Sync>;
 
 pub(crate) struct Timeline {
@@ -36,6 +38,8 @@ struct State {
     queue: Box<dyn hal::Queue>,
     /// The markers that are not known to be done, each with the last submission before it.
     markers: VecDeque<(u64, Marker)>,
+    /// The last submission's end, if its marker has been put off.
+    owed: Weak<OnceLock<Marker>>,
     /// What must live until a submission has finished.
     kept: VecDeque<(u64, Owner)>,
     handler: Option<ErrorHandler>,
@@ -106,10 +110,18 @@ impl Submission<'_> {
         }
     }
 
-    /// Ends the submission with a marker.
-    pub fn mark(&mut self) -> Result<Marker> {
-        let number = self.number;
-        self.state().mark(number)
+    /// Ends the submission with a marker. One costs half as much as a launch, and most are never
+    /// looked at, so if it is not `timed`, it may be put off until it is asked for or more work
+    /// follows. If the result has been dropped by then, there is none.
+    pub fn mark(&mut self, timed: bool) -> Result<End> {
+        let (number, end) = (self.number, End::default());
+        let state = self.state();
+        state.owed = Arc::downgrade(&end);
+        // A handler hears of failures from markers.
+        if timed || state.handler.is_some() || !state.queue.starts_unmarked() {
+            state.mark(number)?;
+        }
+        Ok(end)
     }
 
     /// A marker between the commands of this submission.
@@ -133,14 +145,17 @@ impl State {
     fn mark(&mut self, number: u64) -> Result<Marker> {
         let marker = self.queue.mark()?;
         self.markers.push_back((number, marker.clone()));
+        if let Some(end) = std::mem::take(&mut self.owed).upgrade() {
+            end.get_or_init(|| marker.clone());
+        }
         Ok(marker)
     }
 }
 
 impl Timeline {
     pub fn new(queue: Box<dyn hal::Queue>, origin: Origin) -> Self {
-        let (markers, kept) = Default::default();
-        let state = State { queue, markers, kept, handler: None };
+        let (markers, owed, kept) = Default::default();
+        let state = State { queue, markers, owed, kept, handler: None };
         let state = Lock::new(Some(origin.guard(state)));
         Self { submitted: 0.into(), completed: 0.into(), origin, state, failure: Lock::default() }
     }
@@ -163,7 +178,10 @@ impl Timeline {
             self.poll();
             self.settle(last.saturating_sub(MAX_AHEAD), true)?;
         }
-        let state = self.state.lock();
+        let mut state = self.state.lock();
+        if let Some(state) = state.as_mut().filter(|state| state.owed.strong_count() > 0) {
+            state.mark(self.last())?;
+        }
         let number = self.last() + 1;
         self.submitted.store(number, Release);
         Ok(Submission { timeline: self, owner, state, number })

@@ -126,6 +126,10 @@ impl Queue for Stream {
         Ok(Arc::new(Mark::new(self.card, self.handle, self.profiling.then(Instant::now))?))
     }
 
+    fn starts_unmarked(&self) -> bool {
+        true
+    }
+
     fn set_profiling(&mut self, profiling: bool) -> Result<()> {
         self.profiling = profiling;
         Ok(())

@@ -34,6 +34,8 @@ pub struct State {
     pub fail_late: bool,
     /// Kernels fail when they run.
     pub kernels_fault: bool,
+    /// Queues let markers be put off.
+    pub starts_unmarked: bool,
     /// Work runs when it is asked about, and needs no wait.
     prompt: bool,
     /// Freed memory stays mapped, so that a late use reads poison instead of crashing.
@@ -316,6 +318,10 @@ impl hal::Queue for LateQueue {
         let covers = work.marked..work.done.len() + work.waiting.len();
         work.marked = covers.end;
         Ok(Arc::new(Marker { mock: self.mock.clone(), work: self.work.clone(), covers }))
+    }
+
+    fn starts_unmarked(&self) -> bool {
+        self.mock.state().starts_unmarked
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn hal::Marker>) -> Result<()> {

@@ -3,7 +3,9 @@
 mod driver;
 
 use anyq_runtime::host::{Hooks, set_hooks};
-use anyq_runtime::{ErrorKind, HostMemory, Kernel, Lock, Program, Queue, Result, Usm, UsmKind};
+use anyq_runtime::{
+    ErrorKind, EventStatus, HostMemory, Kernel, Lock, Program, Queue, Result, Usm, UsmKind,
+};
 use driver::{HAS_GLOBAL_LOCK, MEMORY, Mock};
 use std::sync::{Arc, Mutex};
 
@@ -44,6 +46,25 @@ fn queued_work_owns_its_memory_and_host_buffers() -> Result<()> {
         (contents(&queue, &from_device)?, contents(&queue, &from_host)?),
         (vec![1; 64], vec![2; 64])
     );
+    Ok(())
+}
+
+#[test]
+fn a_marker_that_is_put_off_covers_its_own_work_or_is_never_made() -> Result<()> {
+    let (mock, queue) = setup();
+    mock.state().starts_unmarked = true;
+    let memory = queue.allocate(64, UsmKind::Device)?;
+    let fill = |byte| queue.fill(&memory, &[byte], &[]);
+    let calls = mock.state().calls;
+    (0..10).try_for_each(|byte| fill(byte).map(drop))?;
+    assert_eq!(mock.state().calls - calls, 10);
+
+    let (first, last) = (fill(10)?, fill(11)?);
+    first.wait()?;
+    assert_eq!((first.status()?, last.status()?), (EventStatus::Complete, EventStatus::Submitted));
+    let unasked = fill(12)?;
+    assert_eq!(contents(&queue, &memory)?, [12; 64]);
+    assert_eq!(unasked.status()?, EventStatus::Complete);
     Ok(())
 }
 
