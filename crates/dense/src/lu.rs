@@ -67,7 +67,7 @@ fn eliminate<T: Number>(mut a: MatMut<'_, T>, pivots: &mut [i32]) -> bool {
         for index in 0..rest.ncols() {
             let (head, tail) = column(rest.rb_mut(), index).split_at_mut(step + 1);
             let above = head[step];
-            tail.iter_mut().zip(&*multipliers).for_each(|(x, &by)| *x = *x - by * above);
+            tail.iter_mut().zip(&*multipliers).for_each(|(x, &by)| *x -= by * above);
         }
     }
     regular

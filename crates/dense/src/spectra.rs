@@ -63,7 +63,7 @@ fn is_svd<T: Number>(
     let n = a.ncols();
     let tolerance = 32.0 * (n as f64).sqrt() * f64::EPSILON;
     let agree = |mut x: Mat<T>, y: &Mat<T>, size: f64| {
-        zip!(&mut x, y).for_each(|unzip!(x, y)| *x = *x - *y);
+        zip!(&mut x, y).for_each(|unzip!(x, y)| *x -= *y);
         x.norm_l2() <= tolerance * size
     };
     let probes = Mat::from_fn(n, 2, |row, column| T::from(arbitrary(2 * row + column)));

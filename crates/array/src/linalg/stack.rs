@@ -148,7 +148,7 @@ impl<'a> Stack<'a> {
             statuses: 0,
         };
         let native = self.a.lane().on_host;
-        if !native && !(self.vendor && self.suits_vendor(routine)) {
+        if !(native || self.vendor && self.suits_vendor(routine)) {
             return through_host(job, operands, &statuses).map(|()| statuses);
         }
         let all: [&Array; 4] = std::array::from_fn(|index| operands[index.min(operands.len() - 1)]);
