@@ -173,6 +173,7 @@ pub struct VectorWidths {
 /// The limits of a device's images, in pixels or arguments. anyq itself has no image type.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[allow(missing_docs, reason = "each field is the SYCL descriptor of that name")]
+#[non_exhaustive]
 pub struct ImageLimits {
     pub max_read_image_args: Option<u32>,
     pub max_write_image_args: Option<u32>,

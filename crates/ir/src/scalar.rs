@@ -34,6 +34,7 @@ impl Scalar {
 
     /// The number as an element of `dtype`, as by assignment in NumPy: a fraction is dropped, but
     /// a number outside an integer type, or a complex one for a real type, is refused.
+    #[doc(hidden)]
     pub fn to_value(self, dtype: DType) -> Result<Value, TypeError> {
         let whole = match self {
             Self::Complex(_) if !dtype.is_complex() && dtype != DType::Bool => {

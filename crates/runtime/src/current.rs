@@ -48,6 +48,7 @@ impl Queue {
     }
 
     /// The default queue of the device with `number` among the visible ones of its type.
+    #[doc(hidden)]
     pub fn numbered(device_type: DeviceType, number: usize) -> Result<Self> {
         Device::select(&format!("{device_type}:{number}"))?.default_queue().cloned()
     }

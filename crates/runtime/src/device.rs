@@ -194,6 +194,7 @@ impl Device {
     }
 
     /// The device's place among the visible ones, or among those of its back end or its type.
+    #[doc(hidden)]
     pub fn index_among(&self, same_backend: bool, same_type: bool) -> Option<usize> {
         let (backend, class) = (self.backend(), self.device_type());
         self.0.listed_at?;

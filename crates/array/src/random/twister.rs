@@ -96,6 +96,7 @@ impl Twister {
     ///
     /// Until it is given a seed, it has 1 if [`initialize`](crate::startup::initialize) came before
     /// its first use, and otherwise one that differs from run to run.
+    #[doc(hidden)]
     pub fn with_shared<R>(borrow: impl FnOnce(&mut Self) -> R) -> R {
         let fresh = || {
             let (mut engine, entropy) = (Self::new(0), RandomState::new());

@@ -92,6 +92,7 @@ macro_rules! define_ops {
         /// An elementwise operation.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
+        #[non_exhaustive]
         pub enum Op {
             $(#[doc = $doc] $op,)*
         }
@@ -160,6 +161,7 @@ impl Op {
     }
 
     /// One sentence that says what the operation gives.
+    #[doc(hidden)]
     pub fn doc(self) -> &'static str {
         self.row().doc
     }
@@ -172,6 +174,7 @@ impl Op {
 
     /// The C expression for the `inputs` of a [`Signature`], in the notation that
     /// [`op_table`](crate::op_table) describes.
+    #[doc(hidden)]
     pub fn c_expression(self, inputs: &[DType]) -> Option<&'static str> {
         let bit = loop_bit(inputs);
         self.row().expressions.iter().find(|(loops, _)| loops & bit != 0).map(|&(_, text)| text)
@@ -179,6 +182,7 @@ impl Op {
 
     /// The types with which the operation runs on `operands`, on a device that has double
     /// precision or has not.
+    #[doc(hidden)]
     pub fn resolve(self, operands: &[Operand], fp64: bool) -> Result<Signature, TypeError> {
         let row = self.row();
         if operands.len() != row.arity {
