@@ -26,7 +26,7 @@ class SyclKernelInvalidRangeError(Exception):
 
 
 class SyclKernelArgumentError(SyclKernelSubmitError, TypeError):
-    """An argument is missing, left over, or of a type that its parameter cannot take."""
+    """An argument is an object that no kernel can take, such as a list."""
 
 
 class SyclAsynchronousError(RuntimeError):

@@ -47,6 +47,12 @@ def test_every_way_to_name_a_place(make, device, queue, other, usm_type):
         make(np, device=queue, sycl_queue=other)
 
 
+def test_the_constructor_takes_a_kind_of_memory_as_its_buffer(np):
+    assert np.ndarray((2, 3), "f4", buffer="host").usm_type == "host"
+    with pytest.raises(ValueError, match="hots"):
+        np.ndarray((2, 3), "f4", buffer="hots")
+
+
 def test_a_bad_place_is_named(np):
     with pytest.raises(ValueError, match="device, shared, host"):
         np.zeros(1, usm_type="global")

@@ -127,8 +127,9 @@ def test_arguments_of_the_wrong_kind(queue, kernel, out):
     ]:
         with pytest.raises(anyq.SyclKernelSubmitError, match=name):
             queue.submit(kernel(name), arguments, 4, 4)
-    with pytest.raises(TypeError, match="dict"):
+    with pytest.raises(TypeError, match="dict") as raised:
         queue.submit(kernel("fill"), [{}, 1], 4)
+    assert raised.type is anyq.SyclKernelArgumentError
 
 
 def test_a_kernel_and_its_memory_belong_to_the_queues_context(device, queue, kernel, out):

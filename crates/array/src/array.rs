@@ -329,9 +329,13 @@ impl Array {
     pub(crate) fn check_same_queue(&self, other: &Array) -> Result<()> {
         if self.queue != other.queue {
             let (here, there) = (self.queue.device(), other.queue.device());
+            let whose = match here == there {
+                true => format!("both of {here}"),
+                false => format!("of {here} and of {there}"),
+            };
             bail!(
                 Placement,
-                "the operands are on different queues, of {here} and of {there}; move one with to_device"
+                "the operands are on different queues, {whose}; move one with to_device"
             );
         }
         Ok(())

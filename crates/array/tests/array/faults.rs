@@ -52,7 +52,7 @@ fn shapes_types_and_queues_are_checked_at_once() {
         assert_refused(
             y.add(&counting(&[2], &Queue::new(queue.device())?)?),
             Placement,
-            "different queues",
+            "different queues, both of",
         );
         assert_holds(&x, &[2, 3], &[0, 1, 2, 3, 4, 5]);
         Ok(())

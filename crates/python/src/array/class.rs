@@ -18,7 +18,7 @@ use crate::queue::SyclQueue;
 use anyq_array::{Array, Casting, DType, Index, Op, Order, apply, apply_into};
 use anyq_runtime::{Lock, UsmKind};
 use pyo3::prelude::*;
-use pyo3::types::{PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, ffi};
 use std::ffi::c_int;
 use std::sync::Arc;
@@ -222,6 +222,11 @@ with_operators! {
             usm_type: Option<Named<UsmKind>>,
             sycl_queue: Option<&SyclQueue>,
         ) -> Result<Self> {
+            // `usm_ndarray` takes the kind of new memory in place of a buffer.
+            let (buffer, usm_type) = match (buffer, usm_type) {
+                (Some(kind), None) if kind.is_instance_of::<PyString>() => (None, Some(kind.extract()?)),
+                given => given,
+            };
             let request = Request::new(device, usm_type, sycl_queue)?;
             let layout = (strides.as_deref(), offset, order);
             creation::construct(&shape.sizes()?, dtype, buffer, layout, &request).map(Self::from)
