@@ -30,7 +30,8 @@ def draw(axes: Any, run: dict[str, Any]) -> None:
     axes.grid(linewidth=0.3)
     axes.set_axisbelow(True)
     axes.set_title(f"{run['device']}\n{run['size']:,} float64", fontsize="medium")
-    axes.legend(title="geometric mean", loc="lower right")
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.08), "frameon": False}
+    axes.legend(title="geometric means", ncols=3, columnspacing=0.4, handletextpad=0, **below)
 
 
 def main() -> None:
@@ -40,8 +41,9 @@ def main() -> None:
     args = parser.parse_args()
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "anyq", "font.size": 9})
     count = len(args.runs)
+    size = (1 + 3.2 * count, 4.5)
     figure, [panels] = pyplot.subplots(
-        ncols=count, sharey=True, squeeze=False, figsize=(1 + 3.2 * count, 4), layout="constrained"
+        ncols=count, sharey=True, squeeze=False, figsize=size, layout="constrained"
     )
     for axes, path in zip(panels, args.runs, strict=True):
         draw(axes, json.loads(path.read_text()))

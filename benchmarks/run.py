@@ -76,7 +76,8 @@ def main() -> None:
         "cores": lambda: scaling.cores(size),
     }
     usual = SECTIONS if device.backend == anyq.backend_type.native_cpu else SECTIONS[:-1]
-    results: dict[str, Any] = {"device": device.name, "size": size, "limits": limits}
+    title = f"{device.backend.name}, {device.name}"
+    results: dict[str, Any] = {"device": title, "size": size, "limits": limits}
     with anyq.device_context(anyq.get_device_cached_queue(device)):
         for name in dict.fromkeys(it if it in SECTIONS else "chosen" for it in args.what or usual):
             print(f"\n{name}")
