@@ -92,6 +92,22 @@ pub fn axes(axis: Option<Ints>, keepdims: Truth) -> Axes {
     Axes::from(axis.as_deref()).keepdims(keepdims.0)
 }
 
+/// The number of a diagonal. Any integer will do: all that are past a corner mean the same.
+pub struct Diagonal(pub isize);
+
+impl FromPyObject<'_, '_> for Diagonal {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match object.extract() {
+            Err::<isize, PyErr>(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+                Ok(Self(if object.gt(0)? { isize::MAX } else { isize::MIN }))
+            }
+            result => result.map(Self),
+        }
+    }
+}
+
 /// A flag. As in NumPy, anything with a truth value will do.
 #[derive(Clone, Copy)]
 pub struct Truth(pub bool);

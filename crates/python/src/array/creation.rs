@@ -1,6 +1,6 @@
 //! New arrays.
 
-use super::arguments::{ArrayArg, Ints, Named, Truth, order_or};
+use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, order_or};
 use super::dtype::{DTypeArg, has_fp64};
 use super::input::{Number, input, own_dtype, with_assigned};
 use super::natives;
@@ -142,15 +142,15 @@ natives! {
         Array::linspace(start.0, stop.0, count, endpoint.0, dtype, place)
     }
 
-    fn eye(shape: Ints, diagonal: isize, dtype: Option<DTypeArg>, request: Request) {
+    fn eye(shape: Ints, diagonal: Diagonal, dtype: Option<DTypeArg>, request: Request) {
         let [rows, columns] = shape.sizes()?[..] else { raise!(Value, "a matrix has two extents") };
         let place = request.place(None)?;
-        Array::eye(rows, columns, diagonal, chosen(dtype, Kind::Float, &place), place)
+        Array::eye(rows, columns, diagonal.0, chosen(dtype, Kind::Float, &place), place)
     }
 
-    fn tril(x: ArrayArg<'py>, diagonal: isize) { x.tril(diagonal) }
+    fn tril(x: ArrayArg<'py>, diagonal: Diagonal) { x.tril(diagonal.0) }
 
-    fn triu(x: ArrayArg<'py>, diagonal: isize) { x.triu(diagonal) }
+    fn triu(x: ArrayArg<'py>, diagonal: Diagonal) { x.triu(diagonal.0) }
 
     fn meshgrid(vectors: Vec<ArrayArg<'py>>, indexing: Named<Indexing>) {
         anyq_array::meshgrid(&vectors, indexing.0)

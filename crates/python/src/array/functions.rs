@@ -1,6 +1,6 @@
 //! The functions of `anyq-array` on existing arrays. Every argument is required and positional.
 
-use super::arguments::{ArrayArg, Ints, Named, Truth, axes, order_or};
+use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, axes, order_or};
 use super::dtype::DTypeArg;
 use super::input::{input, warn_of_lost_parts, with_assigned};
 use super::natives;
@@ -56,8 +56,8 @@ natives! {
 
     fn unstack(x: ArrayArg<'py>, axis: isize) { x.unstack(axis) }
 
-    fn diagonal(x: ArrayArg<'py>, offset: isize, first: isize, second: isize) {
-        x.diagonal(offset, first, second)
+    fn diagonal(x: ArrayArg<'py>, offset: Diagonal, first: isize, second: isize) {
+        x.diagonal(offset.0, first, second)
     }
 
     fn as_strided(x: ArrayArg<'py>, shape: Ints, strides: Ints, offset: isize) {
