@@ -219,10 +219,11 @@ impl<'a> Plan<'a> {
     }
 
     /// A place for a new value: the binding `target` if the value fills a tile, or else a buffer.
+    /// A single element keeps its buffer, because a chain reads it again for each block.
     fn allocate(&mut self, dtype: DType, varies: Varies, target: Option<Slot>) -> Value {
         let (place, temporary) = match (varies, target) {
             (Varies::ByElement, Some(slot)) => (slot.into(), false),
-            (Varies::Never, _) => (self.new_buffer(), false),
+            (Varies::Never | Varies::ByTile, _) => (self.new_buffer(), false),
             _ => (self.free.pop().unwrap_or_else(|| self.new_buffer()), true),
         };
         Value { place, dtype, varies, temporary }
