@@ -273,6 +273,13 @@ impl Array {
         self.storage.address() + self.layout.offset
     }
 
+    /// The elements as the eager executor takes them, once there is memory on the host.
+    #[inline]
+    pub(crate) fn strided_operand(&self) -> anyq_cpu::Strided<'_> {
+        let (shape, strides) = (self.shape(), self.strides());
+        anyq_cpu::Strided { address: self.address(), dtype: self.dtype, shape, strides }
+    }
+
     /// Another view of the same storage. The caller keeps `layout` within it.
     #[inline]
     pub(crate) fn view(&self, layout: Layout) -> Array {

@@ -7,6 +7,7 @@
 mod buffer;
 mod chain;
 mod copy;
+mod eager;
 mod elementwise;
 mod extremes;
 mod index;
@@ -25,14 +26,14 @@ mod threads;
 mod worker;
 
 pub use buffer::OutOfMemory;
-pub use elementwise::{Dense, apply};
+pub use eager::{Executor, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_values};
 pub use index::{compact, scatter};
 pub use matmul::matmul;
 pub use pipeline::{LONGEST_ROW, pipeline};
 pub use random::random;
 pub use scan::scan;
 pub use sort::{search, sort};
-pub use threads::Threads;
+pub use threads::{Alone, Threads};
 
 use anyq_ir::{Launch, Program};
 

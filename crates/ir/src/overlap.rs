@@ -1,8 +1,9 @@
 //! Whether views share bytes. An exact answer is NP-hard, so doubt means that they do.
 
 use smallvec::SmallVec;
+use std::ops::Range;
 
-/// The bytes of a view that is not empty.
+/// The bytes of a view that is not empty, and lies within an allocation.
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint<'a> {
     /// Where the element at the origin is, from any base that the views compared have in common.
@@ -17,26 +18,39 @@ pub struct Footprint<'a> {
 
 impl Footprint<'_> {
     /// The stride and the last coordinate of each axis that moves.
-    fn steps(&self) -> impl Iterator<Item = (i128, i128)> + '_ {
+    fn steps(&self) -> impl Iterator<Item = (isize, isize)> + '_ {
         let axes = self.strides.iter().zip(self.shape).filter(|(_, extent)| **extent > 1);
-        axes.map(|(&stride, &extent)| (stride as i128, extent as i128 - 1))
+        axes.map(|(&stride, &extent)| (stride as isize, extent as isize - 1))
+    }
+
+    /// From the view's lowest byte to past its highest.
+    #[inline]
+    pub fn range(&self) -> Range<isize> {
+        let first = self.start as isize..(self.start + self.size) as isize;
+        self.steps().fold(first, |bytes, (stride, last)| {
+            bytes.start + (stride * last).min(0)..bytes.end + (stride * last).max(0)
+        })
     }
 
     /// False only if no byte belongs to both views.
     pub fn may_overlap(&self, other: &Footprint<'_>) -> bool {
+        let (own, others) = (self.range(), other.range());
+        if own.end <= others.start || others.end <= own.start {
+            return false;
+        }
         // Two elements meet if the difference of their addresses is in `low..=high`. Small strides
         // widen that window; the others can only add a multiple of their common divisor. Trying
         // every split tells apart separate ranges, interleaved slices and blocks of columns.
         let mut steps: SmallVec<[_; 8]> =
             self.steps().chain(other.steps().map(|(stride, last)| (-stride, last))).collect();
         steps.sort_unstable_by_key(|(stride, _)| stride.abs());
-        let distance = other.start as i128 - self.start as i128;
+        let distance = other.start as isize - self.start as isize;
         let (mut low, mut high) =
-            (distance + 1 - self.size as i128, distance + other.size as i128 - 1);
+            (distance + 1 - self.size as isize, distance + other.size as isize - 1);
         for (index, &(stride, last)) in steps.iter().enumerate() {
             let divisor =
                 steps[index..].iter().fold(0, |all, (one, _)| gcd(all, one.unsigned_abs() as u64));
-            if divisor != 0 && high - high.rem_euclid(divisor.into()) < low {
+            if divisor != 0 && high - high.rem_euclid(divisor as isize) < low {
                 return false;
             }
             low -= (stride * last).max(0);
@@ -49,7 +63,7 @@ impl Footprint<'_> {
     pub fn may_repeat(&self) -> bool {
         let mut steps: SmallVec<[_; 4]> = self.steps().collect();
         steps.sort_unstable_by_key(|(stride, _)| stride.abs());
-        let mut covered = self.size as i128;
+        let mut covered = self.size as isize;
         steps.iter().any(|(stride, last)| {
             let repeats = stride.abs() < covered;
             covered += stride.abs() * last;

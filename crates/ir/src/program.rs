@@ -4,7 +4,7 @@ use crate::{DType, Op};
 use smallvec::SmallVec;
 
 /// The value of an instruction, named by its position in [`Program::instructions`].
-pub type Register = u8;
+pub type Register = u16;
 
 /// A position in [`Launch::bindings`](crate::Launch::bindings).
 pub type Slot = u8;
@@ -23,7 +23,7 @@ pub enum Expr {
     /// a linear function of the coordinates, which gives `arange`, `eye` and random counters.
     Index(Slot),
     /// An entry of [`Launch::scalars`](crate::Launch::scalars), of the instruction's type.
-    Scalar(u8),
+    Scalar(u16),
     /// A register of another type, converted.
     Cast(Register),
     /// A row of the table of operations. The first `arity` registers already have the input types
@@ -165,7 +165,7 @@ impl Program {
     /// # Panics
     /// If no register is left.
     pub fn push(&mut self, expr: Expr, dtype: DType) -> Register {
-        let register = self.instructions.len().try_into().expect("a program has 256 registers");
+        let register = self.instructions.len().try_into().expect("a program has 65,536 registers");
         self.instructions.push(Instruction { expr, dtype });
         register
     }

@@ -35,7 +35,15 @@ impl Scalar {
     /// The number as an element of `dtype`, as by assignment in NumPy: a fraction is dropped, but
     /// a number outside an integer type, or a complex one for a real type, is refused.
     #[doc(hidden)]
+    #[inline]
     pub fn to_value(self, dtype: DType) -> Result<Value, TypeError> {
+        match (self, dtype) {
+            (Self::Float(real), DType::F64) => Ok(Value::new(real)),
+            _ => self.to_any_value(dtype),
+        }
+    }
+
+    fn to_any_value(self, dtype: DType) -> Result<Value, TypeError> {
         let whole = match self {
             Self::Complex(_) if !dtype.is_complex() && dtype != DType::Bool => {
                 let message = format!("cannot convert the complex number {self} to {dtype}");
@@ -147,12 +155,21 @@ impl Value {
     /// The element at the start of `bytes`. Panics if they are too few.
     #[inline]
     pub fn from_bytes(dtype: DType, bytes: &[u8]) -> Self {
-        if dtype == DType::Bool {
-            return Self::new(bytes[0] != 0);
-        }
-        let mut words = [0; 2];
-        bytemuck::bytes_of_mut(&mut words)[..dtype.size()].copy_from_slice(&bytes[..dtype.size()]);
+        crate::with_element!(dtype, T => Self::new(T::read(&bytes[..size_of::<T>()])))
+    }
+
+    /// The element at the start of `words`, which are zero after it.
+    #[inline]
+    #[doc(hidden)]
+    pub fn from_words(dtype: DType, words: [u64; 2]) -> Self {
         Self { words, dtype }
+    }
+
+    /// The element's bytes, then zeros.
+    #[inline]
+    #[doc(hidden)]
+    pub fn words(&self) -> [u64; 2] {
+        self.words
     }
 
     /// The element's type.
@@ -168,16 +185,19 @@ impl Value {
     }
 
     /// The element as a `T`, converted by [`Scalar::cast`] if it has another type.
+    #[inline]
     pub fn get<T: Element>(&self) -> T {
         T::read(self.cast(T::DTYPE).as_bytes())
     }
 
     /// The element converted by [`Scalar::cast`].
+    #[inline]
     pub fn cast(&self, dtype: DType) -> Self {
         if dtype == self.dtype { *self } else { self.to_scalar().cast(dtype) }
     }
 
     /// The same number, exactly, without its width.
+    #[inline]
     pub fn to_scalar(&self) -> Scalar {
         crate::with_element!(self.dtype, T => T::read(self.as_bytes()).into())
     }

@@ -1,8 +1,8 @@
 //! The engine of the built-in CPU device. It has finished each piece of work when it returns.
 
-use anyq_cpu::{Dense, OutOfMemory, Threads};
+use anyq_cpu::{OutOfMemory, Threads};
 use anyq_ir::{
-    Compact, Expr, Launch, Matmul, Op, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+    Compact, Expr, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
 };
 use anyq_runtime::hal::ThreadPool;
 use anyq_runtime::profile::Kind;
@@ -100,19 +100,6 @@ impl Engine for CpuEngine {
         let outcome = compute(work, BRIEF, |pool| unsafe { anyq_cpu::pipeline(pipeline, pool) });
         // Some rows may have been updated, so there is no second attempt.
         outcome?.map_err(|OutOfMemory(bytes)| no_room(bytes))
-    }
-
-    unsafe fn apply_now(
-        &mut self,
-        queue: &Queue,
-        op: Op,
-        inputs: &[Dense],
-        output: Dense,
-        count: usize,
-    ) -> Result<bool> {
-        queue.stream().threads()?;
-        // SAFETY: as above, and the queue is idle.
-        Ok(unsafe { anyq_cpu::apply(op, inputs, output, count) })
     }
 
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {

@@ -7,9 +7,8 @@ pub(crate) mod factorise;
 mod generated;
 pub(crate) mod labels;
 
-use anyq_cpu::Dense;
 use anyq_ir::{
-    Compact, Launch, Matmul, Op, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+    Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
 };
 use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
@@ -40,19 +39,6 @@ pub(crate) trait Engine: Send {
 
     /// Runs every stage at every point.
     unsafe fn pipeline(&mut self, work: Work<'_>, pipeline: &Pipeline) -> Result<()>;
-
-    /// Applies `op` to a few elements before returning, if the engine has a way with less to set up
-    /// than [`run`](Self::run), and says whether it did. The bits are the same either way.
-    unsafe fn apply_now(
-        &mut self,
-        _: &Queue,
-        _: Op,
-        _inputs: &[Dense],
-        _output: Dense,
-        _count: usize,
-    ) -> Result<bool> {
-        Ok(false)
-    }
 
     /// Computes running sums or the like.
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()>;

@@ -264,7 +264,7 @@ impl Batch {
             // Equal constants are not merged, or the kernel would depend on their values.
             Source::Value(value) => {
                 self.scalars.push(value.cast(dtype));
-                return self.push(Expr::Scalar((self.scalars.len() - 1) as u8), dtype);
+                return self.push(Expr::Scalar((self.scalars.len() - 1) as u16), dtype);
             }
         };
         let slot = self.slot(array);

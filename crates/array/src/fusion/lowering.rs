@@ -3,9 +3,8 @@
 use super::batch::Batch;
 use super::step::{Action, Source, Step};
 use super::{Counters, Reason};
-use crate::Array;
 use crate::engine::{Engine, Work, labels};
-use anyq_cpu::Dense;
+use anyq_cpu::Strided;
 use anyq_ir::{Binding, Expr, Launch, Program, Reduction, Slot, Store, memory_order};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
 use smallvec::SmallVec;
@@ -19,6 +18,7 @@ pub(super) type Outputs = SmallVec<[Slot; 16]>;
 /// A queue's engine, with buffers that are kept between launches.
 pub(super) struct Launcher {
     pub engine: Box<dyn Engine>,
+    executor: Option<anyq_cpu::Executor>,
     pub counters: Counters,
     pub on_host: bool,
     pub program: Program,
@@ -30,7 +30,7 @@ pub(super) struct Launcher {
 impl Launcher {
     pub fn new(engine: Box<dyn Engine>, on_host: bool) -> Self {
         let (counters, program, launch, slots) = Default::default();
-        Self { engine, counters, on_host, program, launch, slots }
+        Self { executor: None, engine, counters, on_host, program, launch, slots }
     }
 
     pub fn count(&mut self, reason: Reason, stored_bytes: usize) {
@@ -47,32 +47,21 @@ impl Launcher {
         else {
             return Ok(false);
         };
-        let dense = |array: &Array, dtype| -> Result<_> {
-            let repeated = array.size() < count;
-            if array.dtype != dtype || !array.is_c_contiguous() || repeated && array.size() > 1 {
-                return Ok(None);
-            }
+        for array in step.arrays() {
             array.storage.prepare(queue, true)?;
-            Ok(Some(Dense { dtype, address: array.address(), repeated }))
-        };
-        let Some(output) = dense(step.output, signature.output)? else { return Ok(false) };
-        let mut inputs = [output; 3];
-        for ((input, source), &dtype) in inputs.iter_mut().zip(step.sources).zip(signature.inputs())
-        {
-            let found = match source {
-                Source::Array(array) => dense(array, dtype)?,
-                Source::Value(value) => (value.dtype() == dtype).then(|| value.into()),
-            };
-            let Some(found) = found else { return Ok(false) };
-            *input = found;
         }
-        // SAFETY: the operands have memory and the signature's types, and overlap as a step allows.
-        let done =
-            unsafe { self.engine.apply_now(queue, op, &inputs[..op.arity()], output, count) }?;
-        if done {
-            self.count(reason, count * output.dtype.size());
-        }
-        Ok(done)
+        queue.stream().threads()?;
+        let inputs: SmallVec<[Strided<'_>; 3]> = (step.sources.iter())
+            .map(|source| match source {
+                Source::Array(array) => array.strided_operand(),
+                Source::Value(value) => value.into(),
+            })
+            .collect();
+        let executor = self.executor.get_or_insert_with(|| anyq_cpu::Executor::new().unwrap());
+        // SAFETY: the operands have memory, and overlap as a step allows.
+        unsafe { executor.apply(Some((op, &signature)), &inputs, &step.output.strided_operand()) };
+        self.count(reason, count * step.output.dtype.size());
+        Ok(true)
     }
 
     /// Launches `batch` and empties it. What it was to write carries the error if that fails, but
@@ -178,7 +167,7 @@ impl Launcher {
                 Expr::Index(slot) => Expr::Index(rename(slot)),
                 Expr::Scalar(index) => {
                     launch.scalars.push(batch.scalars[usize::from(index)]);
-                    Expr::Scalar((launch.scalars.len() - 1) as u8)
+                    Expr::Scalar((launch.scalars.len() - 1) as u16)
                 }
                 Expr::Cast(input) => Expr::Cast(new(input)),
                 // The unused inputs are 0, and register 0 stays 0 whether or not it is needed.
