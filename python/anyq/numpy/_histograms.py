@@ -18,7 +18,7 @@ from ._native import asarrays, ndarray
 from ._operations import add
 from ._quantiles import percentile
 from ._statistics import diff
-from ._support import beside, check_cast, default_float, inexact, vector, widest
+from ._support import beside, check_cast, inexact, vector, widest
 from ._typing import ArrayLike
 
 __all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
@@ -103,8 +103,7 @@ def _on_host(bins: Any) -> Any:
 
 
 def _uploaded(edges: NDArray[Any], x: ndarray) -> ndarray:
-    dtype = default_float(x) if edges.dtype == float else edges.dtype
-    return _native.asarray(edges, dtype, None, None, (None, None, None, x))
+    return _native.asarray(edges, None, None, None, (None, None, None, x))
 
 
 def _freedman_diaconis(x: ndarray, spread: float) -> float:

@@ -38,4 +38,4 @@ def restore_array(
 ) -> ndarray:
     queue, usm_type = place_named(filter_string, usm_type)
     host = numpy.frombuffer(data, dtype).reshape(shape, order=order)
-    return _native.asarray(host, dtype, None, None, (queue, usm_type, None, None))
+    return _native.asarray(host, host.dtype.name, None, None, (queue, usm_type, None, None))

@@ -104,8 +104,27 @@ impl FromPyObject<'_, '_> for DTypeArg {
         let py = object.py();
         let follows_device =
             object.is(py.get_type::<PyFloat>()) || object.is(py.get_type::<PyComplex>());
-        Ok(Self { dtype: parse(&object)?, follows_device })
+        let dtype = parse(&object)?;
+        check_byte_order(&object)?;
+        Ok(Self { dtype, follows_device })
     }
+}
+
+/// Refuses a `dtype` argument in the other byte order, whose bytes no array can have.
+fn check_byte_order(object: &Object<'_>) -> Result<()> {
+    let (py, numpy) = (object.py(), Numpy::get(object.py())?);
+    if numpy.known(object).is_some() {
+        return Ok(());
+    }
+    let dtype = numpy.module.bind(py).call_method1(intern!(py, "dtype"), (object,))?;
+    if !dtype.getattr(intern!(py, "isnative"))?.is_truthy()? {
+        raise!(
+            Type,
+            "arrays are in this machine's byte order, and {dtype} is not; use \
+             dtype.newbyteorder('='), or convert with NumPy after asnumpy()"
+        );
+    }
+    Ok(())
 }
 
 /// The dtype that `dtype` means for an array beside `x`.
