@@ -80,7 +80,12 @@ impl Transform {
             (Irfft | Hfft, Some((&last, others))) => {
                 let half =
                     if self == Hfft { x.converted(dtype)?.conj()? } else { x.converted(dtype)? };
-                half.transform(others, true, false)?.pass(&[last], true, true)?
+                // NumPy takes these axes from the first, which shows only if one is repeated.
+                let mut others = others.to_vec();
+                if (1..others.len()).any(|at| others[..at].iter().any(|it| it.0 == others[at].0)) {
+                    others.reverse();
+                }
+                half.transform(&others, true, false)?.pass(&[last], true, true)?
             }
         };
         let result = if self == Ihfft { result.conj()? } else { result };
