@@ -1,6 +1,9 @@
 """Reading and writing by position or by mask, comparisons, and the methods of arrays."""
 
 CASES = """
+raises xp.place(i, i > 1, v)
+raises xp.putmask(i, i > 1, numpy.array(1.5))
+xp.place(i, i > 1, [1.5]), xp.putmask(x, b, k)
 xp.take_along_axis(x, i * 3 - 1, 1, "wrap") => xp.take_along_axis(x, (i * 3 - 1) % 4, 1)
 xp.put_along_axis(x, i[:, :1] + 9, 7, 1, "clip") => xp.put_along_axis(x, i[:, :1] * 0 + 3, 7, 1)
 xp.take(x, k, 1), xp.take(v, k + 5, mode="wrap"), xp.take_along_axis(x, i, 1)

@@ -115,3 +115,14 @@ def test_many_elements_in_few_bins(queue):
     assert xp.bincount(on_device).tolist() == numpy.bincount(k).tolist()
     found = xp.histogram(on_device, 3, (1, 5), weights=on_device / 2)[0]
     assert found.tolist() == numpy.histogram(k, 3, (1, 5), weights=k / 2)[0].tolist()
+
+
+@pytest.mark.parametrize("right", [False, True])
+def test_digitize_with_nan_among_the_edges(queue, right):
+    values = numpy.array([0, 1, 1.5, 3, numpy.nan], "f4")
+    x, nan = xp.asarray(values, device=queue), numpy.nan
+    for edges in ([nan], [nan] * 4, [1, 2, nan], [1, 1, 2, nan], [nan, 2, 1], [nan, nan, 1]):
+        bins = numpy.array(edges, "f4")
+        assert xp.digitize(x, bins, right).tolist() == numpy.digitize(values, bins, right).tolist()
+    with pytest.raises(ValueError, match="monotonically"):
+        xp.digitize(x, numpy.array([nan, 1, 2], "f4"), right)

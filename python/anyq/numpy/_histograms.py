@@ -81,10 +81,15 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
     if "c" in (values.dtype.kind, vector(edges, "bins").dtype.kind):
         raise TypeError("complex numbers cannot be put in bins")
     side = "left" if right else "right"
-    if not (edges[1:] < edges[:-1]).any():
+    before, after = edges[:-1], edges[1:]
+    if (before <= after).all():
         return _native.searchsorted(edges, values, side)
-    if (edges[1:] > edges[:-1]).any():
+    # As in NumPy, the first two edges that differ give the direction, and NaN means falling.
+    rises = bool((before < after)[(before != after).argmax()])
+    if (before > after if rises else before < after).any():
         raise ValueError("bins must be monotonically increasing or decreasing")
+    if rises:
+        return _native.searchsorted(edges, values, side)
     return edges.size - _native.searchsorted(edges[::-1], values, side)
 
 

@@ -136,9 +136,16 @@ def _mask_for(x: ndarray, mask: ArrayLike) -> ndarray:
     return found.astype(bool, copy=False).reshape(x.shape)
 
 
+def _safe_values(x: ndarray, values: ArrayLike) -> ndarray:
+    """As `_values_for`, but an array's type must convert without loss. Numbers need not."""
+    if isinstance(values, ndarray | numpy.ndarray):
+        check_cast("the values", values.dtype, x.dtype, "safe")
+    return _values_for(x, values)
+
+
 def place(arr: ndarray, mask: ArrayLike, vals: ArrayLike) -> None:
     """Writes `vals` in turn, and again from the start, at the positions where `mask` is true."""
-    places, values = _native.flatnonzero(_mask_for(writable(arr), mask)), _values_for(arr, vals)
+    places, values = _native.flatnonzero(_mask_for(writable(arr), mask)), _safe_values(arr, vals)
     if places.size and not values.size:
         raise ValueError("there are no values to place")
     put(arr, places, values)
@@ -146,7 +153,7 @@ def place(arr: ndarray, mask: ArrayLike, vals: ArrayLike) -> None:
 
 def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where `mask` is true, writes the element at the same position of `values`, repeated."""
-    chosen, values = _mask_for(writable(a), mask), _values_for(a, values)
+    chosen, values = _mask_for(writable(a), mask), _safe_values(a, values)
     if values.size:
         a[...] = choose_by(chosen, values[0] if values.size == 1 else resize(values, a.shape), a)
 
