@@ -1,6 +1,9 @@
 """Views, joins, splits, edits and padding."""
 
 CASES = """
+xp.pad(xp.asfortranarray(s), 1).flags.fnc, xp.pad(xp.asfortranarray(s), 0, "edge").flags.fnc
+xp.delete(xp.asfortranarray(s), 1, 0).flags.fnc, xp.delete(xp.asfortranarray(s), [1], 1).flags.fnc
+xp.insert(xp.asfortranarray(s), 1, 7, 0).flags.fnc, xp.pad(s.copy(), 1).flags.fnc
 xp.reshape(t, (4, -1), order="F"), xp.ravel(t), xp.squeeze(xp.expand_dims(x, (0, 2)), 0)
 xp.transpose(t), xp.permute_dims(t, (1, 0, 2)), xp.matrix_transpose(t), xp.swapaxes(t, 0, 2)
 xp.moveaxis(t, 0, -1), xp.rollaxis(t, 2), xp.rollaxis(t, 0, 3), xp.rollaxis(t, 0, -1)

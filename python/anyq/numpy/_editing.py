@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _native
 from ._creation import arange, array, empty, ones, zeros
 from ._native import asarrays, ndarray
-from ._support import along, axes_of, beside, on_host
+from ._support import along, axes_of, beside, on_host, ordered_as
 from ._typing import ArrayLike, Ints
 
 __all__ = ["delete", "insert", "resize", "trim_zeros", "unique"]
@@ -42,15 +42,14 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> ndarray:
         and -extent <= obj < extent
     ):
         at = int(obj) % extent
-        return _native.concat(
-            [x[along(axis, slice(at))], x[along(axis, slice(at + 1, None))]], axis
-        )
+        parts = [x[along(axis, slice(at))], x[along(axis, slice(at + 1, None))]]
+        return ordered_as(x, _native.concat(parts, axis))
     keep = ones(extent, bool, **beside(x))
     entries = _entries(x, obj, extent)
     if entries.dtype == bool and entries.shape != (extent,):
         raise ValueError(f"a mask for this axis has shape {(extent,)}, not {entries.shape}")
     keep[entries] = False
-    return x[along(axis, keep)]
+    return ordered_as(x, x[along(axis, keep)])
 
 
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> ndarray:
@@ -71,9 +70,8 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     else:
         # Each is pushed along by those that go in before it.
         places = before + before.argsort().argsort()
-    result = empty(
-        (*x.shape[:axis], extent + places.size, *x.shape[axis + 1 :]), x.dtype, **beside(x)
-    )
+    shape = (*x.shape[:axis], extent + places.size, *x.shape[axis + 1 :])
+    result = empty(shape, x.dtype, "F" if x.flags.fnc else "C", **beside(x))
     is_old = ones(extent + places.size, bool, **beside(x))
     is_old[places] = False
     result[along(axis, places)] = new

@@ -11,7 +11,7 @@ from . import _native
 from ._creation import arange, full, linspace
 from ._native import asarrays, ndarray
 from ._operations import TABLE, minimum
-from ._support import beside, on_host
+from ._support import beside, on_host, ordered_as
 from ._typing import ArrayLike
 
 __all__ = ["pad"]
@@ -96,7 +96,7 @@ def pad(
     `"reflect"` or `"symmetric"` (with `reflect_type`), `"wrap"` or `"empty"`. It may also be a
     function `(vector, (before, after), axis, kwargs)` that fills in each padded vector.
     """
-    (x,) = asarrays(array)
+    x = model = asarrays(array)[0]
     if isinstance(pad_width, dict):
         by_axis = {normalize_axis_index(axis, x.ndim): it for axis, it in pad_width.items()}
         pad_width = [_pairs(by_axis.get(axis, 0), 1)[0] for axis in range(x.ndim)]
@@ -126,4 +126,4 @@ def pad(
             parts.append(_after(entries, after, mode, last))
         if before or after:
             x = _native.concat([_native.moveaxis(part, 0, axis) for part in parts], axis)
-    return x if any(map(any, widths)) else x.copy()
+    return ordered_as(model, x) if any(map(any, widths)) else x.copy("A")

@@ -93,6 +93,11 @@ def in_order(x: ndarray, order: str | None) -> ndarray:
     return _native.asarray(x, None, order, None, (None, None, None, None))
 
 
+def ordered_as(model: ndarray, x: ndarray) -> ndarray:
+    """`x` in Fortran's order if `model` is in that order alone, and else as it is."""
+    return in_order(x, "F") if model._flags()[:2] == (False, True) else x
+
+
 def writable(x: object) -> ndarray:
     """`x`, which a function is to change in place."""
     if not isinstance(x, ndarray):
