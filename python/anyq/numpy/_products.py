@@ -165,27 +165,43 @@ def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
     return blocks.reshape([m * n for m, n in zip(left.shape, right.shape, strict=True)])
 
 
-def _matrix_and_vectors(matrix: ndarray, vectors: ndarray) -> None:
-    if matrix.ndim < 2 or not vectors.ndim:
-        raise ValueError(f"shapes {matrix.shape} and {vectors.shape} are no matrix and vector")
+def _times_vectors(matrix: ndarray, vectors: ndarray) -> ndarray:
+    return _native.matmul(matrix, vectors[..., None])[..., 0]
+
+
+def _vectors_times(vectors: ndarray, matrix: ndarray) -> ndarray:
+    return _times_vectors(matrix.mT, vectors.conj())
+
+
+def _with_vectors(
+    multiply: Callable[[ndarray, ndarray], ndarray],
+    ranks: tuple[int, int, int],
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: ndarray | None,
+    *,
+    axes: Sequence[Ints] | None = None,
+    casting: str = "same_kind",
+    order: str | None = "K",
+    dtype: DTypeLike = None,
+    subok: bool = False,
+) -> ndarray:
+    """A product of matrices and vectors, with the keywords of `matmul`."""
+    check_subok(subok, x1, x2)
+    left, right = factors = _factors(x1, x2, dtype, casting)
+    if left.ndim < ranks[0] or right.ndim < ranks[1]:
+        raise ValueError(f"shapes {left.shape} and {right.shape} are no matrix and vector")
+    return into(out, in_order(_by_axes(multiply, factors, axes, ranks), order), casting)
 
 
 def matvec(x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, **kwargs: Any) -> ndarray:
     """Each matrix of `x1` times its vector of `x2`. The keywords are those of :func:`matmul`."""
-    matrix, vectors = asarrays(x1, x2)
-    _matrix_and_vectors(matrix, vectors)
-    column = None if out is None else check_out(out)[..., None]
-    product = matmul(matrix, vectors[..., None], column, **kwargs)
-    return product[..., 0] if out is None else check_out(out)
+    return _with_vectors(_times_vectors, (2, 1, 1), x1, x2, out, **kwargs)
 
 
 def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, **kwargs: Any) -> ndarray:
     """Each vector of `x1`, conjugated, times its matrix of `x2`. The keywords are `matmul`'s."""
-    vectors, matrix = asarrays(x1, x2)
-    _matrix_and_vectors(matrix, vectors)
-    return matvec(
-        matrix.mT, vectors.conj() if vectors.dtype.kind == "c" else vectors, out, **kwargs
-    )
+    return _with_vectors(_vectors_times, (1, 2, 1), x1, x2, out, **kwargs)
 
 
 def cross(
