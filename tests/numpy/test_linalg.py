@@ -205,3 +205,9 @@ def test_lu_refuses_or_warns_of_bad_input(place):
         xp.linalg.eigh([[numpy.nan]])
     with pytest.raises(xp.linalg.LinAlgError, match="definite"):
         xp.linalg.cholesky([[1, 0], [numpy.nan, 1]])
+
+
+@pytest.mark.needs("usm_host_allocations")
+def test_a_hermitian_inverse_keeps_the_kind_of_memory(queue):
+    x = xp.eye(2, dtype="f4", usm_type="host", device=queue)
+    assert xp.linalg.pinv(x, hermitian=True).usm_type == "host"

@@ -17,8 +17,9 @@ from numpy.linalg import LinAlgError
 
 from .. import numpy as np
 from . import _native
+from ._dispatch import guard
 from ._native import asarrays, ndarray
-from ._support import axes_of, into
+from ._support import axes_of, beside, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -73,7 +74,7 @@ def _mirrored(a: ArrayLike, hermitian: bool) -> ndarray:
         return x
     if x.shape[-2] != x.shape[-1]:
         raise LinAlgError(f"a Hermitian matrix is square, and {x.shape} is not")
-    full: ndarray = np.where(np.tri(x.shape[-1], dtype=bool, device=x.device), x, x.mT.conj())
+    full: ndarray = np.where(np.tri(x.shape[-1], dtype=bool, **beside(x)), x, x.mT.conj())
     return full
 
 
