@@ -91,3 +91,29 @@ def test_error_functions(queue, function, dtype):
 
 def test_erf_is_also_in_the_main_namespace():
     assert (xp.erf, xp.erfc) == (xp.scipy.special.erf, xp.scipy.special.erfc)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+@pytest.mark.parametrize("function", [divmod, xp.divmod])
+def test_divmod_of_special_values(queue, function, dtype):
+    values = numpy.array([0, -0.0, 1, -2.5, numpy.inf, -numpy.inf, numpy.nan], dtype)
+    x = xp.asarray(values, device=queue)
+    pairs = [((x[:, None], x), (values[:, None], values))]
+    for number in values.tolist():
+        pairs += [((x, number), (values, number)), ((number, x), (number, values))]
+    for ours, theirs in pairs:
+        with numpy.errstate(all="ignore"):
+            expected = divmod(*theirs)
+        assert [repr(it) for it in function(*ours)] == [repr(it) for it in expected]
+
+
+@pytest.mark.needs("fp64")
+@pytest.mark.parametrize("dtype", ["?", "i1", "f4"])
+def test_reductions_are_as_precise_as_out(queue, dtype):
+    x, out = xp.ones(5, dtype, device=queue), xp.empty(5, "f8", device=queue)
+    found = [
+        float(xp.logsumexp(x, out=out[0, ...])),
+        float(xp.cumlogsumexp(x, out=out)[-1]),
+        float(xp.reduce_hypot(x, out=out[0, ...])),
+    ]
+    numpy.testing.assert_allclose(found, [1 + numpy.log(5), 1 + numpy.log(5), 5**0.5], 1e-14)

@@ -3,6 +3,8 @@
 import operator
 from typing import Any
 
+import numpy
+
 from . import _native
 from ._native import asarrays, ndarray, operands
 from ._operations import TABLE
@@ -81,3 +83,27 @@ def round(a: ArrayLike, decimals: int = 0, out: ndarray | None = None) -> ndarra
         result = _nearest(work * scale) / scale if decimals > 0 else _nearest(work / scale) * scale
         result = result.astype(x.dtype, copy=False)
     return into(out, result)
+
+
+def divide_whole(x1: ArrayLike, x2: ArrayLike) -> tuple[ndarray, ndarray]:
+    """`divmod`. At infinities the quotient is NumPy's, which fits the remainder; `//` does not."""
+    x1, x2 = operands(x1, x2)
+    quotient, rest = x1 // x2, x1 % x2
+    if quotient.dtype.kind == "f":
+        quotient = _choose(TABLE["isinf"](rest), -1, quotient)
+        quotient = _choose(TABLE["isnan"](rest) & (x2 != 0), rest, quotient)
+    return quotient, rest
+
+
+#: What operators take. Anything else is left to the other operand.
+_OPERANDS = (ndarray, int, float, complex, list, tuple, range, numpy.ndarray, numpy.generic)
+
+
+def divmod_method(self: ndarray, other: ArrayLike) -> Any:
+    """`divmod(self, other)`."""
+    return divide_whole(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+
+def rdivmod_method(self: ndarray, other: ArrayLike) -> Any:
+    """`divmod(other, self)`."""
+    return divide_whole(other, self) if isinstance(other, _OPERANDS) else NotImplemented

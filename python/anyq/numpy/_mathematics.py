@@ -6,7 +6,8 @@ import numpy
 
 from . import _native, _statistics
 from ._creation import full
-from ._elementwise import round, where
+from ._elementwise import divide_whole, round, where
+from ._interchange import adopt
 from ._native import asarrays, ndarray
 from ._operations import (
     TABLE,
@@ -14,19 +15,17 @@ from ._operations import (
     cbrt,
     copysign,
     exp,
-    floor_divide,
     hypot,
     isfinite,
     isinf,
     isnan,
     log,
     logaddexp,
-    remainder,
     sin,
     sqrt,
     trunc,
 )
-from ._support import axes_of, beside, inexact, into, widest
+from ._support import accumulator, axes_of, beside, inexact, into, on_host, widest
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 from ._ufuncs import ufunc
 
@@ -88,13 +87,7 @@ around = round
 deg2rad = ufunc("deg2rad", 1, "Degrees as radians.", lambda x: floating(x) * (math.pi / 180))
 rad2deg = ufunc("rad2deg", 1, "Radians as degrees.", lambda x: floating(x) * (180 / math.pi))
 radians, degrees = deg2rad, rad2deg
-divmod = ufunc(
-    "divmod",
-    2,
-    "`floor_divide` and `remainder` together.",
-    lambda x1, x2: (floor_divide(x1, x2), remainder(x1, x2)),
-    2,
-)
+divmod = ufunc("divmod", 2, "The quotient, rounded down, and the remainder.", divide_whole, 2)
 fabs = ufunc("fabs", 1, "The absolute value, as a real number.", lambda x: abs(floating(x)))
 fix = trunc
 float_power = ufunc("float_power", 2, "A power, in the device's widest precision.", _float_power)
@@ -139,6 +132,9 @@ def nan_to_num(
 
     The parts of a complex number are replaced apart. Without `copy`, `x` itself is changed.
     """
+    if not copy and not isinstance(x, ndarray) and hasattr(x, "__array__") and adopt(x) is None:
+        # Converting host memory would copy it.
+        return numpy.nan_to_num(x, copy, *on_host([nan, posinf, neginf]))  # type: ignore[arg-type, no-any-return]
     result = asarrays(x)[0].copy("K") if copy else asarrays(x)[0]
     if result.dtype.kind in "fc":
         top = float(numpy.finfo(result.dtype).max)
@@ -161,8 +157,10 @@ def real_if_close(a: ArrayLike, tol: float = 100) -> ndarray:
     return x.real if _statistics.all(abs(x.imag) < bound) else x
 
 
-def _terms(x: ArrayLike, dtype: DTypeLike) -> ndarray:
+def _terms(x: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> ndarray:
+    """`x` in the type to compute in, which is no less precise than `out`."""
     (terms,) = asarrays(x)
+    dtype = accumulator(terms, dtype, out)
     return floating(terms if dtype is None else terms.astype(dtype, copy=False))
 
 
@@ -180,7 +178,7 @@ def logsumexp(
     out: ndarray | None = None,
 ) -> ndarray:
     """The logarithm of the sum of exponentials along `axis`, without overflow."""
-    terms = _terms(x, dtype)
+    terms = _terms(x, dtype, out)
     top = _statistics.max(terms, axis, keepdims=True, initial=-math.inf)
     shift = where(isfinite(top), top, 0)
     found = log(_statistics.sum(exp(terms - shift), axis, keepdims=True)) + shift
@@ -197,7 +195,7 @@ def cumlogsumexp(
     out: ndarray | None = None,
 ) -> ndarray:
     """The running :func:`logsumexp`; with `include_initial`, minus infinity comes first."""
-    terms = _terms(x, dtype)
+    terms = _terms(x, dtype, out)
     if axis is None:
         if terms.ndim > 1:
             raise ValueError("an array of more than one dimension needs an axis")
@@ -220,4 +218,4 @@ def reduce_hypot(
     out: ndarray | None = None,
 ) -> ndarray:
     """The square root of the sum of squares along `axis`, without overflow."""
-    return _result(hypot.reduce(_terms(x, dtype), axis, keepdims=keepdims), dtype, out)
+    return _result(hypot.reduce(_terms(x, dtype, out), axis, keepdims=keepdims), dtype, out)

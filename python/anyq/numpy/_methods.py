@@ -235,9 +235,11 @@ class Methods:
     __contains__ = _contains
     __copy__ = _duplicate
     __deepcopy__ = _duplicate
+    __divmod__ = _elementwise.divmod_method
     __dlpack__ = _interchange.to_dlpack
     __dlpack_device__ = _interchange.dlpack_device
     __format__ = _printing.format_array
+    __rdivmod__ = _elementwise.rdivmod_method
     __reduce_ex__ = _pickling.reduce_array
     __repr__ = _printing.represent
     __round__ = _round
