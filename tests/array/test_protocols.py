@@ -158,6 +158,39 @@ def test_the_sycl_interface_round_trips(np):
     assert x[1].tolist() == [4, 0, 6, 0]
 
 
+def test_the_sycl_interface_flags_what_is_read_only(np, queue):
+    x = np.zeros(4, "u1")
+    assert x.__sycl_usm_array_interface__["data"][1] is False
+    interface = np.broadcast_to(x, (2, 4)).__sycl_usm_array_interface__
+    assert interface["data"][1] is True
+    with pytest.raises(ValueError, match="read-only"):
+        np.asarray(types.SimpleNamespace(__sycl_usm_array_interface__=interface))[0] = 1
+    np.asarray(x.usm_data)[0] = 7  # a memory object sets the flag if it is writable
+    assert x.tolist() == [7, 0, 0, 0]
+
+
+def test_a_copy_obeys_the_sycl_interfaces_flag(np, queue):
+    x = np.zeros(2, "u1")
+    producer = types.SimpleNamespace(__sycl_usm_array_interface__=x.__sycl_usm_array_interface__)
+    queue.memcpy(producer, b"\1\2", 2)
+    producer.__sycl_usm_array_interface__["data"] = (x.usm_data.ptr, True)
+    with pytest.raises(ValueError, match="read-only"):
+        queue.memcpy(producer, b"\3\4", 2)
+    assert x.tolist() == [1, 2]
+
+
+def test_dlpack_takes_dpnps_devices_and_streams(np, queue):
+    x = np.arange(3, dtype="i4") + 1
+    np.from_dlpack(x, device=x.__dlpack_device__())[0] = 7
+    assert x.tolist() == [7, 2, 3]
+    oneapi = (14, anyq.get_devices().index(queue.sycl_device))
+    copy = np.from_dlpack(numpy.ones(2, "i4"), device=oneapi)
+    assert (copy.tolist(), copy.sycl_device) == ([1, 1], queue.sycl_device)
+    assert "dltensor" in repr(x.__dlpack__(stream=queue))
+    with pytest.raises(ValueError, match="no visible device"):
+        np.from_dlpack(x, device=(7, 0))
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -81,7 +81,8 @@ fn read(interface: &Object<'_>) -> Result<View> {
         raise!(Value, "its version is not 1");
     }
     let required = |name| error!(Value, "it has no {name:?}");
-    let (address, is_writable): (usize, bool) =
+    // Memory objects give this flag the opposite meaning, but no writer reads their interface.
+    let (address, is_read_only): (usize, bool) =
         field(interface, "data")?.ok_or_else(|| required("data"))?;
     let shape: Vec<usize> = field(interface, "shape")?.ok_or_else(|| required("shape"))?;
     let typestr: String = field(interface, "typestr")?.ok_or_else(|| required("typestr"))?;
@@ -109,7 +110,7 @@ fn read(interface: &Object<'_>) -> Result<View> {
     if queue.context() != usm.context() {
         raise!(Value, "its memory is of another context than its \"syclobj\"");
     }
-    Ok(View { usm, queue, element, is_contiguous, is_writable })
+    Ok(View { usm, queue, element, is_contiguous, is_writable: !is_read_only })
 }
 
 /// The entry `name`, unless it is absent or `None`.

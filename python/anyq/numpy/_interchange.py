@@ -9,6 +9,7 @@ import numpy
 
 from .._anyq import (
     SyclQueue,
+    _Memory,
     as_usm_memory,
     get_current_queue,
     get_device_cached_queue,
@@ -70,15 +71,19 @@ def to_dlpack(
     self: ndarray,
     /,
     *,
-    stream: int | None = None,
+    stream: int | SyclQueue | None = None,
     max_version: tuple[int, int] | None = None,
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> Any:
     """A DLPack capsule that lends the array's memory, as the Array API standard describes.
 
-    On CUDA and HIP, `stream` will wait for the work on the array. Elsewhere this call waits.
+    On CUDA and HIP, `stream` will wait for the work on the array. Elsewhere this call waits, as it
+    does if `stream` is a `SyclQueue`.
     """
+    if isinstance(stream, SyclQueue):
+        self.sycl_queue.wait()
+        stream = None
     own = dlpack_device(self)
     target = own if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
     if target not in (own, _CPU):
@@ -130,17 +135,44 @@ def _borrow(x: Any, wanted: SyclQueue | None) -> ndarray | None:
     return _native.from_capsule(capsule, queue, usm_type)
 
 
-def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> ndarray:
+def _refuse_mask(x: object) -> None:
+    # A plain array is tested first, so that it does not import `numpy.ma`.
+    if type(x) is not numpy.ndarray and isinstance(x, numpy.ndarray) and numpy.ma.is_masked(x):
+        raise TypeError("the mask of a masked array would be lost; pass x.filled(value) or x.data")
+
+
+def _queue_named(dl_device: tuple[int, int]) -> SyclQueue:
+    """A queue of the device that DLPack calls `dl_device`."""
+    (kind, number), queue = dl_device, None
+    if kind == DLDeviceType.kDLOneAPI and 0 <= number < len(devices := get_devices()):
+        queue = get_device_cached_queue(devices[number])
+    elif kind in _TAKERS:
+        backend, usm_type = _TAKERS[DLDeviceType(kind)]
+        numbered = usm_type == "device" and backend in _STREAMED
+        queue = _taker(backend, number if numbered else None, None)
+    if queue is None:
+        raise ValueError(f"no visible device is DLPack's {dl_device}")
+    return queue
+
+
+def from_dlpack(
+    x: Any, /, *, device: DeviceLike | tuple[int, int] = None, copy: bool | None = None
+) -> ndarray:
     """An array that shares the memory of `x`, an array of any library that has DLPack.
 
     Host memory goes to `native_cpu`, and a GPU's stays on that GPU, after the work that is pending
     on it. Another `device` gets a copy. `copy=True` always copies; `copy=False` raises if it must.
+    `device` may also be a pair such as `__dlpack_device__` gives.
 
     >>> host = numpy.zeros(2)
     >>> from_dlpack(host)[0] = 7
     >>> host
     array([7., 0.])
     """
+    _refuse_mask(x)
+    if isinstance(device, tuple):
+        is_ours = isinstance(x, ndarray) and device == x.__dlpack_device__()
+        device = None if is_ours else _queue_named(device)
     wanted = None if device is None else Device(device).sycl_queue
     may_copy = copy is None or copy
     try:
@@ -160,8 +192,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 def adopt(x: Any) -> ndarray | None:
     """For `asarray`: a view of another library's array, if that is on a device."""
-    if isinstance(x, numpy.ndarray) and numpy.ma.is_masked(x):
-        raise TypeError("the mask of a masked array would be lost; pass x.filled(value) or x.data")
+    _refuse_mask(x)
     if (interface := getattr(x, "__sycl_usm_array_interface__", None)) is not None:
         return _from_sycl(x, interface)
     if hasattr(x, "__dlpack_device__"):
@@ -184,7 +215,9 @@ def share(x: Any, wanted: SyclQueue | None) -> ndarray:
 
 def _from_sycl(x: object, interface: Mapping[str, Any]) -> ndarray:
     memory, dtype = as_usm_memory(x), numpy.dtype(interface["typestr"])
-    address, writable = interface["data"]
+    address, flag = interface["data"]
+    # The flag means read-only, except that dpctl's memory objects, and so ours, set it if writable.
+    writable = flag if isinstance(x, _Memory) else not flag
     offset = (address - memory.ptr) // dtype.itemsize + (interface.get("offset") or 0)
     steps = interface.get("strides")
     strides = None if steps is None else [step * dtype.itemsize for step in steps]
@@ -239,7 +272,7 @@ def sycl_interface(self: ndarray) -> dict[str, Any]:
         raise ValueError("the interface cannot describe strides that are not whole elements")
     return {
         "version": 1,
-        "data": (lowest, writable),
+        "data": (lowest, not writable),
         "offset": (origin - lowest) // size,
         "shape": self.shape,
         "strides": None if by_rows else tuple(step // size for step in self.strides),
