@@ -2,7 +2,7 @@
 
 import builtins
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy
@@ -14,11 +14,12 @@ from anyq import ExecutionPlacementError as ExecutionPlacementError
 from anyq.numpy import *  # noqa: F403
 from anyq.numpy._interchange import DLDeviceType as DLDeviceType
 from anyq.numpy._support import along as _along
+from anyq.numpy._support import on_host as _on_host
+from anyq.numpy._typing import Ints as _Ints
 
 __array_api_version__ = _xp.__array_api_version__
 __array_namespace_info__ = _xp.__array_namespace_info__
 
-usm_ndarray = _xp.ndarray
 from_numpy = _xp.array
 to_numpy = _xp.asnumpy
 
@@ -28,6 +29,56 @@ print_options = numpy.printoptions
 set_print_options = numpy.set_printoptions
 
 _USM_TYPES = ("device", "shared", "host")
+
+
+class _EveryArray(type):
+    """Makes every array an instance of `usm_ndarray`, since all functions give `ndarray`."""
+
+    def __instancecheck__(cls, instance: object) -> builtins.bool:
+        return cls.__subclasscheck__(type(instance))
+
+    def __subclasscheck__(cls, subclass: type) -> builtins.bool:
+        return type.__subclasscheck__(_xp.ndarray if cls is usm_ndarray else cls, subclass)
+
+
+class usm_ndarray(_xp.ndarray, metaclass=_EveryArray):
+    """The tensor library's constructor, which counts `strides` and `offset` in elements.
+
+    `buffer` is an array or USM to view, or the kind of new memory, which goes to the queue
+    `buffer_ctor_kwargs["queue"]`. The result is an `ndarray`, whose `strides` are in bytes.
+    """
+
+    def __new__(
+        cls,
+        shape: _Ints,
+        dtype: Any = None,
+        strides: Sequence[int] | None = None,
+        buffer: object = None,
+        offset: int = 0,
+        order: str = "C",
+        buffer_ctor_kwargs: dict[str, Any] | None = None,
+        **place: Any,
+    ) -> Any:
+        options = dict(buffer_ctor_kwargs or {})
+        if "queue" in options:
+            place["sycl_queue"] = options.pop("queue")
+        if options:
+            raise TypeError(f"buffer_ctor_kwargs takes only a queue, not {', '.join(options)}")
+        dtype = float if dtype is None else dtype
+        is_new = buffer is None or isinstance(buffer, str)
+        offset = 0 if is_new else offset
+        if strides is not None:
+            steps = [operator.index(step) for step in strides]
+            if is_new:
+                extents = numpy.atleast_1d(_on_host(shape)).tolist()
+                reaches = [s * builtins.max(n - 1, 0) for n, s in zip(extents, steps, strict=True)]
+                offset = -builtins.sum(reach for reach in reaches if reach < 0)
+                count = 1 + builtins.sum(map(builtins.abs, reaches))
+                buffer = _xp.ndarray(count, dtype, buffer, **place)
+            size = _xp.ndarray(0, dtype, buffer, **place).itemsize
+            strides = [step * size for step in steps]
+        kind = _xp.ndarray if cls is usm_ndarray else cls
+        return _xp.ndarray.__new__(kind, shape, dtype, buffer, offset, strides, order, **place)
 
 
 def usm_ndarray_str(
