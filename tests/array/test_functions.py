@@ -161,9 +161,9 @@ def test_refuses_what_numpy_refuses(refuses, source):
 
 
 @pytest.mark.parametrize("value", [None, "1", ["a"], [None], object(), numpy.zeros(1, "M8[s]")])
-def test_only_numbers_make_arrays(np, value):
+def test_only_numbers_go_to_a_device(np, device, value):
     with pytest.raises(TypeError, match="an array cannot"):
-        np.asarray(value)
+        np.asarray(value, device=device)
 
 
 def test_the_other_byte_order_is_converted(np, same):

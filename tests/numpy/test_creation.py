@@ -120,7 +120,7 @@ def test_a_subclass_that_cannot_be_kept_is_refused(call):
         call(derived, subok=True)
 
 
-@pytest.mark.parametrize("call", [xp.asarray, xp.sum, xp.negative, lambda a: xp.dot(xp.ones(2), a)])
+@pytest.mark.parametrize("call", [xp.asarray, xp.ptp, xp.negative, lambda a: xp.dot(xp.ones(2), a)])
 def test_masked_elements_are_not_taken_for_data(call):
     call(numpy.ma.array([1, 2], mask=False))
     with pytest.raises(TypeError, match="filled"):

@@ -50,7 +50,27 @@ def test_dpnp_is_anyq(dpnp):
     assert (dpnp.pad, dpnp.fft, erf) == (xp.pad, xp.fft, xp.scipy.special.erf)
     assert dpnp.linalg.solve is xp.linalg.solve
     assert dpctl.tensor is dpnp.tensor
-    assert dpctl.tensor.usm_ndarray is dpnp_array is xp.ndarray
+    assert dpnp_array is xp.ndarray
+    assert isinstance(xp.ones(2), dpctl.tensor.usm_ndarray)
+    assert not isinstance(numpy.ones(2), dpctl.tensor.usm_ndarray)
+
+
+def test_usm_ndarray_counts_strides_in_elements(dpnp, queue):
+    make, x = dpnp.tensor.usm_ndarray, xp.arange(12, dtype="i4", sycl_queue=queue)
+    assert make((3,), "i4", buffer=x, strides=(4,)).tolist() == [0, 4, 8]
+    assert make((2, 2), "i4", (-1, 3), x.usm_data, 1).tolist() == [[1, 4], [0, 3]]
+    assert dpnp.ndarray((3,), "i4", buffer=x, strides=(4,)).tolist() == [0, 1, 2]
+    new = make((2, 3), "i2", (-6, 2), "host", buffer_ctor_kwargs={"queue": queue})
+    new[...] = x[:6].reshape(2, 3)
+    assert (new.tolist(), new.strides) == ([[0, 1, 2], [3, 4, 5]], (-12, 4))
+    assert (new.usm_type, new.sycl_queue) == ("host", queue)
+    with pytest.raises(ValueError, match=r"\w+ \w+"):
+        make((4,), "i4", (4,), x)
+
+
+def test_names_that_programs_only_look_at():
+    assert (xp.__version__, xp.True_, xp.False_) == (numpy.__version__, True, False)
+    assert xp.ndarray[float].__origin__ is xp.ndarray
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_examples_in_docstrings(name):
     if name == "anyq.program" and not anyq.SyclDevice().has_aspect_online_compiler:
         pytest.skip("the default device lacks the aspect online_compiler")
     value = PUBLIC[name]
-    names = vars(inspect.getmodule(value)).copy()
+    names = vars(inspect.getmodule(inspect.unwrap(value))).copy()
     example = doctest.DocTestParser().get_doctest(value.__doc__, names, name, None, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
     assert failed == 0 < attempted

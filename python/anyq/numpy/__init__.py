@@ -12,7 +12,10 @@ operands are. :func:`asnumpy` brings a result back.
 import importlib as _importlib
 import typing as _hints
 
-from . import _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
+# Programs compare this with NumPy's history. anyq's own is `anyq.__version__`.
+from numpy import __version__ as __version__
+
+from . import _dispatch, _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
 from ._conversion import *
 from ._creation import *
 from ._dtypes import *
@@ -42,6 +45,7 @@ if _hints.TYPE_CHECKING:
     from . import scipy as scipy
     from ._conveniences import *
 else:  # so that importing the namespace is quick
+    globals().update(_dispatch.guard(globals(), __name__))
 
     def __getattr__(name):
         if name in _SUBMODULES:
@@ -60,4 +64,5 @@ else:  # so that importing the namespace is quick
         if "__all__" not in globals():
             names = vars(_importlib.import_module("._conveniences", __name__)) | globals()
             public = {name: it for name, it in names.items() if not name.startswith("_")}
+            public |= _dispatch.guard(public, __name__)
             globals().update(public, __all__=sorted(public.keys() - _SUBMODULES))

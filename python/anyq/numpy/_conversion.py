@@ -100,10 +100,19 @@ def _placement(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: keywords.pop(name) for name in Placement.__annotations__ if name in keywords}
 
 
+def _placed(found: Any, place: dict[str, Any]) -> Any:
+    """What NumPy read, on a device if that can hold it: text and dates stay as they are."""
+    if not isinstance(found, numpy.ndarray) or found.dtype.char not in "?bBhHiIlLqQefdFD":
+        return found
+    # Writes to a copy would not reach the file.
+    is_written_back = isinstance(found, numpy.memmap) and found.mode in ("r+", "w+")
+    return found if is_written_back else asarray(found, **place)
+
+
 def _reader(read: Callable[..., Any], doc: str) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
         place = _placement(kwargs)
-        return asarray(read(*args, **kwargs), **place)
+        return _placed(read(*args, **kwargs), place)
 
     function.__name__ = function.__qualname__ = read.__name__
     function.__doc__ = f"{doc} It takes the arguments of `numpy.{read.__name__}`, and a placement."
@@ -117,7 +126,7 @@ fromstring = _reader(numpy.fromstring, "The numbers in a text.")
 loadtxt = _reader(numpy.loadtxt, "The table in a text file.")
 
 
-class _Archive(Mapping[str, ndarray], contextlib.AbstractContextManager["_Archive"]):
+class _Archive(Mapping[str, Any], contextlib.AbstractContextManager["_Archive"]):
     """The arrays in an `.npz` file, each read when it is asked for."""
 
     def __init__(self, archive: Any, place: dict[str, Any]) -> None:
@@ -125,8 +134,8 @@ class _Archive(Mapping[str, ndarray], contextlib.AbstractContextManager["_Archiv
         self.files: list[str] = archive.files
         self.close: Callable[[], None] = archive.close
 
-    def __getitem__(self, name: str) -> ndarray:
-        return asarray(self._archive[name], **self._place)
+    def __getitem__(self, name: str) -> Any:
+        return _placed(self._archive[name], self._place)
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive
@@ -144,15 +153,13 @@ class _Archive(Mapping[str, ndarray], contextlib.AbstractContextManager["_Archiv
 def load(file: Any, *args: Any, **kwargs: Any) -> Any:
     """The array in an `.npy` file, or a mapping of those in an `.npz` file.
 
-    It takes the arguments of `numpy.load`, and a placement.
+    It takes the arguments of `numpy.load`, and a placement. Data that no device holds, and a file
+    that is mapped for writing, come as NumPy gives them.
     """
     place = _placement(kwargs)
     found = numpy.load(file, *args, **kwargs)
-    return (
-        _Archive(found, place)
-        if isinstance(found, numpy.lib.npyio.NpzFile)
-        else asarray(found, **place)
-    )
+    is_archive = isinstance(found, numpy.lib.npyio.NpzFile)
+    return _Archive(found, place) if is_archive else _placed(found, place)
 
 
 def _writer(write: Callable[..., None], doc: str) -> Callable[..., None]:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy
 from numpy import (
+    False_,
+    True_,
     bool_,
     byte,
     cdouble,
@@ -45,6 +47,8 @@ from ._support import axes_of, default_float, on_host
 from ._typing import ArrayLike, Ints
 
 __all__ = [
+    "False_",
+    "True_",
     "binary_repr",
     "bool_",
     "byte",

@@ -42,6 +42,8 @@ def reshape(
 
     It is a view if strides allow. With `copy` it is always, or never, a copy.
     """
+    if copy is False:  # converting host memory would copy it
+        a = _native.asarray(a, None, None, False, (None, None, None, None))
     return _native.reshape(a, shape, order, copy)
 
 

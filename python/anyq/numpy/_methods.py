@@ -1,6 +1,7 @@
 """The methods of `ndarray` that are written in Python. Most are functions of the namespace."""
 
 import operator
+from types import GenericAlias
 from typing import Any
 
 from .._anyq import SyclQueue, _Memory
@@ -232,6 +233,7 @@ class Methods:
     __array_namespace__ = _dispatch.namespace
     __array_ufunc__ = _dispatch.array_ufunc
     __bytes__ = _tobytes
+    __class_getitem__: Any = classmethod(GenericAlias)
     __contains__ = _contains
     __copy__ = _duplicate
     __deepcopy__ = _duplicate
@@ -272,5 +274,5 @@ class Methods:
 
 
 for _name, _member in vars(Methods).items():
-    if callable(_member) or isinstance(_member, property):
+    if callable(_member) or isinstance(_member, property | classmethod):
         setattr(ndarray, _name, _member)

@@ -14,6 +14,7 @@ from typing import Protocol, SupportsIndex
 
 from .._anyq import SyclQueue
 from . import _native
+from ._dispatch import guard
 from ._native import ndarray
 from ._support import into
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
@@ -144,3 +145,6 @@ def fftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
 def ifftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
     """Undoes `fftshift`."""
     return _native.ifftshift(x, axes)
+
+
+globals().update(guard({name: globals()[name] for name in __all__}, __name__))

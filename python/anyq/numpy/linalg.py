@@ -345,3 +345,6 @@ def tensordot(
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
     """The dot products of the vectors along `axis`, those of `x1` conjugated."""
     return np.vecdot(x1, x2, axis=axis)
+
+
+globals().update(guard({name: globals()[name] for name in __all__}, __name__))

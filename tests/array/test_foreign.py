@@ -1,0 +1,236 @@
+"""Calls that are left to NumPy: other libraries' objects, host outputs, and text."""
+
+import inspect
+import io
+import operator
+import pickle
+import warnings
+
+import dask.array
+import numpy
+import pandas
+import pytest
+import xarray
+
+import anyq.numpy
+
+VECTOR = numpy.array([1, 2, numpy.nan, 4])
+MATRIX = numpy.array([[4.0, 1], [1, 3]])
+
+
+def masked(a, hidden=99):
+    mask = numpy.arange(a.size).reshape(a.shape) == 1
+    return numpy.ma.array(numpy.where(mask, hidden, a), mask=mask)
+
+
+KINDS = {
+    "pandas": lambda a: (pandas.Series if a.ndim == 1 else pandas.DataFrame)(a),
+    "index": pandas.Index,
+    "xarray": xarray.DataArray,
+    "masked": masked,
+    "matrix": numpy.matrix,
+}
+#: Ways to call a function `f` with the object `a`, and a plain array `b` of its shape.
+FORMS = ["f(a)", "f(a, 0)", "f(a, 1)", "f(a, 0, 1)", "f(a, [0, 1])", "f(a, b)", "f(b, a)"]
+NAMES = [
+    *anyq.numpy.__all__,
+    *(f"linalg.{name}" for name in anyq.numpy.linalg.__all__),
+]
+#: These take files or raw bytes, or give unspecified elements.
+_NO_VALUES = ("save", "load", "frombuffer", "fromfile", "fromstring", "empty")
+
+
+def outcome(module, name, form, make, data):
+    with warnings.catch_warnings(action="ignore"):
+        return eval(form, {"f": operator.attrgetter(name)(module), "a": make(data), "b": data})
+
+
+def classes(result):
+    """The classes in a result, with `None` for plain arrays and numbers."""
+    if isinstance(result, list | tuple):
+        return [classes(it) for it in result]
+    is_plain = type(result) in (numpy.ndarray, anyq.numpy.ndarray) or numpy.isscalar(result)
+    return None if is_plain else type(result)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "index", "xarray"])
+def test_every_result_has_the_class_that_numpy_gives(np, many_kernels, kind):
+    """The sweep also finds a function for which a new NumPy starts to ask its operand."""
+    compared, wrong = 0, []
+    for name in NAMES:
+        is_guarded = hasattr(operator.attrgetter(name)(np), "__wrapped__")
+        for form in FORMS if is_guarded and not name.startswith(_NO_VALUES) else ():
+            for data in (numpy.array([1, 0, 1, 1]), MATRIX):
+                try:
+                    expected = outcome(numpy, name, form, KINDS[kind], data.copy())
+                    outcome(np, name, form, numpy.array, data.copy())
+                except Exception:
+                    continue  # the form does not suit this function
+                if not any(it in str(classes(expected)) for it in ("pandas", "xarray")):
+                    continue
+                compared += 1
+                if repr(outcome(np, name, form, KINDS[kind], data.copy())) != repr(expected):
+                    wrong.append((name, form))
+    assert (wrong, compared > 20) == ([], True)
+
+
+def test_no_result_depends_on_a_masked_element(np, many_kernels):
+    compared, wrong = 0, []
+    for name in NAMES:
+        is_guarded = hasattr(operator.attrgetter(name)(np), "__wrapped__")
+        for form in FORMS if is_guarded and not name.startswith(_NO_VALUES) else ():
+            for data in (numpy.array([1, 0, 1, 1]), MATRIX):
+                try:
+                    found = {
+                        repr(outcome(np, name, form, lambda a, it=it: masked(a, it), data.copy()))
+                        for it in (0, 1)
+                    }
+                except Exception:
+                    continue  # refusing is right too
+                compared += 1
+                if len(found) > 1:
+                    wrong.append((name, form))
+    assert (wrong, compared > 200) == ([], True)
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["mean", "sum", "std", "max", "argmax", "cumsum", "round"])
+def test_an_object_answers_for_itself(np, kind, name):
+    try:
+        expected = repr(getattr(numpy, name)(KINDS[kind](VECTOR)))
+    except (AttributeError, TypeError, ValueError) as error:
+        with pytest.raises(type(error)):
+            getattr(np, name)(KINDS[kind](VECTOR))
+    else:
+        assert repr(getattr(np, name)(a=KINDS[kind](VECTOR))) == expected
+
+
+def test_our_arrays_mix_with_such_objects(np):
+    x, series = np.asarray([2, 0], "i4"), pandas.Series([5, 6, 7], list("abc"))
+    assert np.take(series, x, 0).to_dict() == {"c": 7, "a": 5}
+    assert numpy.clip(x, series[:2], None).to_dict() == {"a": 5, "b": 6}
+    with pytest.raises(ValueError, match="read-only"):
+        np.sum(masked(numpy.eye(2, dtype="i4")), 0, out=x)
+
+
+def test_what_numpy_would_only_convert_goes_to_the_device(np, tmp_path):
+    series = pandas.Series([3, 1, 2])
+    mapped = numpy.memmap(tmp_path / "data", "i4", "w+", shape=(2, 2))
+    for found in (np.asarray(series), np.sort(series), np.outer(series, 2), np.sum(mapped, 0)):
+        assert type(found) is np.ndarray
+
+
+def test_array_function_takes_over(np, device):
+    lazy = dask.array.arange(4, chunks=2)
+    for found in (np.cumsum(lazy, 0), np.concatenate([lazy, lazy]), np.linalg.norm(x=lazy)):
+        assert isinstance(found, dask.array.Array)
+    assert np.where(numpy.arange(4) > 1, lazy, 0).compute().tolist() == [0, 0, 2, 3]
+    assert type(np.asarray(lazy)) is type(np.zeros_like(lazy, device=device)) is np.ndarray
+
+
+def test_a_subclass_with_array_function_takes_over_beside_our_arrays(np):
+    class Quantity(numpy.ndarray):
+        def __array_function__(self, func, types, args, kwargs):
+            return func.__name__
+
+    x, quantity = np.ones(2, "f4"), numpy.ones(2).view(Quantity)
+    assert np.outer(x, quantity) == numpy.outer(x, quantity) == "outer"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "np.nan_to_num(h, copy=False, nan=x[0])",
+        "np.nan_to_num(h[0], False)",
+        "np.copyto(h, x)",
+        "np.copyto(dst=h, src=7)",
+        "np.fill_diagonal(h, x)",
+        "np.place(h, h > 1, x)",
+        "np.put(h, [0, 1], x)",
+        "np.putmask(h, h > 1, x)",
+        "np.put_along_axis(h, np.asarray([[0], [1]]), 9, 1)",
+        "np.outer(x, x, h)",
+        "np.cumsum(x, out=h[0])",
+        "np.concatenate([x[None], x[None]], out=h)",
+        "np.einsum('i,j', x, x, out=h)",
+    ],
+)
+def test_a_numpy_array_is_written(np, source):
+    hosts = [numpy.array([[numpy.nan, 2], [3, numpy.inf]], "f4") for _ in range(2)]
+    for module, h in zip((np, numpy), hosts, strict=True):
+        eval(source, {"np": module, "h": h, "x": module.asarray([5, 6], "f4")})
+    numpy.testing.assert_array_equal(*hosts)
+
+
+def test_a_reshape_that_may_not_copy_shares_host_memory():
+    if not anyq.get_devices(backend="native_cpu"):
+        pytest.skip("native_cpu is hidden")
+    host = numpy.zeros(4)
+    anyq.numpy.reshape(host, (2, 2), copy=False)[1, 0] = 7
+    assert host.tolist() == [0, 0, 7, 0]
+
+
+def test_a_file_that_is_mapped_for_writing_is_written(np, tmp_path):
+    np.save(path := tmp_path / "x.npy", np.zeros(2, "i4"))
+    np.load(path, mmap_mode="r+")[0] = 7
+    assert np.load(path, mmap_mode="r").tolist() == [7, 0]
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        numpy.array("run"),
+        numpy.array([b"ab"]),
+        numpy.array(["2020-01-01"], "M8[D]"),
+        numpy.array([(1, 2.5)], "i4,f4"),
+        numpy.array([{"a": 1}]),
+    ],
+    ids=lambda host: host.dtype.kind,
+)
+def test_files_give_back_what_no_device_holds(np, device, tmp_path, host):
+    np.savez(tmp_path / "all.npz", it=host, numbers=np.arange(2, dtype="i4"))
+    np.save(tmp_path / "one.npy", host)
+    with np.load(tmp_path / "all.npz", allow_pickle=True, device=device) as archive:
+        found = dict(archive)
+    assert found["numbers"].sycl_device == device
+    for it in (found["it"], np.load(tmp_path / "one.npy", allow_pickle=True)):
+        numpy.testing.assert_array_equal(it, host, strict=True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "np.where(x > 2, 'hot', 'cold')",
+        "numpy.where(x > 2, 'hot', 'cold')",
+        "np.unique(['b', 'a', 'b'], return_counts=True)",
+        "np.isin(np.array(['a', 'b']), ['b'])",
+        "np.take(['a', 'b', 'c', 'd'], x)",
+        "np.zeros(2, object), np.full(2, 'a'), np.astype(x, str)",
+        "np.diff(np.array(['2020-01-01', '2020-03-01'], 'M8[D]'))",
+        "np.loadtxt(io.StringIO('a b'), dtype=str)",
+        "np.fromiter(iter('ab'), 'U1')",
+    ],
+)
+def test_numpy_works_on_what_no_device_holds(np, source):
+    found, expected = (
+        eval(source, {"np": it, "numpy": numpy, "io": io, "x": it.asarray([3, 1], "i4")})
+        for it in (np, numpy)
+    )
+    assert repr(found) == repr(expected)
+
+
+def test_a_model_on_a_device_refuses_what_no_device_holds(np):
+    """Dask relies on the error, to choose another way than records."""
+    x = np.ones(2, "f4")
+    with pytest.raises(TypeError, match="an array cannot"):
+        numpy.empty_like(x, "i4,f4")
+    with pytest.raises(TypeError, match="an array cannot"):
+        numpy.empty(2, "i4,f4", like=x)
+
+
+def test_guarded_functions_keep_their_identity():
+    for function in (anyq.numpy.sum, anyq.numpy.amax, anyq.numpy.linalg.inv, anyq.numpy.fft.fft):
+        assert pickle.loads(pickle.dumps(function)) is function
+        assert "a" in inspect.signature(function).parameters
+    assert anyq.numpy.isscalar is numpy.isscalar
