@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def count(device, require):
     """How many programs to run. Off `native_cpu`, each compiles dozens of kernels."""
     require("fp64")
-    usual = 8000 if device.backend == anyq.backend_type.native_cpu else 8 if device.is_gpu else 2
+    usual = 8000 if device.backend == anyq.backend_type.native_cpu else 8 if device.is_gpu else 3
     return int(os.environ.get("ANYQ_TEST_PROGRAMS", usual))
 
 

@@ -219,7 +219,7 @@ class Expressions:
 
     def reshaped(self, shape, depth):
         source = self.pick([(math.prod(shape),), shape[::-1], (1, *shape[1:], *shape[:1])])
-        return shape and self.moved(f"{{}}.reshape({shape})", source[-4:], depth, False)
+        return shape and self.moved(f"{{}}.reshape({shape})", source, depth, False)
 
     def padded(self, shape, depth):
         widths = [self.pick(((0, 0), (1, 1), (0, 2), (1, 0))) if n > 2 else (0, 0) for n in shape]

@@ -59,11 +59,15 @@ def complex_arithmetic(function, result, *operands):
 
 
 def added(result, reference, magnitude, roundings, adds_in=None):
-    """For a sum whose terms have these magnitudes in all, with so many roundings on the way."""
+    """For a sum whose terms have these magnitudes in all, with so many roundings on the way.
+
+    It is unjudged if it may overflow, but a NaN among the terms must come through.
+    """
     limits = numpy.finfo(result.dtype)
     allowed = (roundings + 2) * float(numpy.finfo(adds_in or result.dtype).eps) * magnitude
     allowed = allowed + float(limits.eps) * abs(reference) + float(limits.tiny)
-    return reference, unless(~(magnitude < float(limits.max) / 2), allowed)
+    allowed, lost = unless(magnitude > float(limits.max) / 2, allowed), numpy.isnan(magnitude)
+    return unless(lost, reference), numpy.where(lost, 0, allowed)
 
 
 def total(function, result, x, **options):
@@ -74,7 +78,8 @@ def total(function, result, x, **options):
     roundings = count if dtype in ("f8", "c16") else min(count, 32 + 2 * count**0.5)
     magnitude = function(abs(terms), **options)
     overflows = magnitude * (count if function is numpy.mean else 1) > numpy.finfo(dtype).max / 2
-    return added(result, function(terms, **options), unless(overflows, magnitude), roundings, dtype)
+    magnitude = numpy.where(overflows, numpy.inf, magnitude)
+    return added(result, function(terms, **options), magnitude, roundings, dtype)
 
 
 def running_total(function, result, x, axis):
@@ -85,7 +90,8 @@ def running_total(function, result, x, axis):
 def products(function, result, a, b):
     a, b = wide(a), wide(b)
     terms = 1 if function is numpy.outer else a.shape[-1]
-    return added(result, function(a, b), function(abs(a), abs(b)), terms + 2)
+    # BLAS may skip a factor of zero, and with it a NaN.
+    return added(result, function(a, b), function(abs(a) + 1e-300, abs(b) + 1e-300), terms + 2)
 
 
 def product(function, result, x, **options):
@@ -94,7 +100,7 @@ def product(function, result, x, **options):
     powers = abs(numpy.log2(abs(factors), out=numpy.zeros_like(factors), where=factors != 0))
     reference, count = function(factors, **options), factors.size // result.size
     in_range = numpy.sum(powers, **options) < -limits.minexp
-    return added(result, reference, unless(~in_range, abs(reference)), 2 * count)
+    return added(result, reference, numpy.where(in_range, abs(reference), numpy.inf), 2 * count)
 
 
 def spread(function, result, x, **options):
