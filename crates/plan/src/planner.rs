@@ -1,0 +1,156 @@
+//! Turns a part of the tape into tasks, by a plan that is made once for each structure.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::cost::Limits;
+use crate::dataflow::Dataflow;
+use crate::emit::{Kernel, emit};
+use crate::graph::{Builder, Geometry, Graph};
+use crate::grouping::{Frame, Grouping};
+use crate::guards::{Guards, IndexMap, Oracle};
+use crate::selection::{Goal, Selection, Status};
+use crate::tape::{BufferId, Tape};
+use crate::task::Task;
+
+/// The most nodes in all cached plans, at which the cache is emptied.
+const CACHED_NODES: usize = 1 << 16;
+/// The most plans for one structure.
+const VARIANTS: usize = 4;
+/// How many times a flush stores what it computes, after one like it left out what was then needed.
+const WARINESS: u8 = 64;
+
+/// The kernels for a graph, in the order in which they run.
+struct Plan {
+    guards: Guards,
+    kernels: Vec<Arc<Kernel>>,
+    frames: Vec<Frame>,
+    /// For each node, whether its result is stored.
+    stored: Vec<bool>,
+}
+
+impl Plan {
+    fn new(geometry: Geometry<'_>, limits: &Limits) -> Self {
+        let (graph, mut oracle) = (&geometry.builder.graph, Oracle::new(geometry));
+        let flow = Dataflow::new(graph, &mut oracle);
+        let mut attempt = |cautious: bool| {
+            let grouping = Grouping::new(graph, &flow, limits, &mut oracle, cautious);
+            let kernels = (0..grouping.groups.len()).rev().map(|number| {
+                let (kernel, fits) = emit(&grouping, number, limits);
+                (fits || cautious).then(|| Arc::new(kernel))
+            });
+            Some((kernels.collect::<Option<Vec<_>>>()?, grouping))
+        };
+        let (kernels, grouping) =
+            attempt(false).or_else(|| attempt(true)).expect("a cautious grouping is accepted");
+        let mut stored = vec![false; graph.nodes.len()];
+        for &(node, _) in grouping.groups.iter().flat_map(|group| &group.stores) {
+            stored[usize::from(node)] = true;
+        }
+        Self { guards: oracle.guards, kernels, frames: grouping.frames, stored }
+    }
+}
+
+/// Plans the operations of one tape.
+pub struct Planner {
+    limits: Limits,
+    selection: Selection,
+    builder: Builder,
+    plans: FxHashMap<Graph, Vec<Plan>>,
+    cached_nodes: usize,
+    /// How many plans were made, rather than found.
+    pub misses: u64,
+    maps: Vec<IndexMap>,
+    /// Signatures of flushes, each with how many more times it stores what it computes.
+    wary: [(u32, u8); 64],
+    spare: Tape,
+}
+
+/// The operations that a goal needs. Nothing has changed until [`plan`](Self::plan) is called.
+pub struct Flush<'a> {
+    planner: &'a mut Planner,
+    tape: &'a mut Tape,
+    statuses: &'a [Status],
+    may_stay: bool,
+}
+
+impl Planner {
+    /// A planner for a device with these limits.
+    pub fn new(limits: Limits) -> Self {
+        let (selection, builder, plans, maps, spare) = Default::default();
+        let wary = [(0, 0); 64];
+        Self { limits, selection, builder, plans, cached_nodes: 0, misses: 0, maps, wary, spare }
+    }
+
+    /// Selects what `goal` needs of `tape`. There is a status for each buffer.
+    pub fn select<'a>(
+        &'a mut self,
+        tape: &'a mut Tape,
+        statuses: &'a [Status],
+        goal: Goal<'_>,
+    ) -> Flush<'a> {
+        self.selection.select(tape, statuses, goal);
+        Flush { planner: self, tape, statuses, may_stay: matches!(goal, Goal::Buffers(_)) }
+    }
+
+    /// Whether the selected operations should store all that is held, because the last time that
+    /// such operations did not, some had to run again. So a loop computes each value once.
+    fn is_wary(&mut self, tape: &Tape) -> bool {
+        let (count, signature) = (self.wary.len(), self.selection.signature);
+        let entry = |signature: u32| (signature >> 1) as usize % count;
+        for &at in &self.selection.operations {
+            match tape.operations[at as usize].computed_by {
+                0 => {}
+                earlier => self.wary[entry(earlier)] = (earlier, WARINESS),
+            }
+        }
+        let (known, left) = &mut self.wary[entry(signature)];
+        let is_wary = *known == signature && *left > 0;
+        *left -= u8::from(is_wary);
+        is_wary
+    }
+}
+
+impl Flush<'_> {
+    /// The buffers that the operations use, each with whether they write it.
+    pub fn buffers(&self) -> impl Iterator<Item = (BufferId, bool)> {
+        self.planner.selection.buffers()
+    }
+
+    /// Gives `run` the tasks, in order, and leaves on the tape only what is still to run. `rename`
+    /// gives the new number of each buffer in that, and is told whether it is written.
+    pub fn plan(self, mut run: impl FnMut(Task), rename: impl FnMut(BufferId, bool) -> BufferId) {
+        let Self { planner, tape, statuses, may_stay } = self;
+        let is_wary = planner.is_wary(tape);
+        let Planner { limits, selection, builder, plans, cached_nodes, maps, spare, .. } = planner;
+        selection.choose_stores(tape, statuses, may_stay && !is_wary);
+        builder.build(tape, selection, statuses.len());
+
+        let (graph, geometry) = (&builder.graph, Geometry { tape, selection, builder });
+        let known = plans.get(graph).and_then(|variants| {
+            variants.iter().rev().find(|plan| plan.guards.hold(&geometry, maps))
+        });
+        let plan = match known {
+            Some(plan) => plan,
+            None => {
+                if *cached_nodes > CACHED_NODES {
+                    plans.clear();
+                    *cached_nodes = 0;
+                }
+                *cached_nodes += graph.nodes.len() + 8;
+                planner.misses += 1;
+                let variants = plans.entry(graph.clone()).or_default();
+                variants.drain(..variants.len().saturating_sub(VARIANTS - 1));
+                let plan = variants.push_mut(Plan::new(geometry, limits));
+                let holds = plan.guards.hold(&geometry, maps);
+                debug_assert!(holds, "a plan fits the operations that it was made for");
+                plan
+            }
+        };
+        plan.kernels.iter().for_each(|it| run(Task::bind(it, &geometry, &plan.frames, maps)));
+        selection.keep_rest(tape, &plan.stored, spare, rename);
+        std::mem::swap(tape, spare);
+        spare.clear();
+    }
+}

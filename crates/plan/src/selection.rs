@@ -1,0 +1,170 @@
+//! Which operations of the tape a flush runs, and which of their results must get memory.
+//!
+//! A result that is held, but that the goal only passes through, is computed without being stored.
+//! Its operation stays on the tape, and is stored if it is needed a second time.
+
+use crate::tape::{BufferId, Tape};
+
+/// What a flush is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal<'a> {
+    /// Everything that can still be observed.
+    All,
+    /// Making room on a full tape.
+    Room,
+    /// Buffers that the caller is about to read, or where the flag is set, to write.
+    Buffers(&'a [(BufferId, bool)]),
+}
+
+/// What the owner of the buffers knows of one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Status {
+    /// Whether anything but the tape can reach it.
+    pub held: bool,
+    /// Whether it has memory.
+    pub allocated: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Buffer {
+    /// Whether its contents can be observed after the flush: it is held, or read by what stays.
+    kept: bool,
+    /// Whether a later operation that is not dead reads it.
+    read: bool,
+    /// Whether the goal or a later selected operation reads it or writes it.
+    needed: bool,
+    overwritten: bool,
+    is_goal: bool,
+    /// The number of selected operations that write it, up to 2.
+    writers: u8,
+    /// Whether its one selected writer could run again after the flush.
+    repeatable: bool,
+    /// Whether the flush must leave its contents in memory.
+    stored: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Dead,
+    Waits,
+    /// Selected. The flag says whether a later write changes one of its inputs.
+    Runs(bool),
+}
+
+/// The outcome of [`select`](Self::select). Its vectors are kept from one flush to the next.
+#[derive(Default)]
+pub(crate) struct Selection {
+    buffers: Vec<Buffer>,
+    fates: Vec<Fate>,
+    /// The positions on the tape of the operations that run, in order.
+    pub operations: Vec<u32>,
+    /// A hash of their kinds and sizes, which is never 0.
+    pub signature: u32,
+}
+
+impl Selection {
+    /// Selects the operations that `goal` depends on, and those that must come before them.
+    pub fn select(&mut self, tape: &Tape, statuses: &[Status], goal: Goal<'_>) {
+        let Self { buffers, fates, operations, .. } = self;
+        buffers.clear();
+        buffers.extend(statuses.iter().map(|it| Buffer { kept: it.held, ..Buffer::default() }));
+        let all_before = match goal {
+            Goal::All => tape.len(),
+            Goal::Room => tape.cut(|buffer| statuses[buffer].allocated),
+            Goal::Buffers(wanted) => {
+                for &(buffer, written) in wanted {
+                    let buffer = &mut buffers[buffer as usize];
+                    (buffer.kept, buffer.needed, buffer.is_goal) = (true, true, true);
+                    buffer.overwritten |= written;
+                }
+                0
+            }
+        };
+        fates.clear();
+        fates.resize(tape.len(), Fate::Dead);
+        operations.clear();
+        let mut hash = 0u64;
+        for (at, operation) in tape.operations.iter().enumerate().rev() {
+            let output = buffers[operation.written()];
+            if !output.kept && !output.read {
+                continue;
+            }
+            let clobbered = operation.read().any(|input| buffers[input].overwritten);
+            let runs = at < all_before || clobbered || output.needed || output.overwritten;
+            for input in operation.read() {
+                let input = &mut buffers[input];
+                (input.read, input.needed, input.kept) =
+                    (true, input.needed || runs, input.kept || !runs);
+            }
+            fates[at] = if runs { Fate::Runs(clobbered) } else { Fate::Waits };
+            if runs {
+                let output = &mut buffers[operation.written()];
+                (output.overwritten, output.writers) = (true, (output.writers + 1).min(2));
+                operations.push(at as u32);
+                let size = tape.shape(operation).iter().product::<usize>() as u64;
+                hash = (hash.rotate_left(5) ^ (size << 8) ^ u64::from(operation.kind.code()))
+                    .wrapping_mul(0x517c_c1b7_2722_0a95);
+            }
+        }
+        operations.reverse();
+        self.signature = (hash >> 32) as u32 | 1;
+    }
+
+    /// Decides which buffers are stored. With `may_stay`, a result that can be computed again later
+    /// need not be.
+    pub fn choose_stores(&mut self, tape: &Tape, statuses: &[Status], may_stay: bool) {
+        for &at in &self.operations {
+            let operation = &tape.operations[at as usize];
+            let available = |input: usize| {
+                let input = &self.buffers[input];
+                input.writers == 0 || input.repeatable || input.stored
+            };
+            let output = &self.buffers[operation.written()];
+            let repeatable = may_stay
+                && self.fates[at as usize] == Fate::Runs(false)
+                && (output.writers, output.is_goal, operation.computed_by) == (1, false, 0)
+                && !statuses[operation.written()].allocated
+                && !operation.kind.is_reduction()
+                && operation.read().all(available);
+            let output = &mut self.buffers[operation.written()];
+            output.repeatable = repeatable;
+            output.stored |= !repeatable && (output.kept || operation.kind.is_reduction());
+        }
+    }
+
+    /// Whether the flush must leave the contents of `buffer` in memory.
+    pub fn is_stored(&self, buffer: BufferId) -> bool {
+        self.buffers[buffer as usize].stored
+    }
+
+    /// The buffers that the selected operations use, each with whether they write it.
+    pub fn buffers(&self) -> impl Iterator<Item = (BufferId, bool)> {
+        let used = self.buffers.iter().enumerate().filter(|(_, it)| it.needed || it.writers > 0);
+        used.map(|(buffer, it)| (buffer as BufferId, it.writers > 0))
+    }
+
+    /// Copies to `rest` the operations that are still to run. `stored` says, for each selected one,
+    /// whether its result was stored.
+    pub fn keep_rest(
+        &mut self,
+        tape: &mut Tape,
+        stored: &[bool],
+        rest: &mut Tape,
+        mut rename: impl FnMut(BufferId, bool) -> BufferId,
+    ) {
+        for (&at, &stored) in self.operations.iter().zip(stored).rev() {
+            let operation = &mut tape.operations[at as usize];
+            let output = self.buffers[operation.written()];
+            if output.kept && output.repeatable && !stored {
+                operation.computed_by = self.signature;
+                operation.read().for_each(|input| self.buffers[input].kept = true);
+                self.fates[at as usize] = Fate::Waits;
+            }
+        }
+        for (operation, fate) in tape.operations.iter().zip(&self.fates) {
+            if *fate == Fate::Waits {
+                rest.push_from(tape, operation, &mut rename);
+            }
+        }
+    }
+}
