@@ -1,7 +1,7 @@
 //! The array type, and where new arrays go.
 
 use crate::axes::{self, tuple};
-use crate::fusion::Lane;
+use crate::fusion::Scheduler;
 use crate::{DType, storage::Storage};
 use anyq_ir::{Footprint, Layout, MAX_RANK, dense_bytes, memory_order};
 use anyq_runtime::{Error, Queue, Result, UsmKind, bail};
@@ -29,7 +29,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Array {
     pub(crate) storage: Arc<Storage>,
-    // The batch holds storage and the queue holds the batch, so storage cannot hold the queue.
+    // The tape holds storage and the queue holds the tape, so storage cannot hold the queue.
     pub(crate) queue: Queue,
     pub(crate) layout: Layout,
     pub(crate) dtype: DType,
@@ -72,7 +72,7 @@ impl From<&Place> for Place {
 
 impl Place {
     pub(crate) fn site(&self) -> Site<'_> {
-        Site { queue: &self.queue, lane: Lane::of(&self.queue), usm: self.usm }
+        Site { queue: &self.queue, scheduler: Scheduler::of(&self.queue), usm: self.usm }
     }
 }
 
@@ -80,7 +80,7 @@ impl Place {
 #[derive(Clone, Copy)]
 pub(crate) struct Site<'a> {
     pub queue: &'a Queue,
-    pub lane: &'a Lane,
+    pub scheduler: &'a Scheduler,
     pub usm: UsmKind,
 }
 
@@ -120,8 +120,8 @@ impl<'a> Site<'a> {
         dtype: DType,
         order: impl DoubleEndedIterator<Item = usize>,
     ) -> Result<Array> {
-        self.lane.check_dtype(dtype)?;
-        let storage = Arc::new(Storage::new(checked_shape(shape, dtype)?, self.usm));
+        self.scheduler.check_dtype(dtype)?;
+        let storage = Storage::new(checked_shape(shape, dtype)?, self.usm);
         let layout = Layout::dense(shape, dtype.size(), order);
         Ok(Array { storage, queue: self.queue.clone(), layout, dtype, writable: true })
     }
@@ -254,17 +254,17 @@ impl Array {
     pub(crate) fn failed(&self, error: Error) -> Array {
         let storage = Storage::new(self.storage.bytes, self.usm_kind());
         storage.fail(&error);
-        Array { storage: Arc::new(storage), ..self.clone() }
+        Array { storage, ..self.clone() }
     }
 
     #[inline]
-    pub(crate) fn lane(&self) -> &Lane {
-        Lane::of(&self.queue)
+    pub(crate) fn scheduler(&self) -> &Scheduler {
+        Scheduler::of(&self.queue)
     }
 
     #[inline]
     pub(crate) fn site(&self) -> Site<'_> {
-        Site { queue: &self.queue, lane: self.lane(), usm: self.usm_kind() }
+        Site { queue: &self.queue, scheduler: self.scheduler(), usm: self.usm_kind() }
     }
 
     /// The address of the element at the origin, once there is memory.
@@ -309,13 +309,18 @@ impl Array {
 
     /// Gives a new array its memory.
     pub(crate) fn allocated(self) -> Result<Array> {
-        self.storage.allocate(&self.queue, self.lane().on_host)?;
+        let scheduler = self.scheduler();
+        scheduler.make_room(&self.queue, self.storage.bytes)?;
+        self.storage.allocate(&self.queue, scheduler.on_host)?;
         Ok(self)
     }
 
     /// Gives a new array its memory now if that is bound to fail, so that the call that asked for
     /// it has the error.
     pub(crate) fn check_feasible(&self) -> Result<()> {
+        if self.scheduler().is_eager(self.size()) {
+            return Ok(());
+        }
         let device = self.queue.device();
         if self.storage.bytes as u64 > device.info().global_mem_size
             || !device.has_usm(self.usm_kind())

@@ -70,6 +70,7 @@ impl<T: Into<Axes>> From<Option<T>> for Axes {
 }
 
 /// The position below `len` that a number names, counting from the end if it is negative.
+#[inline]
 pub(crate) fn wrap(number: isize, len: usize) -> Option<usize> {
     let position = if number < 0 { len.checked_add_signed(number)? } else { number as usize };
     (position < len).then_some(position)

@@ -3,7 +3,7 @@
 use crate::axes::tuple;
 use crate::fusion::{Action, Source, Sources};
 use crate::views::common_shape;
-use crate::{Array, Casting, DType, Op, Order, Scalar, Value, array::Site, refusal};
+use crate::{Array, Casting, DType, Kind, Op, Order, Scalar, Value, array::Site, refusal};
 use anyq_ir::{Complex32, Complex64, Layout, Operand, Signature, Strides, common_order, f16};
 use anyq_runtime::{Result, bail};
 use smallvec::SmallVec;
@@ -44,10 +44,20 @@ impl From<Value> for Input<'_> {
 }
 
 impl<'a> Input<'a> {
+    #[inline]
     pub(crate) fn array(&self) -> Option<&'a Array> {
         if let Self::Array(array) = self { Some(array) } else { None }
     }
 
+    fn number(&self) -> Option<Scalar> {
+        match self {
+            Self::Array(_) => None,
+            Self::Scalar(number) => Some(*number),
+            Self::Value(number) => Some(number.to_scalar()),
+        }
+    }
+
+    #[inline]
     pub(crate) fn operand(&self) -> Operand {
         match self {
             Self::Array(array) => array.dtype.into(),
@@ -57,6 +67,7 @@ impl<'a> Input<'a> {
     }
 
     /// The operand as what is assigned to elements of `dtype`.
+    #[inline]
     pub(crate) fn assigned(self, dtype: DType) -> Result<Source<'a>> {
         Ok(match self {
             Self::Array(array) => Source::Array(array),
@@ -69,7 +80,7 @@ impl<'a> Input<'a> {
 /// The type in which NumPy 2 combines `inputs`, as far as the device of their arrays has it.
 pub fn result_type(inputs: &[Input<'_>]) -> DType {
     let operands: SmallVec<[_; 4]> = inputs.iter().map(Input::operand).collect();
-    let fp64 = inputs.iter().filter_map(Input::array).all(|array| array.lane().fp64);
+    let fp64 = inputs.iter().filter_map(Input::array).all(|array| array.scheduler().fp64);
     anyq_ir::result_type(&operands, fp64)
 }
 
@@ -78,7 +89,7 @@ pub fn result_type(inputs: &[Input<'_>]) -> DType {
 pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<Signature> {
     let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
     let site = Site::common(inputs.iter().filter_map(Input::array))?;
-    op.resolve(&operands, site.lane.fp64).map_err(refusal)
+    op.resolve(&operands, site.scheduler.fp64).map_err(refusal)
 }
 
 /// Applies `op` to each element of `inputs`, of which at least one is an array.
@@ -95,7 +106,7 @@ pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
     let arrays = || inputs.iter().filter_map(Input::array);
     let site = Site::common(arrays())?;
     let mut sources = Sources::new();
-    let (op, signature) = resolve(op, inputs, site.lane.fp64, &mut sources)?;
+    let (op, signature) = resolve(op, inputs, site.scheduler.fp64, &mut sources)?;
     let shape = common_shape(arrays().map(Array::shape))?;
     let output = if shape.len() < 2 || arrays().all(Array::is_c_contiguous) {
         site.pending(&shape, signature.output)?
@@ -112,7 +123,7 @@ pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
 /// the inputs broadcast. If `output` overlaps an input, it is as if all were read first.
 pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting) -> Result<()> {
     let mut sources = Sources::new();
-    let (rewritten, signature) = resolve(op, inputs, output.lane().fp64, &mut sources)?;
+    let (rewritten, signature) = resolve(op, inputs, output.scheduler().fp64, &mut sources)?;
     let (from, to) = (signature.output, output.dtype);
     if !from.can_cast(to, casting) {
         bail!(
@@ -126,19 +137,22 @@ pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting
 
 /// Chooses the loop and makes constants of the numbers.
 #[inline]
-fn resolve<'a>(
+pub(crate) fn resolve<'a>(
     op: Op,
     inputs: &[Input<'a>],
     fp64: bool,
     sources: &mut Sources<'a>,
 ) -> Result<(Op, Signature)> {
-    let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
-    let signature = op.resolve(&operands, fp64).map_err(refusal)?;
-    if let (Op::Pow, [Input::Array(base), Input::Scalar(exponent)]) = (op, inputs)
-        && let Some(cheaper) = power_as_unary(*exponent, signature.output)
-    {
-        sources.push(Source::Array(base));
-        return Ok((cheaper, cheaper.resolve(&[signature.output.into()], fp64).map_err(refusal)?));
+    let mut operands = [Operand::Typed(DType::Bool); 4];
+    operands.iter_mut().zip(inputs).for_each(|(operand, input)| *operand = input.operand());
+    let signature = op.resolve(&operands[..inputs.len().min(4)], fp64).map_err(refusal)?;
+    if let (Op::Pow, &[base, exponent]) = (op, inputs) {
+        let dtype = signature.output;
+        check_exponent(exponent, dtype)?;
+        if let Some(cheaper) = exponent.number().and_then(|it| power_as_unary(it, dtype)) {
+            sources.push(base.assigned(dtype)?);
+            return Ok((cheaper, cheaper.resolve(&[dtype.into()], fp64).map_err(refusal)?));
+        }
     }
     for (index, input) in inputs.iter().enumerate() {
         sources.push(match *input {
@@ -149,6 +163,21 @@ fn resolve<'a>(
         });
     }
     Ok((op, signature))
+}
+
+/// Refuses to raise integers of `dtype` to a negative power. It waits for an array of exponents.
+pub(crate) fn check_exponent(exponent: Input<'_>, dtype: DType) -> Result<()> {
+    let least = match exponent {
+        _ if !dtype.is_integer() => return Ok(()),
+        Input::Array(array) if array.dtype.kind() == Kind::Signed && array.size() > 0 => {
+            Some(array.min(..)?.item()?.to_scalar())
+        }
+        _ => exponent.number(),
+    };
+    if let Some(Scalar::Int(..0)) = least {
+        bail!(Value, "integers cannot be raised to a negative integer power; use a float");
+    }
+    Ok(())
 }
 
 /// The exponents that NumPy also turns into cheaper operations.
@@ -169,14 +198,13 @@ impl Array {
         let mut overlaps = false;
         for input in sources.iter().filter_map(Source::array) {
             self.check_same_queue(input)?;
-            let Some(strides) = input.layout.broadcast_strides(self.shape()) else {
+            let mut extents = input.shape().iter().rev().zip(self.shape().iter().rev());
+            if input.ndim() > self.ndim() || !extents.all(|(own, to)| own == to || *own == 1) {
                 let (from, to) = (tuple(input.shape()), tuple(self.shape()));
                 bail!(Value, "could not broadcast input array from shape {from} into shape {to}");
-            };
-            overlaps |= self.may_share_memory(input) && !self.coincides(input, &strides);
+            }
+            overlaps |= !self.coincides(input) && self.may_share_memory(input);
         }
-        #[cfg(test)]
-        let overlaps = overlaps && crate::fusion::Rule::OwnOverlap.is_kept();
         if !overlaps {
             return self.compute(action, sources);
         }
@@ -185,11 +213,13 @@ impl Array {
         self.compute(Action::Copy, &[Source::Array(&temporary)])
     }
 
-    /// Whether `other`, broadcast with `strides`, has this array's very elements.
-    fn coincides(&self, other: &Array, strides: &Strides) -> bool {
+    /// Whether `other`, broadcast to this array's shape, has its very elements.
+    #[inline]
+    fn coincides(&self, other: &Array) -> bool {
+        let strides = |array: &Array| array.layout.broadcast_strides(self.shape());
         self.shares_storage(other)
             && (self.layout.offset, self.dtype) == (other.layout.offset, other.dtype)
-            && self.layout.broadcast_strides(self.shape()).as_ref() == Some(strides)
+            && (std::ptr::eq(self, other) || strides(self) == strides(other))
     }
 
     /// Writes `value`, broadcast and converted, to every element.

@@ -1,4 +1,4 @@
-//! Sharing an array's memory with code that the batch cannot see.
+//! Sharing an array's memory with code that the tape cannot see.
 
 use crate::fusion::Reason;
 use crate::{Array, DType, storage::Storage};
@@ -15,7 +15,7 @@ pub struct Exposure {
 }
 
 impl Array {
-    /// Launches all deferred work of the queue, and gives access to the memory.
+    /// Launches the deferred work that uses the memory, and gives access to it.
     ///
     /// ```
     /// # use anyq_array::{Array, DType};
@@ -27,7 +27,7 @@ impl Array {
     /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
     pub fn expose(&self) -> Result<Exposure> {
-        self.settled(Reason::Exposed, || {
+        self.settled(Reason::Exposed, true, || {
             let allocation = self.storage.allocate_usm(&self.queue)?.clone();
             self.storage.add_exposure();
             Ok(Exposure { array: self.clone(), allocation })
@@ -55,7 +55,7 @@ impl Array {
         }
         crate::array::checked_shape(shape, dtype)?;
         let dense = Layout::c_order(shape, dtype.size());
-        let (storage, queue) = (Arc::new(Storage::foreign(memory)), queue.clone());
+        let (storage, queue) = (Storage::foreign(memory), queue.clone());
         let whole = Array { storage, queue, layout: Layout::default(), dtype, writable: true };
         whole.strided(
             dtype,

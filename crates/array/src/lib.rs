@@ -13,6 +13,7 @@ mod functions;
 pub mod fusion;
 mod indexing;
 pub mod linalg;
+mod numbers;
 mod operators;
 pub mod random;
 pub mod startup;
@@ -29,6 +30,7 @@ pub use elementwise::{Input, apply, apply_into, result_type, signature};
 pub use exposure::Exposure;
 pub use functions::*;
 pub use indexing::Index;
+pub use numbers::{apply_to_like_numbers, apply_to_numbers};
 pub use views::{broadcast_arrays, broadcast_shapes};
 
 use anyq_ir::TypeError;

@@ -1,53 +1,110 @@
 //! The bytes that an array and its views share.
 
-use anyq_runtime::{Error, Queue, Result, Usm, UsmKind};
-use std::sync::OnceLock;
+use anyq_plan::BufferId;
+use anyq_runtime::{Error, Queue, Result, Usm, UsmKind, no_room};
+use std::alloc::Layout;
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 
-/// On a device that is the host, up to so many bytes come from the heap, which is quicker than the
-/// pool. Only code that runs under the batch's lock uses them; anything else gets USM.
-const LOCAL_BYTES: usize = 4096;
+/// On a device that is the host, up to so many bytes are *local*: they come from the heap, which is
+/// quicker than the pool. They move to USM if anything but an array operation is to use them.
+const LOCAL_BYTES: usize = 32 << 10;
+/// Up to so many of those are part of the storage itself, so a small array is one allocation.
+const INLINE_BYTES: usize = 256;
+/// Local memory starts a cache line, which the widest vectors fill.
+const LINE: usize = 64;
 
-/// A block that has no memory until something must be stored in it. It belongs to one queue, and
-/// once it is shared, its contents are only touched under the lock of that queue's batch.
+/// A block that has no memory until something must be stored in it. It belongs to one queue. Once
+/// it is shared, only the holder of that queue's scheduler, or of a claim on the block, may
+/// allocate it or touch its contents.
 pub(crate) struct Storage {
     pub bytes: usize,
     pub kind: UsmKind,
-    usm: OnceLock<Usm>,
-    /// Atomic only because it is written through a shared reference.
-    local: OnceLock<Box<[AtomicU64]>>,
-    failure: OnceLock<Error>,
+    /// The first byte, or 0 if there is no memory.
+    address: AtomicUsize,
+    /// 0 unless the tape uses the storage. Then its number there plus 1, doubled, and 1 more if the
+    /// tape writes it.
+    on_tape: AtomicU32,
     /// How many outsiders can reach the memory.
     exposures: AtomicUsize,
     /// Whether any ever could, so that other queues may have work on it.
     was_exposed: AtomicBool,
+    failure: OnceLock<Error>,
+    usm: OnceLock<Usm>,
+    /// Null, or local memory from the heap.
+    heap: AtomicPtr<u8>,
+    inline: UnsafeCell<MaybeUninit<[u128; INLINE_BYTES / 16]>>,
 }
+
+// SAFETY: `inline` is reached only through `address`, under the rule on the type.
+unsafe impl Sync for Storage {}
 
 impl Storage {
     #[inline]
-    pub fn new(bytes: usize, kind: UsmKind) -> Self {
-        let (usm, local, failure, exposures, was_exposed) = Default::default();
-        Self { bytes, kind, usm, local, failure, exposures, was_exposed }
+    pub fn new(bytes: usize, kind: UsmKind) -> Arc<Self> {
+        let storage = Arc::<Self>::new_uninit();
+        let to = Arc::as_ptr(&storage).cast::<Self>().cast_mut();
+        // SAFETY: nothing else has the new allocation, and each field that needs a value gets one.
+        // Building the whole and moving it would copy `inline` too.
+        unsafe {
+            (&raw mut (*to).bytes).write(bytes);
+            (&raw mut (*to).kind).write(kind);
+            (&raw mut (*to).address).write(0.into());
+            (&raw mut (*to).on_tape).write(0.into());
+            (&raw mut (*to).exposures).write(0.into());
+            (&raw mut (*to).was_exposed).write(false.into());
+            (&raw mut (*to).failure).write(OnceLock::new());
+            (&raw mut (*to).usm).write(OnceLock::new());
+            (&raw mut (*to).heap).write(AtomicPtr::default());
+            storage.assume_init()
+        }
     }
 
     /// Memory that belongs to somebody else, and so is always exposed.
-    pub fn foreign(memory: Usm) -> Self {
-        let storage = Self { usm: memory.clone().into(), ..Self::new(memory.len(), memory.kind()) };
+    pub fn foreign(memory: Usm) -> Arc<Self> {
+        let storage = Self::new(memory.len(), memory.kind());
+        storage.adopt(memory);
         storage.add_exposure();
         storage
+    }
+
+    fn adopt(&self, memory: Usm) -> &Usm {
+        let memory = self.usm.get_or_init(|| memory);
+        self.address.store(memory.as_ptr().expose_provenance(), Release);
+        memory
     }
 
     /// Gets memory if there is none yet.
     #[inline]
     pub fn allocate(&self, queue: &Queue, on_host: bool) -> Result<()> {
         if self.is_allocated() {
-            return Ok(());
+            Ok(())
+        } else if on_host && self.bytes <= INLINE_BYTES {
+            self.address.store(self.inline.get().expose_provenance(), Release);
+            Ok(())
+        } else if on_host && self.bytes <= LOCAL_BYTES {
+            self.allocate_on_heap()
+        } else {
+            self.allocate_usm(queue).map(drop)
         }
-        if !on_host || self.bytes > LOCAL_BYTES {
-            return self.allocate_usm(queue).map(drop);
+    }
+
+    /// It has room to be aligned by hand, because the allocator is slow to align.
+    fn heap_layout(&self) -> Layout {
+        Layout::from_size_align(self.bytes + LINE, 1).expect("local memory is small")
+    }
+
+    fn allocate_on_heap(&self) -> Result<()> {
+        // SAFETY: the layout is not empty.
+        let heap = unsafe { std::alloc::alloc(self.heap_layout()) };
+        if heap.is_null() {
+            return Err(no_room(self.bytes));
         }
-        self.local.get_or_init(|| (0..self.bytes.div_ceil(8)).map(|_| AtomicU64::new(0)).collect());
+        self.heap.store(heap, Relaxed);
+        self.address.store(heap.expose_provenance().next_multiple_of(LINE), Release);
         Ok(())
     }
 
@@ -57,17 +114,18 @@ impl Storage {
             return Ok(memory);
         }
         let memory = queue.stream().allocate(self.bytes, self.kind)?;
-        if let Some(local) = self.local.get() {
+        if self.is_allocated() {
             memory.wait()?;
+            let local = std::ptr::with_exposed_provenance(self.address());
             // SAFETY: both hold `bytes` bytes on the host, and nothing else is using either.
-            unsafe { memory.as_ptr().copy_from_nonoverlapping(local.as_ptr().cast(), self.bytes) };
+            unsafe { memory.as_ptr().copy_from_nonoverlapping(local, self.bytes) };
         }
-        Ok(self.usm.get_or_init(|| memory))
+        Ok(self.adopt(memory))
     }
 
     #[inline]
     pub fn is_allocated(&self) -> bool {
-        self.usm.get().is_some() || self.local.get().is_some()
+        self.address() != 0 || self.usm.get().is_some()
     }
 
     /// The memory, unless there is none or it is local.
@@ -79,11 +137,7 @@ impl Storage {
     /// The address of the first byte, or 0 if there is no memory.
     #[inline]
     pub fn address(&self) -> usize {
-        match (self.usm.get(), self.local.get()) {
-            (Some(memory), _) => memory.as_ptr().expose_provenance(),
-            (None, Some(local)) => local.as_ptr().expose_provenance(),
-            (None, None) => 0,
-        }
+        self.address.load(Acquire)
     }
 
     /// Readies the memory for work on `queue`: it is not lost, it exists, and other queues come first.
@@ -91,10 +145,23 @@ impl Storage {
     pub fn prepare(&self, queue: &Queue, on_host: bool) -> Result<()> {
         self.check()?;
         self.allocate(queue, on_host)?;
-        match self.usm.get() {
-            Some(memory) if self.was_exposed.load(Relaxed) => queue.stream().after(memory),
+        match self.was_exposed.load(Relaxed).then(|| self.usm.get()) {
+            Some(Some(memory)) => queue.stream().after(memory),
             _ => Ok(()),
         }
+    }
+
+    /// Its number on the tape and whether the tape writes it, if the tape uses it.
+    #[inline]
+    pub fn on_tape(&self) -> Option<(BufferId, bool)> {
+        let mark = self.on_tape.load(Relaxed);
+        (mark != 0).then(|| (mark / 2 - 1, mark % 2 == 1))
+    }
+
+    #[inline]
+    pub fn set_on_tape(&self, place: Option<(BufferId, bool)>) {
+        let mark = place.map_or(0, |(buffer, written)| (buffer + 1) * 2 + u32::from(written));
+        self.on_tape.store(mark, Relaxed);
     }
 
     /// Records that the contents were lost.
@@ -120,5 +187,16 @@ impl Storage {
     #[inline]
     pub fn is_exposed(&self) -> bool {
         self.exposures.load(Acquire) > 0
+    }
+}
+
+impl Drop for Storage {
+    #[inline]
+    fn drop(&mut self) {
+        let heap = *self.heap.get_mut();
+        if !heap.is_null() {
+            // SAFETY: `allocate_on_heap` got the pointer with this layout.
+            unsafe { std::alloc::dealloc(heap, self.heap_layout()) };
+        }
     }
 }

@@ -61,8 +61,8 @@ impl Array {
             return self.check();
         }
         let source = self.contiguous(self.dtype)?;
-        let on_host = self.lane().on_host;
-        let elsewhere = source.settled(Reason::Host, || match source.storage.usm() {
+        let on_host = self.scheduler().on_host;
+        let elsewhere = source.settled(Reason::Host, false, || match source.storage.usm() {
             Some(memory) if !on_host => memory.slice(source.offset(), bytes.len()).map(Some),
             memory => {
                 if memory.is_some() {
@@ -101,9 +101,7 @@ impl Array {
                 self.size()
             );
         }
-        let bytes = &mut [0; 16][..self.dtype.size()];
-        self.read_bytes(bytes)?;
-        Ok(Value::from_bytes(self.dtype, bytes))
+        self.element_at(self.offset())
     }
 
     /// The array itself if it is at `place`, and else a copy there. Between contexts the bytes go

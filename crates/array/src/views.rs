@@ -237,7 +237,7 @@ impl Array {
         strides: &[isize],
         offset: isize,
     ) -> Result<Array> {
-        self.lane().check_dtype(dtype)?;
+        self.scheduler().check_dtype(dtype)?;
         checked_shape(shape, dtype)?;
         if shape.len() != strides.len() {
             bail!(Value, "shape {} and strides {} differ in length", tuple(shape), tuple(strides));

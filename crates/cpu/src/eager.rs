@@ -6,13 +6,14 @@
 use std::convert::identity;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::LazyLock;
 
 use anyq_ir::{DType, Op, Signature, Value, is_c_ordered, memory_order};
 use smallvec::SmallVec;
 
 use crate::buffer::{Buffer, LINE, OutOfMemory};
 use crate::copy::{self, Dimension, Transfer, with_size};
-use crate::loops::{TABLE, stopover, widens};
+use crate::loops::{Loop, TABLE, stopover, widens};
 
 /// The most elements of an operation that an [`Executor`] takes.
 pub const SMALL: usize = 4096;
@@ -377,30 +378,36 @@ impl Executor {
             let space = Space::new(shape);
             // SAFETY: the area holds an offset for each element of the view, and this writes them.
             unsafe {
-                space.transfer(Transfer::Index, area, &Strided { address: 0, shape, strides, ..view });
+                space.transfer(
+                    Transfer::Index,
+                    area,
+                    &Strided { address: 0, shape, strides, ..view },
+                );
                 from_raw_parts(area as *const isize, space.count)
             }
         };
         let (before, after) = (linear(0..axis, pair(2).0[0]), linear(axis..end, pair(2).0[1]));
-        let mut copy_all = identity(#[inline(always)]
-        |bytes: usize| {
-            let mut copy = |address: usize| {
-                let (to, from) = if WRITE { (address, dense) } else { (dense, address) };
-                // SAFETY: every position was checked, so the block is of the indexed array.
-                unsafe { copy::bytes(to, from, bytes) };
-                dense += bytes;
-            };
-            for start in before.iter().map(|&outer| view.address.wrapping_add_signed(outer)) {
-                let rows = offsets.iter().map(|&offset| start.wrapping_add_signed(offset));
-                if let [_] = after {
-                    rows.for_each(&mut copy);
-                } else {
-                    for row in rows {
-                        after.iter().for_each(|&inner| copy(row.wrapping_add_signed(inner)));
+        let mut copy_all = identity(
+            #[inline(always)]
+            |bytes: usize| {
+                let mut copy = |address: usize| {
+                    let (to, from) = if WRITE { (address, dense) } else { (dense, address) };
+                    // SAFETY: every position was checked, so the block is of the indexed array.
+                    unsafe { copy::bytes(to, from, bytes) };
+                    dense += bytes;
+                };
+                for start in before.iter().map(|&outer| view.address.wrapping_add_signed(outer)) {
+                    let rows = offsets.iter().map(|&offset| start.wrapping_add_signed(offset));
+                    if let [_] = after {
+                        rows.for_each(&mut copy);
+                    } else {
+                        for row in rows {
+                            after.iter().for_each(|&inner| copy(row.wrapping_add_signed(inner)));
+                        }
                     }
                 }
-            }
-        });
+            },
+        );
         match block == view.dtype.size() {
             true => with_size!(block, N => copy_all(N)),
             false => copy_all(block),
@@ -427,7 +434,8 @@ unsafe fn apply(
         let input = &inputs[0];
         // SAFETY: the caller's contract. An input that overlaps the output has its very elements.
         return unsafe {
-            if let ([to], [from], true) = (output.strides, input.strides, input.dtype == output.dtype)
+            if let ([to], [from], true) =
+                (output.strides, input.strides, input.dtype == output.dtype)
             {
                 let from = (input.address, if input.shape[0] == 1 { 0 } else { *from });
                 copy::line(input.dtype.size(), (output.address, *to), from, count);
@@ -451,7 +459,8 @@ unsafe fn apply(
     // writes straight to the output only if that is none of its inputs.
     unsafe {
         for (index, (input, &dtype)) in inputs.iter().zip(types).enumerate() {
-            let mut run = pair(index).convert(pair(index).load(space, input, dtype), wide(dtype), None);
+            let mut run =
+                pair(index).convert(pair(index).load(space, input, dtype), wide(dtype), None);
             match loops.scalar {
                 Some(variants) if run.1 < count && slices[0].1 == count => body = variants[index],
                 _ => run = pair(index).spread(run, count),
@@ -468,6 +477,16 @@ unsafe fn apply(
     }
 }
 
+/// Sets each element of `output` to `start` plus the sum of coordinate times step.
+///
+/// # Safety
+/// The output is valid, C-ordered and of `int64`, and there is a step for each of its axes.
+pub unsafe fn index(start: i64, steps: &[isize], output: &Strided<'_>) {
+    let positions = Strided { address: start as usize, strides: steps, ..*output };
+    // SAFETY: the output has room for every point, and an index reads no memory.
+    unsafe { Space::new(output.shape).transfer(Transfer::Index, output.address, &positions) }
+}
+
 /// `op` of single numbers, which are converted to the types of `signature`.
 pub fn apply_to_values(op: Op, signature: &Signature, values: &[Value]) -> Value {
     assert_eq!(values.len(), op.arity());
@@ -480,4 +499,28 @@ pub fn apply_to_values(op: Op, signature: &Signature, values: &[Value]) -> Value
     // SAFETY: each operand is one element of a local variable, and the scratch is for one point.
     unsafe { apply(scratch, &Space::new(&[]), Some((op, signature)), inputs, &output) };
     Value::from_words(signature.output, result)
+}
+
+/// For each operation and type, the loop that takes two numbers of that type as they are, and the
+/// type of its result.
+static PAIRS: LazyLock<Vec<[Option<(Loop, DType)>; DType::ALL.len()]>> = LazyLock::new(|| {
+    let entry = |op: Op, dtype: DType| {
+        let is_plain = op.arity() == 2 && !widens(op, dtype);
+        let signature = is_plain.then(|| op.resolve(&[dtype.into(); 2], true).ok())??;
+        let fits = signature.inputs() == [dtype; 2];
+        fits.then(|| (TABLE.get(op, dtype, dtype).plain, signature.output))
+    };
+    Op::ALL.iter().map(|&op| DType::ALL.map(|dtype| entry(op, dtype))).collect()
+});
+
+/// `op` of two numbers, if they have one type and it is computed in that type.
+#[inline(always)]
+pub fn apply_to_pair(op: Op, a: &Value, b: &Value) -> Option<Value> {
+    let (body, dtype) =
+        PAIRS[op as usize][a.dtype() as usize].filter(|_| a.dtype() == b.dtype())?;
+    let (mut result, operands) = ([0u64; 2], [a.words(), b.words()]);
+    let [a, b] = [0, 1].map(|at| (operands[at].as_ptr() as usize, 1));
+    // SAFETY: the loop is for these types, and each slice is one element in a variable of its own.
+    unsafe { body.call((result.as_mut_ptr() as usize, 1), [a, b, b]) };
+    Some(Value::from_words(dtype, result))
 }

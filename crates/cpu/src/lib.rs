@@ -26,7 +26,9 @@ mod threads;
 mod worker;
 
 pub use buffer::OutOfMemory;
-pub use eager::{Executor, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_values};
+pub use eager::{
+    Executor, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair, apply_to_values, index,
+};
 pub use index::{compact, scatter};
 pub use matmul::matmul;
 pub use pipeline::{LONGEST_ROW, pipeline};

@@ -140,9 +140,12 @@ impl<'a> Stream<'a> {
         let Some(threads) = self.0.device().hal().threads() else {
             bail!(Unsupported, "{} does not run host code; native_cpu does", self.0.device());
         };
-        if !self.0.timeline().is_idle() {
-            self.wait()?;
-        }
-        Ok(threads)
+        self.wait_if_busy().map(|()| threads)
+    }
+
+    /// Waits for all that has been submitted, if any of it is not known to be done.
+    #[inline]
+    pub fn wait_if_busy(self) -> Result<()> {
+        if self.0.timeline().is_idle() { Ok(()) } else { self.wait() }
     }
 }

@@ -6,9 +6,9 @@ use anyq_ir::{
 use anyq_runtime::hal::{BlasType, Factorisation, Fourier, Routine};
 use anyq_runtime::profile::probe::{self, Label, Scope};
 
-/// Attributes what this thread submits, while the result lives, to a batch closed for `reason`.
+/// Attributes what this thread submits, while the result lives, to a kernel launched for `reason`.
 #[inline]
-pub(crate) fn batch<'a>(
+pub(crate) fn kernel<'a>(
     programs: impl IntoIterator<Item = &'a Program>,
     shape: &[usize],
     reason: &'static str,
@@ -28,7 +28,7 @@ pub(super) fn primitive(work: &impl Primitive) -> Option<Scope> {
 
 /// The operations of a program, and the type of its result.
 #[cold]
-fn fused(program: &Program) -> (Vec<&'static str>, Option<DType>) {
+pub(crate) fn fused(program: &Program) -> (Vec<&'static str>, Option<DType>) {
     let steps = program.instructions.iter().filter_map(|step| match step.expr {
         Expr::Apply(op, _) => Some(op.name()),
         Expr::Gather(..) => Some("gather"),

@@ -7,9 +7,7 @@ pub(crate) mod factorise;
 mod generated;
 pub(crate) mod labels;
 
-use anyq_ir::{
-    Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
-};
+use anyq_ir::{Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort};
 use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
 /// Where one call of an [`Engine`] runs.

@@ -131,7 +131,7 @@ impl Array {
     /// Transforms along `spans`, from the last, whose input may be real. The engine gets several at
     /// once where it can take them.
     fn transform(&self, mut spans: &[Span], inverse: bool, mut real: bool) -> Result<Array> {
-        let most = self.fourier_rank()?.max(1);
+        let most = self.with_engine(|engine| engine.fourier_rank(&self.queue))?.max(1);
         let mut result = self.clone();
         while !spans.is_empty() {
             let joins = |at: &usize| {
@@ -166,7 +166,7 @@ impl Array {
         };
         let output = if output.size() == 0 {
             output
-        } else if len == 1 || self.fourier_rank()? == 0 {
+        } else if len == 1 || self.with_engine(|engine| engine.fourier_rank(&self.queue))? == 0 {
             butterflies::transform(&input, len, inverse, real)?
         } else {
             let mut input = input.contiguous(input.dtype)?;

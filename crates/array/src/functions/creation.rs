@@ -1,4 +1,4 @@
-//! New arrays. All but `empty` are steps of the batch, so one that is only read may never be stored.
+//! New arrays. All but `empty` go on the tape, so one that is only read may never be stored.
 
 use crate::fusion::{Action, Source};
 use crate::{Array, DType, Input, Order, Place, Scalar, Value, array::Site, refusal};
@@ -206,7 +206,7 @@ fn linspace(
     site: Site<'_>,
 ) -> Result<Array> {
     let complex = ends.iter().any(|end| matches!(end, Scalar::Complex(_)));
-    let work = if complex { DType::C128 } else { DType::F64 }.on_device(site.lane.fp64);
+    let work = if complex { DType::C128 } else { DType::F64 }.on_device(site.scheduler.fp64);
     let constant = |number| Scalar::Complex(number).cast(work);
     let [start, stop] = ends.map(Scalar::to_complex);
     let intervals = count.saturating_sub(endpoint.into());

@@ -1,6 +1,7 @@
 //! Arrays made of copies of other arrays' elements.
 
 use crate::axes::{self, tuple};
+use crate::fusion::{Action, Source};
 use crate::{Array, DType, Input, Order, Scalar, Side, array::Site, result_type};
 use anyq_ir::Shape;
 use anyq_runtime::{Result, bail};
@@ -71,15 +72,9 @@ impl Array {
             let extent = self.shape()[axis].max(1);
             totals[axis] = (totals[axis] + shift.rem_euclid(extent as isize) as usize) % extent;
         }
-        let mut result = self.clone();
-        for (axis, &shift) in totals.iter().enumerate().filter(|(_, shift)| **shift != 0) {
-            let (rolled, rest) =
-                (self.empty_like(self.dtype, Order::Keep)?, self.shape()[axis] - shift);
-            rolled.narrow(axis, shift, rest).assign(&result.narrow(axis, 0, rest))?;
-            rolled.narrow(axis, 0, shift).assign(&result.narrow(axis, rest, shift))?;
-            result = rolled;
-        }
-        if result.shares_storage(self) { self.copy(Order::Keep) } else { Ok(result) }
+        let output = self.pending_like(self.dtype, Order::Keep)?;
+        output.compute(Action::Roll { shifts: &totals }, &[Source::Array(self)])?;
+        Ok(output)
     }
 
     /// The whole array repeated so many times along each axis, counted from the last.

@@ -5,6 +5,9 @@ use crate::{Array, DType, Reducer, Scalar, array::Site, result_type, views::comm
 use anyq_ir::{Matmul, Matrices, Shape};
 use anyq_runtime::{Result, bail};
 
+/// The longest vectors whose dot product the host takes as a matrix product.
+const SHORT: usize = 1 << 15;
+
 impl Array {
     /// The matrix product. Leading axes broadcast, and a vector stands for a row on the left and a
     /// column on the right.
@@ -27,11 +30,46 @@ impl Array {
             bail!(Value, "matmul cannot multiply shapes {left} and {right}: {k} is not {other_k}");
         }
         match (self.ndim(), other.ndim()) {
+            // A long one is better fused with what makes its operands.
+            (1, 1) if k > SHORT || !self.scheduler().on_host => self.sum_of_products(other),
+            (..=2, ..=2) if let Some(product) = self.multiply_matrices(other) => product,
             (1, 1) => self.sum_of_products(other),
             (1, _) => self.expand_dims(&[0])?.multiply_stacks(other)?.squeeze(-2),
             (_, 1) => self.multiply_stacks(&other.expand_dims(&[1])?)?.squeeze(-1),
             _ => self.multiply_stacks(other),
         }
+    }
+
+    /// The product of two matrices or vectors, if the engine can take them as they are.
+    #[inline]
+    fn multiply_matrices(&self, other: &Array) -> Option<Result<Array>> {
+        let dtype = self.dtype;
+        if dtype != other.dtype || matches!(dtype, DType::Bool | DType::F16) || self.size() == 0 {
+            return None;
+        }
+        let (m, k, left) = match (self.shape(), self.strides()) {
+            (&[m, k], &[down, across]) => (m, k, [0, down, across]),
+            (shape, strides) => (1, shape[0], [0, 0, strides[0]]),
+        };
+        let (n, right) = match (other.shape(), other.strides()) {
+            (&[_, n], &[down, across]) => (n, [0, down, across]),
+            (_, strides) => (1, [0, strides[0], 0]),
+        };
+        let shape = &[m, n][usize::from(self.ndim() == 1)..other.ndim()];
+        Some(Site::common([self, other].into_iter()).and_then(|site| {
+            let output = site.pending(shape, dtype)?;
+            output.run_primitive([self, other], |engine, work, [a, b], output| {
+                let (left, right) = (
+                    Matrices { address: a, strides: left },
+                    Matrices { address: b, strides: right },
+                );
+                // SAFETY: the three arrays have these extents and strides, and this type.
+                unsafe {
+                    engine.matmul(work, &Matmul { dtype, batch: 1, m, n, k, left, right, output })
+                }
+            })?;
+            if output.size() == 0 { output.allocated() } else { Ok(output) }
+        }))
     }
 
     fn multiply_stacks(&self, other: &Array) -> Result<Array> {

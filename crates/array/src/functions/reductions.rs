@@ -3,7 +3,7 @@
 use crate::axes::{self, Axes};
 use crate::fusion::{Action, Source};
 use crate::{Array, DType, Kind, Reducer, Scalar, Value};
-use anyq_ir::{AxisOrder, Scan, Shape, memory_order};
+use anyq_ir::{AxisOrder, Scan, Shape, Walk, memory_order};
 use anyq_runtime::{Result, bail};
 
 /// The type of the elements that NumPy combines when none is asked for.
@@ -103,7 +103,7 @@ impl Array {
         dtype: DType,
         reduced: &[usize],
     ) -> Result<Array> {
-        self.lane().check_dtype(dtype)?;
+        self.scheduler().check_dtype(dtype)?;
         let mut shape: Shape = self.shape().into();
         reduced.iter().for_each(|&axis| shape[axis] = 1);
         match self.count(reduced) {
@@ -121,11 +121,12 @@ impl Array {
             combined.sort_unstable();
         }
         let fastest = by_stride.iter().rfind(|&&axis| self.shape()[axis] > 1);
-        let columns = fastest.is_some_and(|axis| !reduced.contains(axis));
+        let walk =
+            if fastest.is_none_or(|it| reduced.contains(it)) { Walk::Rows } else { Walk::Columns };
         order.extend_from_slice(&combined);
         let output = self.site().pending_in(&shape, reducer.output(dtype), &by_stride)?;
         let action =
-            Action::Reduce { reducer, dtype, order: &order, reduced: combined.len(), columns };
+            Action::Reduce { reducer, dtype, order: &order, reduced: combined.len(), walk };
         output.compute(action, &[Source::Array(self)])?;
         Ok(output)
     }
@@ -178,7 +179,11 @@ impl Array {
 
     /// The type of this array's statistics.
     fn floating(&self) -> DType {
-        if self.dtype.is_inexact() { self.dtype } else { DType::F64.on_device(self.lane().fp64) }
+        if self.dtype.is_inexact() {
+            self.dtype
+        } else {
+            DType::F64.on_device(self.scheduler().fp64)
+        }
     }
 
     /// The sum along `axes`, over the count less `correction`.

@@ -113,6 +113,9 @@ impl Array {
 
     /// The positions, in C order, of the elements that are not zero. It waits for their number.
     pub fn flatnonzero(&self) -> Result<Array> {
+        if let Some(positions) = self.flatnonzero_now() {
+            return positions;
+        }
         let mask = self.contiguous(DType::Bool)?;
         let (len, count) = (mask.size(), mask.sum(..)?.item()?.get::<u64>() as usize);
         let output = self.site().pending(&[count], DType::I64)?;

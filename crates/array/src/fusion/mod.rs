@@ -1,10 +1,9 @@
 //! When array operations run.
 //!
-//! Each queue has one open *batch*: elementwise operations over one shape, in program order,
-//! perhaps ended by a reduction. Closing it launches one kernel, which stores only the results that
-//! somebody still holds. The [`Reason`]s say when that happens. A large reduction of rows waits for
-//! the next few batches, and those that work on the same rows are launched with it. Fusion changes
-//! no bit of any result.
+//! On the built-in CPU, an operation on a few elements runs at once. Any other is recorded on its
+//! queue's *tape*. When a result is needed, the operations that it depends on are planned together
+//! and become a few kernels, which store only what must be in memory. Fusion changes no bit of any
+//! result.
 //!
 //! ```
 //! # use anyq_array::{Array, DType, fusion};
@@ -18,19 +17,20 @@
 //! # Ok::<_, anyq_runtime::Error>(())
 //! ```
 
-mod batch;
-mod lane;
-mod lowering;
-mod pipeline;
-mod rows;
+mod eager;
+mod explain;
+mod job;
+mod pending;
+mod running;
+mod scheduler;
 mod step;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use lane::Lane;
-pub(crate) use step::{Action, Source, Sources};
-#[cfg(test)]
-pub(crate) use tests::Rule;
+pub use anyq_plan::Cause;
+pub use explain::{Explanation, Report, set_locator};
+pub(crate) use scheduler::Scheduler;
+pub(crate) use step::{Access, Action, Source, Sources};
 
 use anyq_runtime::Queue;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -50,7 +50,7 @@ pub fn is_enabled() -> bool {
 
 macro_rules! reasons {
     ($($(#[$doc:meta])* $reason:ident $name:literal,)+) => {
-        /// Why a batch was closed.
+        /// Why a kernel was launched, rather than fused with what followed.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Reason {
@@ -70,24 +70,23 @@ macro_rules! reasons {
 }
 
 reasons! {
-    /// The next operation had another shape.
+    /// What followed had another shape, or read the result in a way that does not fuse.
     Shape "shape",
-    /// The next operation and the batch touched the same bytes through different views, and one of
-    /// them wrote.
+    /// What followed touched the same bytes through another view, and one of the two wrote.
     Overlap "overlap",
-    /// The batch ended in a reduction, and another operation followed.
+    /// The kernel ended in a reduction, and other work followed.
     Reduction "reduction",
     /// The host read an array.
     Host "host",
     /// The queue was waited for, or given a kernel, a copy or an event.
     Flush "flush",
-    /// The next operation was of a kind that does not fuse, such as a sort or a matrix product.
+    /// An operation that does not fuse, such as a sort or a matrix product, needed the result.
     Unfusable "unfusable",
     /// Memory was exposed, or an operation used exposed memory.
     Exposed "exposed",
-    /// The batch had as many operations or arguments as a kernel should.
+    /// The kernel or the tape was full, or the tape kept too much memory alive.
     Cap "cap",
-    /// One operation ran alone, being too small to be worth deferring or to close a batch for.
+    /// The work was small, or small work needed it.
     Small "small",
     /// Fusion was off.
     Disabled "disabled",
@@ -100,21 +99,31 @@ reasons! {
 pub struct Counters {
     /// The elementwise operations, copies and reductions asked for.
     pub operations: u64,
-    /// The batches and unfusable operations launched. A device may run one in several passes.
+    /// The kernels and unfusable operations launched. A device may run one in several passes.
+    /// Small work that the built-in CPU does on the calling thread is not a launch.
     pub launches: u64,
-    /// The bytes that batches wrote.
+    /// The bytes that those kernels wrote.
     pub stored_bytes: u64,
+    /// The plans that were made, because none in the cache fitted.
+    pub plans: u64,
     closes: [u64; Reason::ALL.len()],
 }
 
 impl Counters {
-    /// How many of the batches launched were closed for `reason`.
+    /// How many kernels, or small operations, ran for `reason`.
     pub fn closed_by(&self, reason: Reason) -> u64 {
         self.closes[reason as usize]
     }
+
+    fn add(&mut self, other: &Self) {
+        self.launches += other.launches;
+        self.stored_bytes += other.stored_bytes;
+        self.closes.iter_mut().zip(other.closes).for_each(|(own, other)| *own += other);
+    }
 }
 
-/// The counts since `queue` was made. This closes no batch.
+/// The counts since `queue` was made. This launches nothing.
 pub fn counters(queue: &Queue) -> Counters {
-    Lane::of(queue).counters()
+    let state = Scheduler::of(queue).state.lock();
+    Counters { plans: state.pending.plans(), ..state.counters.clone() }
 }

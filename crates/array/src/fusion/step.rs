@@ -1,8 +1,9 @@
-//! One operation, as the batch takes it.
+//! One operation, as the functions of this crate hand it to the scheduler.
 
-use crate::{Array, DType, Op, Reducer, Value};
-use anyq_ir::Signature;
+use crate::{Array, DType, Op, Reducer, Value, storage::Storage};
+use anyq_ir::{Signature, Walk};
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// An operand whose type is settled.
 #[derive(Clone, Copy)]
@@ -29,15 +30,21 @@ pub(crate) enum Action<'a> {
     Copy,
     /// A row of the table.
     Apply(Op, Signature),
-    /// `start` plus the sum of coordinate times step. It has no source.
+    /// `start` plus the sum of coordinate times step, in a new C-ordered array. It has no source.
     Index { start: i64, steps: &'a [isize] },
     /// The element of the storage of `table` at its origin, plus coordinate times stride, plus as
     /// many bytes as the source says.
     Gather { table: &'a Array, strides: &'a [isize] },
+    /// The one source, which has the output's shape, moved along each axis by less than its extent.
+    /// What leaves one end comes in at the other.
+    Roll { shifts: &'a [usize] },
     /// The source's elements as `dtype`, combined along the last `reduced` axes of `order`. The
     /// output has extent 1 on those, and is dense over the others in that order.
-    Reduce { reducer: Reducer, dtype: DType, order: &'a [usize], reduced: usize, columns: bool },
+    Reduce { reducer: Reducer, dtype: DType, order: &'a [usize], reduced: usize, walk: Walk },
 }
+
+/// A storage, and whether it is to be written.
+pub(crate) type Access<'a> = (&'a Arc<Storage>, bool);
 
 /// An action with its operands. The output overlaps a source only by being the same view.
 pub(super) struct Step<'a> {
@@ -56,24 +63,24 @@ impl<'a> Step<'a> {
         }
     }
 
-    #[inline]
-    pub fn inputs(&self) -> impl Iterator<Item = &'a Array> {
-        self.sources.iter().filter_map(Source::array)
+    /// Calls `visit` with each storage that the step touches, until it returns false.
+    #[inline(always)]
+    pub fn all(&self, mut visit: impl FnMut(Access<'a>) -> bool) -> bool {
+        self.sources.iter().all(|it| it.array().is_none_or(|array| visit((&array.storage, false))))
+            && match self.action {
+                Action::Gather { table, .. } => visit((&table.storage, false)),
+                _ => true,
+            }
+            && visit((&self.output.storage, true))
     }
 
-    #[inline]
-    pub fn table(&self) -> Option<&'a Array> {
-        if let Action::Gather { table, .. } = self.action { Some(table) } else { None }
-    }
-
-    /// Every array that the step touches.
-    #[inline]
-    pub fn arrays(&self) -> impl Iterator<Item = &'a Array> {
-        self.inputs().chain(self.table()).chain([self.output])
-    }
-
-    /// A byte that is the same whenever a loop comes round to this step.
-    pub fn fingerprint(&self) -> u8 {
-        if let Action::Apply(op, _) = self.action { op as u8 } else { u8::MAX }
+    /// Each storage that the step touches.
+    pub fn accesses(&self) -> SmallVec<[Access<'a>; 4]> {
+        let mut accesses = SmallVec::new();
+        self.all(|access| {
+            accesses.push(access);
+            true
+        });
+        accesses
     }
 }

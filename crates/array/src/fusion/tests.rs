@@ -1,38 +1,12 @@
-//! Random programs against a plain model, with every overlap rule and with each taken out.
+//! Random programs against a plain model.
 
 use crate::{Array, Axes, Casting, Index, Op, Order, apply_into};
 use anyq_runtime::{Queue, Result, testing};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-/// A rule that these tests can take out, on their own thread.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Rule {
-    /// Close before touching, through another view, bytes that the batch writes.
-    AfterWrite,
-    /// Close before writing, through another view, bytes that the batch reads.
-    WriteAfterRead,
-    /// Use a temporary if an output overlaps its own input.
-    OwnOverlap,
-    /// Keep batches out of a pipeline if one writes in a row what another touches in another.
-    Rows,
-}
-
-thread_local!(static TAKEN_OUT: Cell<Option<Rule>> = const { Cell::new(None) });
-
-impl Rule {
-    /// The rule that orders a step after a view of the batch, if one of them writes.
-    pub(super) fn after(written: bool) -> Self {
-        if written { Self::AfterWrite } else { Self::WriteAfterRead }
-    }
-
-    pub(crate) fn is_kept(self) -> bool {
-        TAKEN_OUT.get() != Some(self)
-    }
-}
-
-/// Windows span several of the CPU's tiles, and are few enough to run on one thread.
-const WINDOW: usize = 48;
+/// Windows are too large to run at once, and small enough to run on one thread.
+const WINDOW: usize = 66;
 const BLOCK: usize = WINDOW + 2;
 
 /// An array, and the whole of its storage as the model has it.
@@ -136,21 +110,6 @@ fn random_programs_agree_with_the_model() -> Result<()> {
         let queue = Queue::new(&device)?;
         for seed in 0..programs {
             assert!(agrees(&queue, seed)?, "program {seed} on {device}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn without_any_one_overlap_rule_they_do_not() -> Result<()> {
-    for device in testing::devices()?.iter().filter(|device| device.hal().threads().is_some()) {
-        for rule in [Rule::AfterWrite, Rule::WriteAfterRead, Rule::OwnOverlap, Rule::Rows] {
-            TAKEN_OUT.set(Some(rule));
-            let queue = Queue::new(device)?;
-            let outcomes = (0..40).map(|seed| agrees(&queue, seed)).collect::<Result<Vec<_>>>()?;
-            let wrong = outcomes.iter().filter(|agrees| !**agrees).count();
-            println!("without {rule:?}, {wrong} of {} programs go wrong", outcomes.len());
-            assert!(wrong > 0, "the programs do not need {rule:?}");
         }
     }
     Ok(())

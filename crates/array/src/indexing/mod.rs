@@ -1,5 +1,6 @@
 //! NumPy's indexing. Numbers and slices give views; arrays pick elements.
 
+mod eager;
 mod picking;
 
 use crate::axes::{self, tuple};
@@ -7,7 +8,7 @@ use crate::fusion::Source;
 use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
 use anyq_ir::Layout;
 use anyq_runtime::{Result, bail};
-use picking::{Pick, Selection};
+use picking::{Pick, Picks, Selection};
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 /// One entry of an index. [`ix!`](crate::ix) makes a list of them from Rust's own syntax.
@@ -94,6 +95,7 @@ conversions! {
 }
 
 /// The first position and the length of a slice of `extent` entries.
+#[inline]
 fn resolve_slice(
     start: Option<isize>,
     stop: Option<isize>,
@@ -106,7 +108,10 @@ fn resolve_slice(
     let (first, end) = if step > 0 { (low, high) } else { (high, low) };
     let (first, end) = (start.map_or(first, clamp), stop.map_or(end, clamp));
     let distance = ((end - first) * step.signum()).max(0) as usize;
-    (first.max(0) as usize, distance.div_ceil(step.unsigned_abs()))
+    // Dividing takes longer than all the rest.
+    let len =
+        if step.unsigned_abs() == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) };
+    (first.max(0) as usize, len)
 }
 
 fn out_of_bounds<T>(index: i128, axis: usize, extent: usize) -> Result<T> {
@@ -118,8 +123,9 @@ impl Array {
     ///
     /// Integer arrays are checked on the device, and masks are counted, so with them this waits.
     pub fn get(&self, index: &[Index<'_>]) -> Result<Array> {
-        let selection = self.select_by(index)?;
-        if selection.picks.is_empty() { Ok(selection.view) } else { selection.gather() }
+        let mut picks = Picks::new();
+        let (view, position) = self.view_for(index, &mut picks)?;
+        if picks.is_empty() { Ok(view) } else { Selection { view, picks, position }.gather() }
     }
 
     /// Writes `value`, broadcast and converted, to the elements that `index` names. Where it names
@@ -171,7 +177,7 @@ impl Array {
             );
         }
         let signature =
-            op.resolve(&[self.dtype.into(); 2], self.lane().fp64).map_err(crate::refusal)?;
+            op.resolve(&[self.dtype.into(); 2], self.scheduler().fp64).map_err(crate::refusal)?;
         if signature.output != self.dtype || signature.inputs() != [self.dtype; 2] {
             bail!(
                 Type,
@@ -179,11 +185,22 @@ impl Array {
                 self.dtype
             );
         }
+        if op == Op::Pow {
+            crate::elementwise::check_exponent(value, self.dtype)?;
+        }
         selection.scatter(value, Some(op))
     }
 
     /// Applies the numbers and slices of `index`, and checks its arrays.
     fn select_by(&self, index: &[Index<'_>]) -> Result<Selection> {
+        let mut picks = Picks::new();
+        let (view, position) = self.view_for(index, &mut picks)?;
+        Ok(Selection { view, picks, position })
+    }
+
+    /// The view and the position of a [`Selection`]. What the arrays pick is added to `picks`.
+    #[inline(always)]
+    fn view_for(&self, index: &[Index<'_>], picks: &mut Picks) -> Result<(Array, usize)> {
         let used: usize = index.iter().map(Index::axes).sum();
         let Some(unused) = self.ndim().checked_sub(used) else {
             bail!(
@@ -198,19 +215,21 @@ impl Array {
             _ => bail!(Index, "an index can only have a single ellipsis ('...')"),
         };
         let (shape, strides) = (self.shape(), self.strides());
-        let mut layout = Layout { offset: self.layout.offset, ..Layout::default() };
+        let (mut layout, mut offset, mut axis) = (Layout::default(), self.layout.offset, 0);
         let mut skip = |at: usize, axis: usize| {
-            layout.offset =
-                layout.offset.wrapping_add_signed(strides[axis].wrapping_mul(at as isize));
+            offset = offset.wrapping_add_signed(strides[axis].wrapping_mul(at as isize));
         };
-        let (mut axis, mut picks, mut kept) = (0, Vec::new(), smallvec::SmallVec::<[_; 4]>::new());
+        let keep = |layout: &mut Layout, extent: usize, stride: isize| {
+            layout.shape.push(extent);
+            layout.strides.push(stride);
+        };
         // Beside arrays, numbers count as arrays. If those are all adjacent, the axes that they
         // give take their place; otherwise they come first.
         let (mut position, mut in_run) = (None, false);
         for entry in index.iter().chain(implied) {
             let picking = matches!(entry, Index::At(_) | Index::Array(_));
             if picking && !in_run {
-                position = Some(if position.is_some() { 0 } else { kept.len() });
+                position = Some(if position.is_some() { 0 } else { layout.shape.len() });
             }
             in_run = picking;
             match *entry {
@@ -222,30 +241,31 @@ impl Array {
                 Index::Slice { start, stop, step } => {
                     let (first, len) = resolve_slice(start, stop, step, shape[axis]);
                     skip(first, axis);
-                    kept.push((
+                    keep(
+                        &mut layout,
                         len,
-                        if len > 1 { strides[axis].wrapping_mul(step) } else { strides[axis] },
-                    ));
+                        strides[axis].wrapping_mul(if len > 1 { step } else { 1 }),
+                    );
                 }
-                Index::NewAxis => kept.push((1, 0)),
+                Index::NewAxis => keep(&mut layout, 1, 0),
                 Index::Ellipsis => {
-                    kept.extend((axis..axis + unused).map(|axis| (shape[axis], strides[axis])));
+                    (axis..axis + unused).for_each(|it| keep(&mut layout, shape[it], strides[it]));
                     axis += unused;
                 }
-                Index::Array(array) => self.add_picks(array, axis, &mut picks)?,
+                Index::Array(array) => self.add_picks(array, axis, picks)?,
             }
             axis += entry.axes();
         }
-        (layout.shape, layout.strides) = kept.into_iter().unzip();
-        checked_shape(&layout.shape, self.dtype)?;
-        if self.size() == 0 || layout.size() == 0 {
-            layout.offset = self.layout.offset;
+        if layout.shape.len() > shape.len() {
+            checked_shape(&layout.shape, self.dtype)?;
         }
-        Ok(Selection { view: self.view(layout), picks, position: position.unwrap_or(0) })
+        layout.offset =
+            if self.size() == 0 || layout.size() == 0 { self.layout.offset } else { offset };
+        Ok((self.view(layout), position.unwrap_or(0)))
     }
 
     /// Adds what an array of integers or a mask picks, from `axis` on.
-    fn add_picks(&self, index: &Array, axis: usize, picks: &mut Vec<Pick>) -> Result<()> {
+    fn add_picks(&self, index: &Array, axis: usize, picks: &mut Picks) -> Result<()> {
         self.check_same_queue(index)?;
         if index.dtype != DType::Bool {
             picks.push(Pick::unchecked(self, axis, index)?);

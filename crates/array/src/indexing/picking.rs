@@ -6,17 +6,20 @@ use crate::fusion::{Action, Source};
 use crate::{Array, DType, Input, Op, Value, array::Site, views::common_shape};
 use anyq_ir::{Collision, Layout, Scatter, Shape, Strides};
 use anyq_runtime::{Result, bail};
+use smallvec::{SmallVec, smallvec};
 
 /// Positions along one axis.
 pub(super) struct Pick {
-    positions: Array,
-    extent: usize,
-    stride: isize,
+    pub positions: Array,
+    pub extent: usize,
+    pub stride: isize,
     /// The axis, if the positions are the user's, and so may be negative or out of range.
-    unchecked: Option<usize>,
+    pub unchecked: Option<usize>,
     /// Whether they come from a mask, and so name no element twice.
-    distinct: bool,
+    pub distinct: bool,
 }
+
+pub(super) type Picks = SmallVec<[Pick; 1]>;
 
 impl Pick {
     fn valid(layout: &Layout, axis: usize, positions: Array) -> Self {
@@ -72,23 +75,26 @@ impl Pick {
 pub(super) struct Selection {
     /// The axes that are not picked from, at position 0 of those that are.
     pub view: Array,
-    pub picks: Vec<Pick>,
+    pub picks: Picks,
     /// Where the axes of the picks go among those of the view.
     pub position: usize,
 }
 
 impl Selection {
-    /// The shape to which the picks broadcast, once they are checked.
+    /// The shape to which the picks broadcast.
+    #[inline]
     fn picked_shape(&self) -> Result<Shape> {
         let shapes = self.picks.iter().map(|pick| pick.positions.shape());
         let Ok(shape) = common_shape(shapes.clone()) else {
             let shapes = shapes.map(tuple).collect::<Vec<_>>().join(" ");
             bail!(Index, "indexing arrays could not be broadcast together with shapes {shapes}");
         };
-        if !shape.contains(&0) {
-            self.picks.iter().try_for_each(Pick::check)?;
-        }
         Ok(shape)
+    }
+
+    /// Waits to see that the picks, which broadcast to `picked`, are in range.
+    fn check(&self, picked: &[usize]) -> Result<()> {
+        if picked.contains(&0) { Ok(()) } else { self.picks.iter().try_for_each(Pick::check) }
     }
 
     fn shape(&self, picked: &[usize]) -> Shape {
@@ -104,10 +110,15 @@ impl Selection {
 
     pub(super) fn gather(&self) -> Result<Array> {
         let picked = self.picked_shape()?;
+        let shape = self.shape(&picked);
+        if self.is_eager(&shape) {
+            return self.gather_now(&picked, &shape);
+        }
+        self.check(&picked)?;
         let after = self.view.ndim() - self.position;
         let mut strides = self.view.layout.strides.clone();
         strides.insert_many(self.position, picked.iter().map(|_| 0));
-        self.gather_as(&self.shape(&picked), &strides, after)
+        self.gather_as(&shape, &strides, after)
     }
 
     /// Reads at the view's origin, plus coordinate times stride, plus the offset of the picks,
@@ -130,7 +141,15 @@ impl Selection {
         let (view, dtype) = (&self.view, self.view.dtype);
         let picked = self.picked_shape()?;
         let shape = self.shape(&picked);
-        let mut values = match value.assigned(dtype)? {
+        let value = value.assigned(dtype)?;
+        let fits = |values: &Array| {
+            values.queue == view.queue && values.layout.broadcast_strides(&shape).is_some()
+        };
+        if combine.is_none() && self.is_eager(&shape) && value.array().is_none_or(fits) {
+            return self.scatter_now(&picked, &shape, value);
+        }
+        self.check(&picked)?;
+        let mut values = match value {
             Source::Value(number) => view.site().full(&[], number)?,
             Source::Array(values) => {
                 view.check_same_queue(values)?;
@@ -197,7 +216,7 @@ impl Selection {
 impl Array {
     fn picking(&self, axis: usize, pick: Pick) -> Selection {
         let view = self.permuted(axes::others(&[axis], self.ndim()));
-        Selection { view, picks: vec![pick], position: axis }
+        Selection { view, picks: smallvec![pick], position: axis }
     }
 
     /// The entries at `indices` along `axis`, whose place the axes of `indices` take. With no axis,
@@ -280,7 +299,7 @@ impl Array {
         if indices.ndim() != rank {
             bail!(Value, "indices must have the array's {rank} dimensions, not {}", indices.ndim());
         }
-        let mut picks = vec![Pick::unchecked(self, axis, indices)?];
+        let mut picks: Picks = smallvec![Pick::unchecked(self, axis, indices)?];
         for other in axes::others(&[axis], rank) {
             let shape: Shape =
                 (0..rank).map(|at| if at == other { self.shape()[at] } else { 1 }).collect();

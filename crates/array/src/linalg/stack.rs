@@ -70,7 +70,7 @@ impl<'a> Stack<'a> {
         let typed = |array| Scalar::Int(0).cast(inexact(array)).into();
         let dtype = result_type(&[typed(a), typed(other)]);
         let leading = Shape::from(&a.shape()[..a.ndim() - 2]);
-        let vendor = !a.lane().on_host && has_solver(&a.queue)?;
+        let vendor = !a.scheduler().on_host && has_solver(&a.queue)?;
         let double = dtype.promote(DType::F64).on_device(a.queue.device().has(Aspect::Fp64));
         Ok(Self { a, leading, m, n, dtype, working: if vendor { dtype } else { double }, vendor })
     }
@@ -147,12 +147,12 @@ impl<'a> Stack<'a> {
             operands: [(0, 0); 4],
             statuses: 0,
         };
-        let native = self.a.lane().on_host;
+        let native = self.a.scheduler().on_host;
         if !(native || self.vendor && self.suits_vendor(routine)) {
             return through_host(job, operands, &statuses).map(|()| statuses);
         }
         let all: [&Array; 4] = std::array::from_fn(|index| operands[index.min(operands.len() - 1)]);
-        statuses.run_primitive(all, |_, work, addresses, status| {
+        statuses.run_primitive_with(all, true, |_, work, addresses, status| {
             for (index, operand) in operands.iter().enumerate() {
                 job.operands[index] =
                     (addresses[index], operand.size() / batch * operand.dtype.size());

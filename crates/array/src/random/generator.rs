@@ -109,7 +109,7 @@ impl Generator {
 
     /// The widest floating-point type of the device.
     pub(super) fn float(&self) -> DType {
-        DType::F64.on_device(self.place.site().lane.fp64)
+        DType::F64.on_device(self.place.site().scheduler.fp64)
     }
 
     /// Uniform numbers that are neither 0 nor 1, so that their logarithms are finite.

@@ -1,0 +1,139 @@
+//! Says which kernels some code became, from which of its lines, and what they stored.
+
+use super::{Reason, Scheduler};
+use crate::{Array, engine::labels};
+use anyq_plan::{Cause, Task};
+use anyq_runtime::{Queue, Result, bail};
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The most launches that are described.
+const MAX_REPORTS: usize = 100_000;
+
+static LOCATE: OnceLock<fn() -> Option<String>> = OnceLock::new();
+
+/// Sets the function that names the line of the user's program that is running. The first call wins.
+#[doc(hidden)]
+pub fn set_locator(locate: fn() -> Option<String>) {
+    LOCATE.get_or_init(|| locate);
+}
+
+pub(super) fn locate() -> Option<String> {
+    LOCATE.get()?()
+}
+
+/// One launch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report<Site = String> {
+    /// Its operations, in order. There are none for one that does not fuse, such as a sort.
+    pub operations: Vec<&'static str>,
+    /// The extents of its points, from the slowest axis to the fastest.
+    pub shape: Vec<usize>,
+    /// The lines of the program that asked for its operations, if the host language knows them.
+    pub sites: Vec<Site>,
+    /// The bytes of each result that it wrote to memory, and why.
+    pub stored: Vec<(usize, Cause)>,
+    /// Why it was launched.
+    pub reason: Reason,
+}
+
+impl Report<u32> {
+    pub(super) fn of<'a>(
+        tasks: impl Iterator<Item = &'a Task>,
+        stored: Vec<(usize, Cause)>,
+        reason: Reason,
+    ) -> Self {
+        let mut report = Self { operations: vec![], shape: vec![], sites: vec![], stored, reason };
+        for task in tasks {
+            report.operations.extend(labels::fused(&task.kernel.program).0);
+            report.sites.extend(&task.sites);
+            if report.shape.is_empty() {
+                report.shape = task.launch.shape.to_vec();
+            }
+        }
+        report.sites.sort_unstable();
+        report.sites.dedup();
+        report
+    }
+}
+
+/// What has been noted since [`Explanation::start`].
+#[derive(Default)]
+pub(super) struct Notes {
+    /// Each site, with its number. They count from 1 in the order in which they were met.
+    sites: HashMap<String, u32>,
+    reports: Vec<Report<u32>>,
+}
+
+impl Notes {
+    pub fn number(&mut self, site: String) -> u32 {
+        let next = self.sites.len() as u32 + 1;
+        *self.sites.entry(site).or_insert(next)
+    }
+
+    pub fn add(&mut self, reports: impl IntoIterator<Item = Report<u32>>) {
+        self.reports.extend(reports.into_iter().take(MAX_REPORTS - self.reports.len()));
+    }
+
+    pub fn add_primitive(&mut self, output: &Array, site: Option<String>) {
+        let report = Report {
+            operations: Vec::new(),
+            shape: output.shape().to_vec(),
+            sites: site.map(|site| self.number(site)).into_iter().collect(),
+            stored: vec![(output.size() * output.dtype.size(), Cause::Held)],
+            reason: Reason::Unfusable,
+        };
+        self.add([report]);
+    }
+}
+
+/// Notes the launches of one queue, up to 100,000 of them.
+///
+/// ```
+/// # use anyq_array::{Array, DType, fusion::Explanation};
+/// # let queue = anyq_array::doc_queue();
+/// let x = Array::ones(&[100_000], DType::F64, &queue)?;
+/// let explanation = Explanation::start(&queue)?;
+/// let y = (&x * 2.0).exp()?;
+/// let reports = explanation.finish()?;
+/// assert_eq!(reports[0].operations, ["multiply", "exp"]);
+/// # Ok::<_, anyq_runtime::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Explanation(Queue);
+
+impl Explanation {
+    /// Launches the work that `queue` has put off, and starts to take notes.
+    pub fn start(queue: &Queue) -> Result<Self> {
+        let scheduler = Scheduler::of(queue);
+        anyq_runtime::Deferred::flush(scheduler, queue)?;
+        if scheduler.explaining.swap(true, Relaxed) {
+            bail!(Value, "the work of this queue is already being explained");
+        }
+        scheduler.state.lock().notes = Some(Notes::default());
+        Ok(Self(queue.clone()))
+    }
+
+    /// Launches the work that the queue has put off, and describes each launch since the start.
+    pub fn finish(self) -> Result<Vec<Report>> {
+        let scheduler = Scheduler::of(&self.0);
+        anyq_runtime::Deferred::flush(scheduler, &self.0)?;
+        let Notes { sites, reports } = scheduler.state.lock().notes.take().unwrap_or_default();
+        let names: HashMap<_, _> = sites.into_iter().map(|(site, number)| (number, site)).collect();
+        let named = |Report { operations, shape, sites, stored, reason }: Report<u32>| {
+            let sites = sites.iter().filter_map(|site| names.get(site).cloned()).collect();
+            Report { operations, shape, sites, stored, reason }
+        };
+        Ok(reports.into_iter().map(named).collect())
+    }
+}
+
+impl Drop for Explanation {
+    fn drop(&mut self) {
+        let scheduler = Scheduler::of(&self.0);
+        scheduler.state.lock().notes = None;
+        scheduler.explaining.store(false, Relaxed);
+    }
+}
