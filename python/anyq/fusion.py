@@ -1,6 +1,6 @@
-"""The switch and the counters of automatic fusion.
+"""The switch, the counters and the explanation of automatic fusion.
 
-Each queue collects array operations in a batch, and launches them as one kernel when it must.
+Each queue records array operations, and runs them as a few kernels when their results are needed.
 Fusion changes no bit of any result, so turning it off is only for measuring and debugging.
 
 >>> import anyq.numpy as np
@@ -14,13 +14,26 @@ Fusion changes no bit of any result, so turning it off is only for measuring and
 """
 
 import contextlib
+import os
+import sys
+from collections import Counter
 from collections.abc import Iterator
+from types import FrameType
 from typing import NamedTuple
 
 from .numpy import _native
 from .numpy._typing import DeviceLike
 
-__all__ = ["Counters", "counters", "disabled", "is_enabled", "set_enabled"]
+__all__ = [
+    "Counters",
+    "Explanation",
+    "Launch",
+    "counters",
+    "disabled",
+    "explain",
+    "is_enabled",
+    "set_enabled",
+]
 
 
 class Counters(NamedTuple):
@@ -28,20 +41,22 @@ class Counters(NamedTuple):
 
     #: The elementwise operations, copies and reductions asked for.
     operations: int
-    #: The batches and unfusable operations launched.
+    #: The kernels and unfusable operations launched. Small work on `native_cpu` is no launch.
     launches: int
-    #: The bytes that batches wrote.
+    #: The bytes that those kernels wrote.
     stored_bytes: int
     #: The programs built in the whole process, by a compiler or from the cache on disk.
     compiles: int
-    #: For each reason to close a batch, how many it closed.
+    #: For each reason to run work, how many kernels or small operations ran for it.
     closes: dict[str, int]
+    #: The plans that were made, because none in the cache fitted.
+    plans: int
 
 
 def counters(device: DeviceLike = None) -> Counters:
-    """The counters of a queue, named as by `device=`. Reading them closes no batch."""
-    (operations, launches, stored_bytes, compiles), closes = _native.fusion_counts(device)
-    return Counters(operations, launches, stored_bytes, compiles, dict(closes))
+    """The counters of a queue, named as by `device=`. Reading them launches nothing."""
+    (operations, launches, stored_bytes, compiles, plans), closes = _native.fusion_counts(device)
+    return Counters(operations, launches, stored_bytes, compiles, dict(closes), plans)
 
 
 def set_enabled(enabled: bool) -> None:
@@ -63,3 +78,61 @@ def disabled() -> Iterator[None]:
         yield
     finally:
         set_enabled(before)
+
+
+class Launch(NamedTuple):
+    """One kernel, or one operation that does not fuse."""
+
+    #: Its operations, in order. There are none for one that does not fuse, such as a sort.
+    operations: tuple[str, ...]
+    #: The extents of its points, from the slowest axis to the fastest.
+    shape: tuple[int, ...]
+    #: The lines that asked for its operations, each as "file:number".
+    lines: tuple[str, ...]
+    #: For each result that it wrote to memory, the bytes and the cause.
+    stored: tuple[tuple[int, str], ...]
+    #: Why it was launched, as in :attr:`Counters.closes`.
+    reason: str
+
+    def __str__(self) -> str:
+        counts = Counter(self.operations).items()
+        work = ", ".join(name if count == 1 else f"{count} {name}" for name, count in counts)
+        stored = ", ".join(f"{size:,} bytes ({cause})" for size, cause in self.stored)
+        return (
+            f"{work or 'an operation that does not fuse'} over {self.shape}, for {self.reason}\n"
+            f"    from   {', '.join(self.lines) or 'before the block'}\n"
+            f"    stored {stored or 'nothing'}"
+        )
+
+
+class Explanation(list[Launch]):
+    """Launches in the order in which they ran. Printed, equal ones are counted together."""
+
+    def __str__(self) -> str:
+        return "\n".join(f"{count} x {launch}" for launch, count in Counter(self).items())
+
+
+@contextlib.contextmanager
+def explain(device: DeviceLike = None) -> Iterator[Explanation]:
+    """Says which kernels a `with` block becomes on a queue, and what they store and why.
+
+    The list is filled when the block ends, with up to 100,000 launches.
+    """
+    explanation, notes = Explanation(), _native.Explanation(device)
+    try:
+        yield explanation
+    finally:
+        for operations, shape, lines, stored, reason in notes.finish():
+            launch = Launch(tuple(operations), tuple(shape), tuple(lines), tuple(stored), reason)
+            explanation.append(launch)
+
+
+_PACKAGE = os.path.join(os.path.dirname(__file__), "")
+
+
+def _line() -> str | None:
+    """The innermost line outside this package that is running. Rust calls this."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return None if frame is None else f"{frame.f_code.co_filename}:{frame.f_lineno}"

@@ -1,6 +1,6 @@
 //! The arguments and the ranges of a kernel launch.
 
-use crate::array::array_view;
+use crate::array::{array_view, as_numpy_scalar};
 use crate::buffer::Lent;
 use crate::convert::{Object, handle, type_name};
 use crate::error::{Error, OrRaise, Result, raise};
@@ -147,6 +147,8 @@ impl<'py> Argument<'py> {
             Ok(Self::Memory(memory.clone()))
         } else if let Some(view) = array_view(object)? {
             array(view)
+        } else if let Some(number) = as_numpy_scalar(object)? {
+            Self::of(queue, &number)
         } else if let Some(buffer) = Lent::of(object)? {
             Self::of_buffer(buffer)
         } else if let Ok(local) = object.cast_exact::<WorkGroupMemory>() {

@@ -7,6 +7,7 @@ mod c_api;
 mod context;
 mod convert;
 mod device;
+mod entry;
 mod error;
 mod event;
 mod host;

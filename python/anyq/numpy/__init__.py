@@ -15,7 +15,8 @@ import typing as _hints
 # Programs compare this with NumPy's history. anyq's own is `anyq.__version__`.
 from numpy import __version__ as __version__
 
-from . import _dispatch, _inspection, _methods  # noqa: F401  (importing `_methods` completes `ndarray`)
+# Importing `_methods` completes `ndarray`, and importing `_scalars` makes their classes.
+from . import _dispatch, _inspection, _methods, _scalars, _shortcuts  # noqa: F401
 from ._conversion import *
 from ._creation import *
 from ._dtypes import *
@@ -46,6 +47,7 @@ if _hints.TYPE_CHECKING:
     from ._conveniences import *
 else:  # so that importing the namespace is quick
     globals().update(_dispatch.guard(globals(), __name__))
+    globals().update(_shortcuts.for_functions(globals(), __name__))
 
     def __getattr__(name):
         if name in _SUBMODULES:
@@ -65,4 +67,5 @@ else:  # so that importing the namespace is quick
             names = vars(_importlib.import_module("._conveniences", __name__)) | globals()
             public = {name: it for name, it in names.items() if not name.startswith("_")}
             public |= _dispatch.guard(public, __name__)
+            public |= _shortcuts.for_functions(public, __name__)
             globals().update(public, __all__=sorted(public.keys() - _SUBMODULES))

@@ -20,6 +20,7 @@ from . import (
     _printing,
     _products,
     _selection,
+    _shortcuts,
     _sorting,
     _statistics,
 )
@@ -275,4 +276,4 @@ class Methods:
 
 for _name, _member in vars(Methods).items():
     if callable(_member) or isinstance(_member, property | classmethod):
-        setattr(ndarray, _name, _member)
+        setattr(ndarray, _name, _shortcuts.for_method(_name, _member))

@@ -19,6 +19,7 @@ from .. import numpy as np
 from . import _native
 from ._dispatch import guard
 from ._native import asarrays, ndarray
+from ._shortcuts import for_functions
 from ._support import axes_of, beside, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
@@ -348,3 +349,4 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
 
 
 globals().update(guard({name: globals()[name] for name in __all__}, __name__))
+globals().update(for_functions(globals(), __name__))

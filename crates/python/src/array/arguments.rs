@@ -41,7 +41,7 @@ impl std::borrow::Borrow<Array> for ArrayArg<'_> {
 }
 
 /// One integer or a sequence of them: a shape, or axes.
-pub struct Ints(SmallVec<[isize; 4]>);
+pub struct Ints(pub SmallVec<[isize; 4]>);
 
 impl Ints {
     /// The integers as extents or counts.
@@ -53,7 +53,8 @@ impl Ints {
     }
 }
 
-fn integer(object: &Object<'_>) -> Result<isize> {
+#[inline]
+pub fn integer(object: &Object<'_>) -> Result<isize> {
     if object.is_instance_of::<PyBool>() {
         raise!(Type, "an extent or an axis is an integer, not {object}");
     }

@@ -3,19 +3,20 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "the slots that PyO3 generates inside our macro trip it")]
 
-use super::arguments::{Ints, Named, Truth};
+use super::arguments::{ArrayArg, Ints, Named, Truth};
 use super::dtype::{DTypeArg, dtype_object};
-use super::index::with_index;
-use super::input::{Number, array_of, is_operand, with_assigned, with_inputs};
+use super::elementwise::apply_to_objects;
+use super::index::{coordinates, with_index};
+use super::input::{Number, is_operand, with_assigned, with_inputs};
 use super::place::{Device, Request};
 use super::transfer::to_array;
-use super::{creation, exposure};
+use super::{creation, exposure, scalar};
 use crate::context::SyclContext;
 use crate::convert::{Object, type_name};
 use crate::device::SyclDevice;
 use crate::error::{Result, raise};
 use crate::queue::SyclQueue;
-use anyq_array::{Array, Casting, DType, Index, Op, Order, apply, apply_into};
+use anyq_array::{Array, Casting, DType, Index, Op, Order, apply_into};
 use anyq_runtime::{Lock, UsmKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyString, PyTuple};
@@ -78,45 +79,63 @@ impl Ndarray {
 
 /// A result of `anyq-array` that becomes a Python object.
 pub trait Output {
-    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>>;
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>>;
 }
 
 impl Output for Array {
     #[inline]
-    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
-        Ndarray::from(self).into_bound_py_any(py)
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        Ok(Ndarray::from(self).into_bound_py_any(py)?)
+    }
+}
+
+/// An array that, as in NumPy, becomes a scalar if it has no axes. That waits for its value.
+pub struct Computed(pub Array);
+
+impl Output for Computed {
+    #[inline]
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        match self.0.ndim() {
+            0 => Ok(scalar::new(py, self.0.item()?, scalar::origin_of(&self.0))?),
+            _ => self.0.into_object(py),
+        }
     }
 }
 
 impl Output for Vec<Array> {
-    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
-        PyTuple::new(py, self.into_iter().map(Ndarray::from)).map(Bound::into_any)
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        Ok(PyTuple::new(py, self.into_iter().map(Ndarray::from))?.into_any())
+    }
+}
+
+impl Output for Number {
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        Ok(self.into_bound_py_any(py)?)
     }
 }
 
 impl Output for () {
-    fn into_object(self, py: Python<'_>) -> PyResult<Object<'_>> {
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
         Ok(py.None().into_bound(py))
     }
 }
 
 /// What `compute` gives, or `NotImplemented` if `other` is not for us to deal with.
 #[inline]
-fn if_operand<'py, T: Output>(
+fn if_operand<'py>(
     other: &Object<'py>,
-    compute: impl FnOnce() -> Result<T>,
+    compute: impl FnOnce() -> Result<Object<'py>>,
 ) -> Result<Object<'py>> {
-    let py = other.py();
-    Ok(if is_operand(other)? {
-        compute()?.into_object(py)?
+    if is_operand(other)? {
+        compute()
     } else {
-        py.NotImplemented().into_bound(py)
-    })
+        Ok(other.py().NotImplemented().into_bound(other.py()))
+    }
 }
 
-#[inline]
-fn binary(op: Op, left: &Object<'_>, right: &Object<'_>) -> Result<Array> {
-    with_inputs(&[left, right], |inputs| apply(op, inputs))
+#[inline(never)]
+fn binary<'py>(op: Op, left: &Object<'py>, right: &Object<'py>) -> Result<Object<'py>> {
+    apply_to_objects(op, &[left, right])
 }
 
 #[inline]
@@ -124,7 +143,7 @@ fn compare<'py>(op: Op, this: &Bound<'py, Ndarray>, other: &Object<'py>) -> Resu
     if other.is_none() && matches!(op, Op::Equal | Op::NotEqual) {
         let array = this.get().array();
         let answers = Array::full(array.shape(), op == Op::NotEqual, DType::Bool, array.place())?;
-        return Ok(answers.into_object(this.py())?);
+        return Computed(answers).into_object(this.py());
     }
     if_operand(other, || binary(op, this, other))
 }
@@ -135,12 +154,6 @@ fn in_place(op: Op, this: &Bound<'_, Ndarray>, other: &Object<'_>) -> Result<()>
     }
     let output = this.get().array();
     with_inputs(&[this, other], |inputs| apply_into(op, inputs, output, Casting::SameKind))
-}
-
-fn divmod(left: &Object<'_>, right: &Object<'_>) -> Result<Vec<Array>> {
-    with_inputs(&[left, right], |it| {
-        Ok(vec![apply(Op::FloorDivide, it)?, apply(Op::Remainder, it)?])
-    })
 }
 
 fn no_modulus(modulus: &Object<'_>) -> Result<Op> {
@@ -160,8 +173,8 @@ macro_rules! with_operators {
     ) => {
         #[pymethods]
         impl Ndarray {
-            $(fn $unary(&self) -> Result<Self> {
-                Ok(apply(Op::$unary_op, &[self.array().into()])?.into())
+            $(fn $unary<'py>(this: &Bound<'py, Self>) -> Result<Object<'py>> {
+                apply_to_objects(Op::$unary_op, &[this])
             })+
 
             $(fn $compare<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
@@ -387,18 +400,22 @@ with_operators! {
             Ok(unsafe { Bound::from_owned_ptr_or_err(this.py(), ffi::PySeqIter_New(this.as_ptr())) }?)
         }
 
-        fn __getitem__(&self, key: &Object<'_>) -> Result<Self> {
-            let array = self.array();
-            with_index(array, key, |index| {
-                let found = array.get(index)?;
-                // One element is a scalar in NumPy, which later writes to the array leave alone.
-                let is_scalar = found.ndim() == 0 && index.iter().all(|it| matches!(it, Index::At(_)));
-                Ok(if is_scalar { found.copy(Order::C)? } else { found }.into())
+        fn __getitem__<'py>(&self, key: &Object<'py>) -> Result<Object<'py>> {
+            let (py, array) = (key.py(), self.array());
+            if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
+                return Ok(scalar::new(py, array.element(index)?, scalar::origin_of(array))?);
+            }
+            with_index(array, key, |index| match array.get(index)? {
+                view if view.ndim() > 0 || index.iter().any(|it| matches!(it, Index::Ellipsis)) => view.into_object(py),
+                element => Computed(element).into_object(py),
             })
         }
 
         fn __setitem__(&self, key: &Object<'_>, value: &Object<'_>) -> Result<()> {
             let array = self.array();
+            if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
+                return with_assigned(value, array, |it| array.set_element(index, it));
+            }
             with_index(array, key, |index| with_assigned(value, array, |it| array.set(index, it)))
         }
 
@@ -445,24 +462,16 @@ with_operators! {
             in_place(no_modulus(modulus)?, this, other)
         }
 
-        fn __divmod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
-            if_operand(other, || divmod(this, other))
-        }
-
-        fn __rdivmod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> Result<Object<'py>> {
-            if_operand(other, || divmod(other, this))
-        }
-
         fn __matmul__<'py>(&self, other: &Object<'py>) -> Result<Object<'py>> {
-            if_operand(other, || Ok(self.array().matmul(&self.beside(other)?)?))
+            if_operand(other, || Computed(self.array().matmul(&*self.beside(other)?)?).into_object(other.py()))
         }
 
         fn __rmatmul__<'py>(&self, other: &Object<'py>) -> Result<Object<'py>> {
-            if_operand(other, || Ok(self.beside(other)?.matmul(self.array())?))
+            if_operand(other, || Computed(self.beside(other)?.matmul(self.array())?).into_object(other.py()))
         }
 
         fn __imatmul__(&self, other: &Object<'_>) -> Result<()> {
-            let (array, product) = (self.array(), self.array().matmul(&self.beside(other)?)?);
+            let (array, product) = (self.array(), self.array().matmul(&*self.beside(other)?)?);
             if product.shape() != array.shape() {
                 raise!(Value, "a product of shape {:?} cannot replace an array of {:?}", product.shape(), array.shape());
             } else if !product.dtype().can_cast(array.dtype(), Casting::SameKind) {
@@ -485,10 +494,8 @@ with_operators! {
 
 impl Ndarray {
     /// `object` as an array, which if new is where this one is.
-    fn beside(&self, object: &Object<'_>) -> Result<Array> {
-        match array_of(object) {
-            Some(array) => Ok(array.clone()),
-            None => Ok(to_array(object, None, Some(self.array()))?.get().array().clone()),
-        }
+    #[inline]
+    fn beside<'py>(&self, object: &Object<'py>) -> Result<ArrayArg<'py>> {
+        to_array(object, None, Some(self.array())).map(ArrayArg)
     }
 }

@@ -4,7 +4,7 @@ use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, order_or};
 use super::dtype::{DTypeArg, has_fp64};
 use super::input::{Number, input, own_dtype, with_assigned};
 use super::natives;
-use super::place::Request;
+use super::place::{Request, place_of};
 use crate::convert::Object;
 use crate::error::{Result, raise};
 use crate::memory::Memory;
@@ -29,7 +29,7 @@ fn laid_out(
     model: Option<&Array>,
     make: impl FnOnce(&[usize]) -> anyq_runtime::Result<Array>,
 ) -> Result<Array> {
-    let mut axes: Vec<usize> = (0..shape.len()).collect();
+    let mut axes: smallvec::SmallVec<[usize; 4]> = (0..shape.len()).collect();
     match (order, model) {
         (Order::F, _) => axes.reverse(),
         (Order::Any | Order::Keep, None) => raise!(Value, "a new array has order 'C' or 'F'"),
@@ -45,7 +45,7 @@ fn laid_out(
     }
     let made = make(&axes.iter().map(|&axis| shape[axis]).collect::<Vec<_>>())?;
     let signed = |axes: Vec<usize>| axes.into_iter().map(usize::cast_signed).collect::<Vec<_>>();
-    Ok(made.moveaxis(&signed((0..shape.len()).collect()), &signed(axes))?)
+    Ok(made.moveaxis(&signed((0..shape.len()).collect()), &signed(axes.to_vec()))?)
 }
 
 /// The constructor of `ndarray`. The layout is the strides, the offset in elements, and the order.
@@ -82,6 +82,55 @@ pub fn construct(
     Ok(if own.is_none_or(Array::is_writable) { view } else { view.read_only() })
 }
 
+/// See `create`.
+pub fn new_array(
+    shape: Option<Ints>,
+    value: Option<&Object<'_>>,
+    dtype: Option<DTypeArg>,
+    order: Option<Named<Order>>,
+    model: Option<&Array>,
+    request: &Request,
+    infer: bool,
+) -> Result<Array> {
+    let number = value.map(input).transpose()?.flatten();
+    let filler = if let Some(Input::Array(array)) = number { Some(array) } else { None };
+    let place = request.place(model.map(Array::place).or_else(|| place_of(value?)))?;
+    let fp64 = has_fp64(&place.queue);
+    let dtype = match (dtype, model, number.filter(|_| infer)) {
+        (None, Some(model), _) | (None, _, Some(Input::Array(model))) => {
+            model.dtype().on_device(fp64)
+        }
+        (None, _, Some(Input::Value(number))) => number.dtype().on_device(fp64),
+        (None, _, Some(Input::Scalar(number))) => own_dtype(number, fp64),
+        _ => chosen(dtype, Kind::Float, &place),
+    };
+    let shape = match (shape, model) {
+        (Some(shape), _) => shape.sizes()?,
+        (None, Some(model)) => model.shape().into(),
+        (None, None) => raise!(Type, "a shape is an integer or a sequence of them, not None"),
+    };
+    let order = order_or(order, if model.is_some() { Order::Keep } else { Order::C });
+    let array = laid_out(&shape, order, model, |shape| match number {
+        Some(number @ (Input::Scalar(_) | Input::Value(_))) => {
+            Array::full(shape, number, dtype, &place)
+        }
+        _ => Array::empty(shape, dtype, &place),
+    })?;
+    if let Some(filler) = filler {
+        array.assign(&filler.to_device(&place)?)?;
+    } else if let (Some(value), None) = (value, number) {
+        with_assigned(value, &array, |value| array.assign(value))?;
+    }
+    Ok(array)
+}
+
+/// The numbers of a range, given by its start, stop and step.
+pub fn new_arange(range: [Number; 3], dtype: Option<DTypeArg>, request: &Request) -> Result<Array> {
+    let place = request.place(None)?;
+    let dtype = chosen(dtype, kind_of(&range, Kind::Signed), &place);
+    Ok(Array::arange(range[0].0, range[1].0, range[2].0, dtype, place)?)
+}
+
 natives! {
     /// An array filled with `value`, or with `None`, not filled. Whatever is not given is taken
     /// from `model`, or else has its default; with `infer`, the default type is that of `value`.
@@ -95,38 +144,11 @@ natives! {
         request: Request,
         infer: bool,
     ) {
-        let (model, number) = (model.as_deref(), value.map(input).transpose()?.flatten());
-        let filler = if let Some(Input::Array(array)) = number { Some(array) } else { None };
-        let place = request.place(model.or(filler))?;
-        let fp64 = has_fp64(&place.queue);
-        let dtype = match (dtype, model, number.filter(|_| infer)) {
-            (None, Some(model), _) | (None, _, Some(Input::Array(model))) => model.dtype().on_device(fp64),
-            (None, _, Some(Input::Value(number))) => number.dtype().on_device(fp64),
-            (None, _, Some(Input::Scalar(number))) => own_dtype(number, fp64),
-            _ => chosen(dtype, Kind::Float, &place),
-        };
-        let shape = match (shape, model) {
-            (Some(shape), _) => shape.sizes()?,
-            (None, Some(model)) => model.shape().into(),
-            (None, None) => raise!(Type, "a shape is an integer or a sequence of them, not None"),
-        };
-        let order = order_or(order, if model.is_some() { Order::Keep } else { Order::C });
-        let array = laid_out(&shape, order, model, |shape| match number {
-            Some(number @ (Input::Scalar(_) | Input::Value(_))) => Array::full(shape, number, dtype, &place),
-            _ => Array::empty(shape, dtype, &place),
-        })?;
-        if let Some(filler) = filler {
-            array.assign(&filler.to_device(&place)?)?;
-        } else if let (Some(value), None) = (value, number) {
-            with_assigned(value, &array, |value| array.assign(value))?;
-        }
-        Result::<_>::Ok(array)
+        new_array(shape, value, dtype, order, model.as_deref(), &request, infer)
     }
 
     fn arange(start: Number, stop: Number, step: Number, dtype: Option<DTypeArg>, request: Request) {
-        let place = request.place(None)?;
-        let dtype = chosen(dtype, kind_of(&[start, stop, step], Kind::Signed), &place);
-        Array::arange(start.0, stop.0, step.0, dtype, place)
+        new_arange([start, stop, step], dtype, &request)
     }
 
     fn linspace(

@@ -8,8 +8,8 @@ use anyq_array::{DType, Kind};
 use anyq_runtime::{Aspect, Queue};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyComplex, PyFloat};
-use pyo3::{Borrowed, intern};
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
+use pyo3::{Borrowed, PyTypeInfo, intern};
 
 /// What is looked up in NumPy once.
 pub struct Numpy {
@@ -37,6 +37,11 @@ impl Numpy {
                 module: module.unbind(),
             })
         })
+    }
+
+    /// NumPy's class for the scalars of `dtype`.
+    pub fn scalar_type<'py>(&self, py: Python<'py>, dtype: DType) -> &Object<'py> {
+        self.types[dtype as usize][1].bind(py)
     }
 
     /// The type of which `object` is the usual dtype object or the scalar type.
@@ -78,6 +83,7 @@ pub fn parse(object: &Object<'_>) -> Result<DType> {
 }
 
 /// Whether the queue's device has double precision.
+#[inline]
 pub fn has_fp64(queue: &Queue) -> bool {
     queue.device().has(Aspect::Fp64)
 }
@@ -91,6 +97,11 @@ pub struct DTypeArg {
 }
 
 impl DTypeArg {
+    /// The type that is meant on a device that has them all.
+    pub fn exact(self) -> DType {
+        self.dtype
+    }
+
     /// The type that is meant for an array on `queue`.
     pub fn on(self, queue: &Queue) -> DType {
         if self.follows_device { self.dtype.on_device(has_fp64(queue)) } else { self.dtype }
@@ -102,11 +113,18 @@ impl FromPyObject<'_, '_> for DTypeArg {
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
         let py = object.py();
-        let follows_device =
-            object.is(py.get_type::<PyFloat>()) || object.is(py.get_type::<PyComplex>());
+        let builtins = [
+            (PyFloat::type_object_raw(py), DType::F64),
+            (PyInt::type_object_raw(py), DType::I64),
+            (PyBool::type_object_raw(py), DType::Bool),
+            (PyComplex::type_object_raw(py), DType::C128),
+        ];
+        if let Some(&(_, dtype)) = builtins.iter().find(|it| it.0.cast() == object.as_ptr()) {
+            return Ok(Self { dtype, follows_device: true });
+        }
         let dtype = parse(&object)?;
         check_byte_order(&object)?;
-        Ok(Self { dtype, follows_device })
+        Ok(Self { dtype, follows_device: false })
     }
 }
 

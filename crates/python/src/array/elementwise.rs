@@ -1,10 +1,11 @@
-//! The native base of `ufunc`, which runs the operations of the table.
+//! Operations of the table on Python's objects, and the native base of `ufunc`.
 
 use super::arguments::Named;
-use super::class::{Ndarray, Output};
-use super::dtype::dtype_object;
+use super::class::{Computed, Ndarray, Output};
+use super::dtype::{dtype_object, has_fp64};
 use super::index::with_index;
-use super::input::{array_of, with_assigned, with_inputs};
+use super::input::{array_of, input, is_plain, with_assigned, with_inputs};
+use super::scalar::{self, Scalar};
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};
@@ -14,8 +15,38 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use smallvec::SmallVec;
 
-/// Runs the operation of the table called `name`. A call with other keywords than `out`, and any
-/// call if there is no name, goes to the subclass's method `_call`.
+/// `op` of `objects`, computed on the host, if all of them are numbers.
+#[inline]
+pub fn apply_to_numbers<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Option<Object<'py>>> {
+    let mut inputs = [Input::from(false); 3];
+    for (slot, object) in inputs.iter_mut().zip(objects) {
+        match input(object)? {
+            Some(Input::Array(_)) | None => return Ok(None),
+            Some(number) => *slot = number,
+        }
+    }
+    let origin = objects.iter().find_map(|object| Scalar::of(object)?.origin());
+    let fp64 = origin.is_none_or(|(queue, _)| has_fp64(queue));
+    let value = anyq_array::apply_to_numbers(op, &inputs[..objects.len()], fp64)?;
+    Ok(Some(scalar::new(objects[0].py(), value, origin)?))
+}
+
+/// `op` of `objects`: an array, or as in NumPy a scalar if it would have no axes.
+#[inline]
+pub fn apply_to_objects<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Object<'py>> {
+    let py = objects[0].py();
+    if op == Op::Where {
+        return with_inputs(objects, |inputs| apply(op, inputs))?.into_object(py);
+    } else if !objects.iter().any(|object| object.is_exact_instance_of::<Ndarray>())
+        && let Some(result) = apply_to_numbers(op, objects)?
+    {
+        return Ok(result);
+    }
+    Computed(with_inputs(objects, |inputs| apply(op, inputs))?).into_object(py)
+}
+
+/// Runs the operation of the table called `name`. The subclass's method `_call` gets any call that
+/// has other keywords than `out` or operands of another library, and every call if there is no name.
 #[pyclass(module = "anyq.numpy._native", frozen, subclass)]
 pub struct Elementwise(Option<Op>);
 
@@ -26,13 +57,17 @@ impl Elementwise {
     }
 }
 
+/// Calls `then` with the first `count` items of `tuple`, which has so many, from 1 to 3.
 #[inline]
-fn with_tuple<R>(
-    objects: &Bound<'_, PyTuple>,
-    then: impl FnOnce(&[Input<'_>]) -> anyq_runtime::Result<R>,
+fn with_items<'py, R>(
+    tuple: &Bound<'py, PyTuple>,
+    count: usize,
+    then: impl FnOnce(&[&Object<'py>]) -> Result<R>,
 ) -> Result<R> {
-    let items: SmallVec<[_; 3]> = objects.iter_borrowed().collect();
-    with_inputs(&items.iter().map(|item| &**item).collect::<SmallVec<[_; 3]>>(), then)
+    let first = tuple.get_borrowed_item(0)?;
+    let item = |at: usize| if at < count { tuple.get_borrowed_item(at) } else { Ok(first) };
+    let (second, third) = (item(1)?, item(2)?);
+    then(&[&*first, &*second, &*third][..count])
 }
 
 #[pymethods]
@@ -51,23 +86,27 @@ impl Elementwise {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Result<Object<'py>> {
-        let py = this.py();
-        match (
-            this.get().0.filter(|op| op.arity() == args.len()),
-            kwargs.filter(|it| !it.is_empty()),
-        ) {
-            (Some(op), None) => Ok(with_tuple(args, |inputs| apply(op, inputs))?.into_object(py)?),
-            (Some(op), Some(kwargs))
-                if kwargs.len() == 1
-                    && let Some(out) = kwargs.get_item(intern!(py, "out"))?
-                    && let Some(output) = array_of(&out)
-                    && args.iter_borrowed().any(|arg| array_of(&arg).is_some()) =>
+        let (py, count) = (this.py(), args.len());
+        let general = || Ok(this.call_method(intern!(py, "_call"), args, kwargs)?);
+        let Some(op) = this.get().0 else { return general() };
+        let out = match (count.checked_sub(op.arity()), kwargs.map_or(0, |it| it.len()), kwargs) {
+            (Some(0), 0, _) => None,
+            (Some(1), 0, _) => Some(args.get_item(count - 1)?),
+            (Some(0), 1, Some(it)) if let Some(out) = it.get_item(intern!(py, "out"))? => Some(out),
+            _ => return general(),
+        };
+        with_items(args, op.arity(), |objects| match &out {
+            _ if !objects.iter().all(|object| is_plain(object)) => general(),
+            None => apply_to_objects(op, objects),
+            Some(out)
+                if let Some(output) = array_of(out)
+                    && objects.iter().any(|object| array_of(object).is_some()) =>
             {
-                with_tuple(args, |inputs| apply_into(op, inputs, output, Casting::SameKind))?;
-                Ok(out)
+                with_inputs(objects, |inputs| apply_into(op, inputs, output, Casting::SameKind))?;
+                Ok(out.clone())
             }
-            _ => Ok(this.call_method(intern!(py, "_call"), args, kwargs)?),
-        }
+            Some(_) => general(),
+        })
     }
 
     /// Writes the results to `out`.
@@ -96,6 +135,14 @@ impl Elementwise {
             with_assigned(value, array, |it| array.update(index, op, it))
         })
     }
+}
+
+fn with_tuple<R>(
+    objects: &Bound<'_, PyTuple>,
+    then: impl FnOnce(&[Input<'_>]) -> anyq_runtime::Result<R>,
+) -> Result<R> {
+    let items: SmallVec<[_; 3]> = objects.iter_borrowed().collect();
+    with_inputs(&items.iter().map(|item| &**item).collect::<SmallVec<[_; 3]>>(), then)
 }
 
 /// The name, the number of operands and the description of each operation.

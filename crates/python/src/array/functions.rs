@@ -1,6 +1,7 @@
 //! The functions of `anyq-array` on existing arrays. Every argument is required and positional.
 
 use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, axes, order_or};
+use super::class::Computed;
 use super::dtype::DTypeArg;
 use super::input::{input, warn_of_lost_parts, with_assigned};
 use super::natives;
@@ -31,7 +32,7 @@ natives! {
     }
 
     fn clip(x: ArrayArg<'py>, min: Option<&Object<'py>>, max: Option<&Object<'py>>) {
-        x.clip(min.map(operand).transpose()?, max.map(operand).transpose()?)
+        x.clip(min.map(operand).transpose()?, max.map(operand).transpose()?).map(Computed)
     }
 
     fn reshape(x: ArrayArg<'py>, shape: Ints, order: Option<Named<Order>>, copy: Option<Truth>) {
@@ -104,7 +105,7 @@ natives! {
     ) {
         // NumPy lets a single number be reduced along its axis 0.
         let axis = axis.filter(|axis| x.ndim() > 0 || !matches!(**axis, [0 | -1]));
-        x.reduce(reducer.0, &axes(axis, keepdims), dtype_on(dtype, &x))
+        x.reduce(reducer.0, &axes(axis, keepdims), dtype_on(dtype, &x)).map(Computed)
     }
 
     fn scan(
@@ -118,7 +119,7 @@ natives! {
     }
 
     fn mean(x: ArrayArg<'py>, axis: Option<Ints>, dtype: Option<DTypeArg>, keepdims: Truth) {
-        x.mean_as(&axes(axis, keepdims), dtype_on(dtype, &x))
+        x.mean_as(&axes(axis, keepdims), dtype_on(dtype, &x)).map(Computed)
     }
 
     fn var(
@@ -128,11 +129,11 @@ natives! {
         correction: f64,
         keepdims: Truth,
     ) {
-        x.var_as(&axes(axis, keepdims), correction, dtype_on(dtype, &x))
+        x.var_as(&axes(axis, keepdims), correction, dtype_on(dtype, &x)).map(Computed)
     }
 
     fn count_nonzero(x: ArrayArg<'py>, axis: Option<Ints>, keepdims: Truth) {
-        x.count_nonzero(axes(axis, keepdims))
+        x.count_nonzero(axes(axis, keepdims)).map(Computed)
     }
 
     fn diff(x: ArrayArg<'py>, axis: isize, times: usize) { x.diff(axis, times) }

@@ -1,7 +1,7 @@
 //! Python's indices.
 
-use super::class::Ndarray;
-use super::input::array_of;
+use super::input::{array_of, small_integer};
+use super::scalar::Scalar;
 use super::transfer::to_array;
 use crate::convert::{Object, type_name};
 use crate::error::{Result, raise};
@@ -12,6 +12,9 @@ use pyo3::types::{PyBool, PyEllipsis, PyFloat, PyInt, PySlice, PyString, PyTuple
 use pyo3::{ffi, intern};
 use smallvec::SmallVec;
 
+/// The most entries of an index that is read without an allocation.
+const FEW: usize = 8;
+
 /// Calls `then` with the entries of `key`, an index of `array`.
 #[inline]
 pub fn with_index<R>(
@@ -19,44 +22,92 @@ pub fn with_index<R>(
     key: &Object<'_>,
     then: impl FnOnce(&[Index<'_>]) -> Result<R>,
 ) -> Result<R> {
-    let mut objects = SmallVec::<[Object<'_>; 4]>::new();
-    match key.cast::<PyTuple>() {
-        Ok(tuple) => objects.extend(tuple),
-        Err(_) => objects.push(key.clone()),
-    }
-    let mut index = SmallVec::<[Index<'_>; 4]>::new();
-    for object in &mut objects {
-        if let Some(entry) = basic(object)? {
-            index.push(entry);
-            continue;
-        }
-        if !object.is_instance_of::<Ndarray>() {
-            *object = normalized(object, array)?;
-        }
-        let object = &*object;
-        index.extend(basic(object)?.or(array_of(object).map(Index::Array)));
+    let converted;
+    let mut index = SmallVec::<[Index<'_>; FEW]>::new();
+    if !read(key, &mut index)? {
+        converted = normalized_key(key, array)?;
+        index.clear();
+        read(&converted, &mut index)?;
     }
     then(&index)
 }
 
-/// The entry that `object` is, if it is an `int`, a slice, `None` or `...`.
-#[inline]
-fn basic(object: &Object<'_>) -> Result<Option<Index<'static>>> {
-    Ok(if object.is_instance_of::<PySlice>() {
+/// Appends the entries of `key` to `index`. False if one of them must first be converted.
+#[inline(always)]
+fn read<'a>(key: &'a Object<'_>, index: &mut SmallVec<[Index<'a>; FEW]>) -> Result<bool> {
+    let Ok(tuple) = key.cast_exact::<PyTuple>() else {
+        return Ok(entry(key)?.map(|entry| index.push(entry)).is_some());
+    };
+    for item in tuple.iter_borrowed() {
+        let Some(entry) = entry(&item)? else { return Ok(false) };
+        // SAFETY: an entry borrows only an array that the tuple holds, and a tuple never changes.
+        index.push(unsafe { std::mem::transmute::<Index<'_>, Index<'a>>(entry) });
+    }
+    Ok(true)
+}
+
+/// The integer that `object` is, if it is an `int` or one of our scalars, and fits.
+#[inline(always)]
+fn position(object: &Object<'_>) -> Option<isize> {
+    if object.is_exact_instance_of::<PyInt>() {
+        return small_integer(object)?.try_into().ok();
+    }
+    match Scalar::of(object)?.value().to_scalar() {
+        anyq_array::Scalar::Int(whole) => whole.try_into().ok(),
+        _ => None,
+    }
+}
+
+/// The coordinates that `key` gives, if it is one integer for each of the `rank` axes.
+#[inline(always)]
+pub fn coordinates<'a>(
+    key: &Object<'_>,
+    rank: usize,
+    room: &'a mut [isize; FEW],
+) -> Option<&'a [isize]> {
+    match key.cast_exact::<PyTuple>() {
+        Ok(tuple) if tuple.len() == rank && rank <= FEW => {
+            for (at, coordinate) in room[..rank].iter_mut().enumerate() {
+                let item = tuple.get_borrowed_item(at).ok()?;
+                *coordinate =
+                    (!item.is_exact_instance_of::<PySlice>()).then(|| position(&item))??;
+            }
+        }
+        Err(_) if rank == 1 && !key.is_exact_instance_of::<PySlice>() => room[0] = position(key)?,
+        _ => return None,
+    }
+    Some(&room[..rank])
+}
+
+/// The entry that `object` is, if it is an integer, a slice, `None`, `...` or one of our arrays.
+#[inline(always)]
+fn entry<'a>(object: &'a Object<'_>) -> Result<Option<Index<'a>>> {
+    Ok(if object.is_exact_instance_of::<PySlice>() {
         let (mut start, mut stop, mut step) = (0, 0, 0);
         // SAFETY: the object is a slice, and the call writes three integers.
         if unsafe { ffi::PySlice_Unpack(object.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
             return Err(PyErr::fetch(object.py()).into());
         }
         Some(Index::Slice { start: Some(start), stop: Some(stop), step })
-    } else if object.is_exact_instance_of::<PyInt>() {
-        let Ok(at) = object.extract() else { raise!(Index, "index {object} is out of bounds") };
-        Some(Index::At(at))
     } else if object.is_none() {
         Some(Index::NewAxis)
+    } else if let Some(at) = position(object) {
+        Some(Index::At(at))
+    } else if let Some(array) = array_of(object) {
+        Some(Index::Array(array))
     } else {
         object.is(PyEllipsis::get(object.py())).then_some(Index::Ellipsis)
     })
+}
+
+/// `key` as a tuple of objects that are each an [`entry`].
+#[cold]
+fn normalized_key<'py>(key: &Object<'py>, indexed: &Array) -> Result<Object<'py>> {
+    let items: Vec<_> = key.cast::<PyTuple>().map_or(vec![key.clone()], |it| it.iter().collect());
+    let convert =
+        |it: Object<'py>| if entry(&it)?.is_some() { Ok(it) } else { normalized(&it, indexed) };
+    Ok(PyTuple::new(key.py(), items.into_iter().map(convert).collect::<Result<Vec<_>>>()?)?
+        .into_any())
 }
 
 /// Any other entry as an `int`, or as an array beside the one that is indexed.

@@ -2,7 +2,9 @@
 
 use super::class::Ndarray;
 use super::dtype::{self, Numpy};
-use super::transfer::to_array;
+use super::place::place_of;
+use super::scalar;
+use super::transfer::{to_array, to_array_at};
 use crate::add_functions;
 use crate::buffer::Lent;
 use crate::convert::Object;
@@ -22,20 +24,47 @@ pub fn array_of<'a>(object: &'a Object<'_>) -> Option<&'a Array> {
 /// The operand that `object` is without a transfer: an array, or a number of Python or NumPy.
 #[inline]
 pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
-    if let Ok(float) = object.cast_exact::<PyFloat>() {
-        Ok(Some(Scalar::Float(float.value()).into()))
-    } else if let Some(array) = array_of(object) {
-        Ok(Some(array.into()))
+    Ok(Some(if let Ok(array) = object.cast_exact::<Ndarray>() {
+        array.get().array().into()
+    } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Scalar::Float(float.value()).into()
     } else if object.is_exact_instance_of::<PyInt>() {
-        Ok(whole(object))
+        return Ok(whole(object));
+    } else if let Some(scalar) = scalar::Scalar::of(object) {
+        scalar.value().into()
     } else {
-        rarer_number(object)
-    }
+        return array_of(object)
+            .map_or_else(|| rarer_number(object), |array| Ok(Some(array.into())));
+    }))
 }
 
+/// The value of an `int`, if it has at most 64 bits.
+#[inline]
+pub fn small_integer(integer: &Object<'_>) -> Option<i64> {
+    let (integer, mut overflow) = (integer.cast::<PyInt>().ok()?, 0);
+    // SAFETY: the object is an `int`, for which this cannot fail.
+    let whole = unsafe { pyo3::ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &mut overflow) };
+    (overflow == 0).then_some(whole)
+}
+
+#[inline]
 fn whole(integer: &Object<'_>) -> Option<Input<'static>> {
-    let whole = integer.extract::<i64>().map(i128::from).or_else(|_| integer.extract());
-    whole.ok().map(|whole| Scalar::Int(whole).into())
+    let whole = small_integer(integer).map(i128::from).or_else(|| integer.extract().ok());
+    whole.map(|whole| Scalar::Int(whole).into())
+}
+
+pub fn is_sequence(object: &Object<'_>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// Whether `object` is only data: it cannot answer for itself as an operand of a ufunc.
+#[inline]
+pub fn is_plain(object: &Object<'_>) -> bool {
+    let is_numpys = || Numpy::get(object.py()).is_ok_and(|it| object.get_type().is(&it.ndarray));
+    matches!(input(object), Ok(Some(_)))
+        || is_sequence(object)
+        || object.is_instance_of::<PyInt>()
+        || is_numpys()
 }
 
 fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
@@ -70,9 +99,12 @@ fn typed(scalar: &Object<'_>, dtype: DType) -> Result<Option<Input<'static>>> {
 /// Whether an operator should deal with `object`, and not leave it to the other operand.
 #[inline]
 pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
-    if object.is_instance_of::<Ndarray>()
+    if object.is_exact_instance_of::<Ndarray>()
+        || object.is_exact_instance_of::<PyFloat>()
+        || scalar::Scalar::of(object).is_some()
         || object.is_instance_of::<PyInt>()
         || object.is_instance_of::<PyFloat>()
+        || object.is_instance_of::<Ndarray>()
     {
         return Ok(true);
     }
@@ -95,7 +127,8 @@ pub fn with_inputs<R>(
     let converted;
     let mut inputs = SmallVec::<[_; 3]>::new();
     for object in objects {
-        inputs.extend(input(object)?);
+        let Some(input) = input(object)? else { break };
+        inputs.push(input);
     }
     if inputs.len() < objects.len() || !inputs.iter().any(|it| matches!(it, Input::Array(_))) {
         converted = gather(objects, true)?;
@@ -121,7 +154,10 @@ fn gather<'py>(objects: &[&Object<'py>], keep_numbers: bool) -> Result<Vec<Objec
         _ => 3,
     };
     let Some(first) = (0..objects.len()).min_by_key(|&at| rank(at)) else { return Ok(gathered) };
-    let anchor = to_array(objects[first], None, None)?;
+    let anchor = match objects.iter().find_map(|object| place_of(object)) {
+        Some(place) if rank(first) > 0 => to_array_at(objects[first], None, &place.into())?,
+        _ => to_array(objects[first], None, None)?,
+    };
     let beside = anchor.get().array();
     for (at, object) in gathered.iter_mut().enumerate() {
         if at == first {
@@ -138,6 +174,7 @@ fn gather<'py>(objects: &[&Object<'py>], keep_numbers: bool) -> Result<Vec<Objec
 }
 
 /// Calls `then` with `value` as what is assigned to elements of `target`.
+#[inline]
 pub fn with_assigned<R>(
     value: &Object<'_>,
     target: &Array,
@@ -147,7 +184,9 @@ pub fn with_assigned<R>(
     let input = match input(value)? {
         // NumPy checks the range of its own scalars too, if the target is signed.
         Some(Input::Value(number))
-            if target.dtype().kind() == Kind::Signed && !number.dtype().is_complex() =>
+            if number.dtype() != target.dtype()
+                && target.dtype().kind() == Kind::Signed
+                && !number.dtype().is_complex() =>
         {
             number.to_scalar().into()
         }

@@ -15,11 +15,15 @@ mod fusion;
 mod index;
 mod input;
 mod linalg;
+mod literal;
 mod place;
 mod random;
+mod scalar;
+mod shortcuts;
 mod transfer;
 
 pub use exposure::{array_view, memory_of};
+pub use scalar::as_numpy_scalar;
 
 use pyo3::prelude::*;
 
@@ -40,6 +44,8 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     linalg::register(module)?;
     place::register(module)?;
     random::register(module)?;
+    scalar::register(module)?;
+    shortcuts::register(module)?;
     transfer::register(module)
 }
 
@@ -55,7 +61,7 @@ macro_rules! natives {
                 py: Python<'py>,
                 $($argument: $type),*
             ) -> $crate::error::Result<$crate::convert::Object<'py>> {
-                Ok($crate::array::class::Output::into_object($body?, py)?)
+                $crate::array::class::Output::into_object($body?, py)
             }
         )+
 

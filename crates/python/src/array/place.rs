@@ -1,10 +1,11 @@
 //! Where arrays go: the Array API's device object, and the arguments that name a place.
 
 use super::arguments::Named;
-use super::class::Ndarray;
+use super::input::array_of;
+use super::scalar::Scalar;
 use crate::add_functions;
 use crate::context::SyclContext;
-use crate::convert::Object;
+use crate::convert::{Object, type_name};
 use crate::device::SyclDevice;
 use crate::error::{Error, Result, raise};
 use crate::queue::{SyclQueue, placement};
@@ -86,6 +87,11 @@ pub fn queue_of(device: Option<&Object<'_>>) -> Result<Queue> {
     }
 }
 
+/// The place of `object`, if it is one of our arrays or a scalar that came from one.
+pub fn place_of(object: &Object<'_>) -> Option<Place> {
+    array_of(object).map(Array::place).or_else(|| Scalar::of(object)?.place())
+}
+
 /// What a call says about the place of its result. Python passes the tuple
 /// `(device, usm_type, sycl_queue, like)`.
 #[derive(Default)]
@@ -109,11 +115,12 @@ impl Request {
     }
 
     /// The place, with whatever was not asked for taken from `source`, or else the default.
-    pub fn place(&self, source: Option<&Array>) -> Result<Place> {
-        let queue = self.queue.as_ref().or(source.map(Array::queue));
+    #[inline]
+    pub fn place(&self, source: Option<Place>) -> Result<Place> {
+        let (queue, usm) = source.map(|it| (it.queue, it.usm)).unzip();
         Ok(Place {
-            queue: queue.cloned().map_or_else(Queue::current, Ok)?,
-            usm: self.usm.or(source.map(Array::usm_kind)).unwrap_or(UsmKind::Device),
+            queue: self.queue.clone().or(queue).map_or_else(Queue::current, Ok)?,
+            usm: self.usm.or(usm).unwrap_or(UsmKind::Device),
         })
     }
 }
@@ -129,11 +136,14 @@ impl<'py> FromPyObject<'_, 'py> for Request {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
         type Maybe<'py, T> = Option<Bound<'py, T>>;
-        let (device, usm_type, queue, like): (Maybe<PyAny>, _, Maybe<SyclQueue>, Maybe<Ndarray>) =
+        let (device, usm_type, queue, like): (Maybe<PyAny>, _, Maybe<SyclQueue>, Maybe<PyAny>) =
             object.extract()?;
         let request = Self::new(device.as_ref(), usm_type, queue.as_ref().map(Bound::get))?;
         match like {
-            Some(like) => request.place(Some(like.get().array())).map(Self::from),
+            Some(like) if array_of(&like).is_none() && Scalar::of(&like).is_none() => {
+                raise!(Type, "like= takes an array of anyq.numpy, not {}", type_name(&like))
+            }
+            Some(like) => request.place(place_of(&like)).map(Self::from),
             None => Ok(request),
         }
     }

@@ -3,8 +3,9 @@
 use super::arguments::{Named, Truth, order_or};
 use super::class::Ndarray;
 use super::dtype::{self, DTypeArg, Numpy, dtype_object, has_fp64};
-use super::input::{array_of, input, own_dtype, warn_of_lost_parts};
-use super::place::Request;
+use super::input::{array_of, input, is_sequence, own_dtype, warn_of_lost_parts};
+use super::literal;
+use super::place::{Request, place_of};
 use crate::add_functions;
 use crate::buffer::Lent;
 use crate::convert::{Object, type_name};
@@ -13,7 +14,7 @@ use anyq_array::{Array, DType, Input, MAX_RANK, Order, Place, stack};
 use anyq_runtime::error;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyTuple};
+use pyo3::types::PyInt;
 
 /// The module that adopts the memory of other libraries.
 const INTERCHANGE: &str = "anyq.numpy._interchange";
@@ -28,28 +29,48 @@ pub fn to_array<'py>(
     if let Ok(array) = object.cast::<Ndarray>() {
         return Ok(array.clone());
     }
-    let request = beside.map(Array::place).map(Request::from).unwrap_or_default();
+    to_array_at(object, dtype, &beside.map(Array::place).map(Request::from).unwrap_or_default())
+}
+
+/// A new array of `dtype` with the elements of `object`, which is none of ours.
+pub fn to_array_at<'py>(
+    object: &Object<'py>,
+    dtype: Option<DType>,
+    request: &Request,
+) -> Result<Bound<'py, Ndarray>> {
     let array = match adopt(object)? {
-        Some(view) => view.to_device(request.place(Some(&view))?)?,
-        None => build(object, dtype, &request.place(first_array(object, 0)?.as_ref())?, 0)?,
+        Some(view) => view.to_device(request.place(Some(view.place()))?)?,
+        None => new_array(object, |_| dtype, request)?,
     };
     Ok(Bound::new(object.py(), Ndarray::from(array))?)
 }
 
-fn is_sequence(object: &Object<'_>) -> bool {
-    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+/// An array with the elements of an object that is none. `dtype` chooses its type for its place.
+fn new_array(
+    object: &Object<'_>,
+    dtype: impl Fn(&Place) -> Option<DType>,
+    request: &Request,
+) -> Result<Array> {
+    literal::array(object, &dtype, request).unwrap_or_else(|| {
+        let place = request.place(find_place(object, 0, place_of)?)?;
+        build(object, dtype(&place), &place, 0)
+    })
 }
 
-/// The first of our arrays in nested lists and tuples.
-fn first_array(object: &Object<'_>, depth: usize) -> Result<Option<Array>> {
+/// The first place that `place_of` gives for an item of nested lists and tuples.
+fn find_place(
+    object: &Object<'_>,
+    depth: usize,
+    place_of: fn(&Object<'_>) -> Option<Place>,
+) -> Result<Option<Place>> {
     if !is_sequence(object) {
-        return Ok(array_of(object).cloned());
+        return Ok(place_of(object));
     } else if depth == MAX_RANK {
         raise!(Value, "an array has at most {MAX_RANK} dimensions; this sequence nests deeper");
     }
     object
         .try_iter()?
-        .find_map(|item| (|| first_array(&item?, depth + 1))().transpose())
+        .find_map(|item| (|| find_place(&item?, depth + 1, place_of))().transpose())
         .transpose()
 }
 
@@ -73,7 +94,7 @@ fn build(object: &Object<'_>, dtype: Option<DType>, place: &Place, depth: usize)
         None if object.is_instance_of::<PyInt>() && dtype.is_none() => {
             raise!(Overflow, "the integer is too big for any integer type; make it a float")
         }
-        None if first_array(object, depth)?.is_some() => {
+        None if find_place(object, depth, |it| array_of(it).map(Array::place))?.is_some() => {
             let parts = object.try_iter()?.map(|item| build(&item?, dtype, place, depth + 1));
             return Ok(stack(&parts.collect::<Result<Vec<_>>>()?, 0)?);
         }
@@ -145,12 +166,11 @@ fn asarray<'py>(
             array_of(&py.import(INTERCHANGE)?.call_method1("share", (object, queue))?).cloned();
     }
     let Some(mut source) = source else {
-        let place = request.place(first_array(object, 0)?.as_ref())?;
-        let array = build(object, dtype.map(|dtype| dtype.on(&place.queue)), &place, 0)?;
+        let array = new_array(object, |place| Some(dtype?.on(&place.queue)), &request)?;
         let array = if has_order(&array, order) { array } else { array.copy(order)? };
         return Ok(Bound::new(py, Ndarray::from(array))?.into_any());
     };
-    let place = request.place(Some(&source))?;
+    let place = request.place(Some(source.place()))?;
     let dtype = dtype.map(|dtype| dtype.on(&place.queue));
     let fits = dtype.is_none_or(|dtype| dtype == source.dtype())
         && place.usm == source.usm_kind()

@@ -1,0 +1,278 @@
+//! Built-in functions and methods that answer the commonest calls with no Python frame.
+//!
+//! Each stands in front of a Python function, which has the signature and the documentation, and
+//! gets every call that the shortcut does not take.
+
+mod table;
+
+use super::input::{array_of, input};
+use crate::add_functions;
+use crate::convert::Object;
+use crate::entry::enter;
+use crate::error::{Result, raise};
+use anyq_array::{Array, Input};
+use pyo3::ffi::{self, PyObject};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use pyo3::{Borrowed, intern};
+use std::ffi::CString;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The most parameters that a shortcut knows.
+const PARAMETERS: usize = 4;
+/// The bit of `co_flags` that says that a function takes `*args`.
+const HAS_VARARGS: usize = 4;
+
+/// The arguments of a call, in the order of a shortcut's own parameters.
+pub struct Arguments<'a, 'py> {
+    pub py: Python<'py>,
+    given: [Option<Borrowed<'a, 'py, PyAny>>; PARAMETERS],
+    /// What `*args` would get.
+    rest: &'a [*mut PyObject],
+}
+
+/// Each method gives `None` for an argument that is to be left to the Python function.
+impl<'a, 'py> Arguments<'a, 'py> {
+    /// The argument, even if it is `None`.
+    #[inline]
+    pub fn raw(&self, at: usize) -> Option<&Object<'py>> {
+        self.given[at].as_deref()
+    }
+
+    #[inline]
+    pub fn array(&self, at: usize) -> Option<&Array> {
+        array_of(self.raw(at)?)
+    }
+
+    /// An array or a number.
+    #[inline]
+    pub fn input(&self, at: usize) -> Option<Input<'_>> {
+        input(self.raw(at)?).ok()?
+    }
+
+    #[inline]
+    pub fn required<T: for<'b> FromPyObject<'b, 'py>>(&self, at: usize) -> Option<T> {
+        self.given[at]?.extract().ok()
+    }
+
+    /// An argument for which `None` is the default.
+    #[inline]
+    pub fn optional<T: for<'b> FromPyObject<'b, 'py>>(&self, at: usize) -> Option<Option<T>> {
+        self.or(at, None)
+    }
+
+    #[inline]
+    pub fn or<T: for<'b> FromPyObject<'b, 'py>>(&self, at: usize, default: T) -> Option<T> {
+        self.given[at].map_or(Some(default), |it| it.extract().ok())
+    }
+
+    /// What `*args` would get.
+    pub fn rest(&self) -> impl ExactSizeIterator<Item = Borrowed<'a, 'py, PyAny>> {
+        // SAFETY: these are arguments of the call, which Python keeps alive.
+        self.rest.iter().map(|&it| unsafe { Borrowed::from_ptr(self.py, it) })
+    }
+}
+
+/// Gives the result of a call, or `None` if it has done nothing.
+pub type Body = for<'a, 'py> fn(&Arguments<'a, 'py>) -> Option<Result<Object<'py>>>;
+
+struct Shortcut {
+    body: Body,
+    general: Py<PyAny>,
+    /// For each of the Python function's positional parameters, the shortcut's, if it has it.
+    positions: Vec<Option<usize>>,
+    /// The interned names that may be keywords, each with the shortcut's parameter.
+    keywords: Vec<(Py<PyString>, usize)>,
+    has_varargs: bool,
+}
+
+impl Shortcut {
+    /// Matches the parameters of `general` to `names`, where `_` takes whichever has its position.
+    fn new(body: Body, names: &[&str], general: &Object<'_>) -> PyResult<Self> {
+        let py = general.py();
+        let inner = general.getattr_opt(intern!(py, "__wrapped__"))?.unwrap_or(general.clone());
+        let code = inner.getattr(intern!(py, "__code__"))?;
+        let count = |name| code.getattr(name)?.extract::<usize>();
+        let (positional, unnamed) = (count("co_argcount")?, count("co_posonlyargcount")?);
+        let all = positional + count("co_kwonlyargcount")?;
+        let (mut positions, mut keywords) = (Vec::new(), Vec::new());
+        for (at, name) in code.getattr("co_varnames")?.try_iter()?.take(all).enumerate() {
+            let name = name?.cast_into::<PyString>()?;
+            let text = name.to_str()?;
+            let own = (names.get(at) == Some(&"_")).then_some(at);
+            let own = own.or_else(|| names.iter().position(|&it| it == text));
+            positions.extend((at < positional).then_some(own));
+            keywords.extend(own.filter(|_| at >= unnamed).map(|own| (name.unbind(), own)));
+        }
+        let has_varargs = count("co_flags")? & HAS_VARARGS != 0;
+        Ok(Self { body, general: general.clone().unbind(), positions, keywords, has_varargs })
+    }
+
+    #[inline]
+    fn bind<'a, 'py>(&self, call: &Call<'a, 'py>) -> Option<Arguments<'a, 'py>> {
+        let (py, first) = (call.py, usize::from(call.receiver.is_some()));
+        let room = self.positions.len() - first;
+        let (named, rest) = call.positional.split_at(call.positional.len().min(room));
+        if !rest.is_empty() && !self.has_varargs {
+            return None;
+        }
+        let mut given = [None; PARAMETERS];
+        given[0] = call.receiver;
+        for (&argument, &own) in named.iter().zip(&self.positions[first..]) {
+            given[own?] = Some(call.borrow(argument));
+        }
+        for (name, value) in call.keywords() {
+            let own = self.keywords.iter().find(|it| it.0.as_ptr() == name.as_ptr())?.1;
+            if given[own].replace(value).is_some() {
+                return None;
+            }
+        }
+        Some(Arguments { py, given, rest })
+    }
+
+    #[inline(never)]
+    fn call<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
+        if let Some(result) = self.bind(call).and_then(|arguments| (self.body)(&arguments)) {
+            return result;
+        }
+        let positional = call.positional.iter().map(|&it| call.borrow(it));
+        let positional: Vec<_> = call.receiver.into_iter().chain(positional).collect();
+        let keywords = call.names.map(|_| PyDict::new(call.py));
+        for (keywords, (name, value)) in keywords.iter().cycle().zip(call.keywords()) {
+            keywords.set_item(name, value)?;
+        }
+        Ok(self
+            .general
+            .bind(call.py)
+            .call(PyTuple::new(call.py, positional)?, keywords.as_ref())?)
+    }
+}
+
+/// A call in Python's fast convention.
+struct Call<'a, 'py> {
+    py: Python<'py>,
+    receiver: Option<Borrowed<'a, 'py, PyAny>>,
+    positional: &'a [*mut PyObject],
+    names: Option<Borrowed<'a, 'py, PyTuple>>,
+    values: &'a [*mut PyObject],
+}
+
+impl<'a, 'py> Call<'a, 'py> {
+    #[inline]
+    fn borrow(&self, argument: *mut PyObject) -> Borrowed<'a, 'py, PyAny> {
+        // SAFETY: only the call's own arguments are passed, which Python keeps alive.
+        unsafe { Borrowed::from_ptr(self.py, argument) }
+    }
+
+    #[inline]
+    fn keywords(
+        &self,
+    ) -> impl Iterator<Item = (Borrowed<'_, 'py, PyAny>, Borrowed<'a, 'py, PyAny>)> {
+        let names = self.names.iter().flat_map(|names| names.iter_borrowed());
+        names.zip(self.values.iter().map(|&it| self.borrow(it)))
+    }
+}
+
+/// A built-in function carries no data of ours, so each has an entry point of its own.
+const CAPACITY: usize = 128;
+static SHORTCUTS: [OnceLock<(Shortcut, bool)>; CAPACITY] = [const { OnceLock::new() }; CAPACITY];
+
+unsafe extern "C" fn entry<const HIGH: usize, const LOW: usize>(
+    this: *mut PyObject,
+    arguments: *const *mut PyObject,
+    count: ffi::Py_ssize_t,
+    names: *mut PyObject,
+) -> *mut PyObject {
+    // SAFETY: Python calls this in its fast convention.
+    unsafe { dispatch(16 * HIGH + LOW, this, arguments, count as usize, names) }
+}
+
+/// # Safety
+/// Python made this call, with `count` arguments and then one for each of `names`, if it has any.
+#[inline(never)]
+unsafe fn dispatch(
+    number: usize,
+    this: *mut PyObject,
+    arguments: *const *mut PyObject,
+    count: usize,
+    names: *mut PyObject,
+) -> *mut PyObject {
+    // SAFETY: Python holds its lock, keeps all of these alive, and passes the names as a tuple.
+    unsafe {
+        enter(|py| {
+            let (shortcut, is_method) = SHORTCUTS[number].get().expect("it was registered");
+            let names =
+                Borrowed::from_ptr_or_opt(py, names).map(|it| it.cast_unchecked::<PyTuple>());
+            let all = match count + names.map_or(0, |names| names.len()) {
+                0 => &[],
+                len => std::slice::from_raw_parts(arguments, len),
+            };
+            let receiver = is_method.then(|| Borrowed::from_ptr(py, this));
+            shortcut.call(&Call {
+                py,
+                receiver,
+                positional: &all[..count],
+                names,
+                values: &all[count..],
+            })
+        })
+    }
+}
+
+macro_rules! entries {
+    ($($high:literal)+) => { [$(entries!($high: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)),+] };
+    ($high:literal: $($low:literal)+) => { [$(entry::<$high, $low>),+] };
+}
+static ENTRIES: [[ffi::PyCFunctionFastWithKeywords; 16]; CAPACITY / 16] = entries!(0 1 2 3 4 5 6 7);
+
+/// A built-in function of the module `owner`, or a method of that class, that is called `name` and
+/// stands in front of `general`. `key` is one of [`shortcut_keys`].
+#[pyfunction]
+fn shortcut<'py>(
+    key: &str,
+    name: &str,
+    doc: &str,
+    general: &Object<'py>,
+    owner: &Object<'py>,
+) -> Result<Object<'py>> {
+    static USED: AtomicUsize = AtomicUsize::new(0);
+    let Some(&(_, names, body)) = table::TABLE.iter().find(|it| it.0.contains(&key)) else {
+        raise!(Value, "there is no shortcut for {key}");
+    };
+    let (py, number) = (general.py(), USED.fetch_add(1, Relaxed));
+    // Only a package that is imported again and again gets this far.
+    let Some(cell) = SHORTCUTS.get(number) else { return Ok(general.clone()) };
+    let (shortcut, class) = (Shortcut::new(body, names, general)?, owner.cast::<PyType>().ok());
+    cell.get_or_init(|| (shortcut, class.is_some()));
+    // Python keeps pointers to the definition and its texts.
+    let text = |text: &str| CString::new(text).unwrap_or_default().into_raw();
+    let definition = Box::into_raw(Box::new(ffi::PyMethodDef {
+        ml_name: text(name),
+        ml_meth: ffi::PyMethodDefPointer {
+            PyCFunctionFastWithKeywords: ENTRIES.as_flattened()[number],
+        },
+        ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
+        ml_doc: text(doc),
+    }));
+    let module = owner.getattr(intern!(py, "__name__"))?;
+    // SAFETY: the definition is never freed, and its flags are those of its function.
+    Ok(unsafe {
+        let made = match class {
+            Some(class) => ffi::PyDescr_NewMethod(class.as_type_ptr(), definition),
+            None => ffi::PyCFunction_NewEx(definition, owner.as_ptr(), module.as_ptr()),
+        };
+        Bound::from_owned_ptr_or_err(py, made)
+    }?)
+}
+
+/// What has a shortcut: names in `anyq.numpy`, such as `linalg.norm`, and methods, such as `.sum`.
+#[pyfunction]
+fn shortcut_keys() -> Vec<&'static str> {
+    table::TABLE.iter().flat_map(|it| it.0).copied().collect()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    add_functions!(module: shortcut, shortcut_keys);
+    Ok(())
+}

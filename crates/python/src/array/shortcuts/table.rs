@@ -1,0 +1,316 @@
+//! The shortcuts. Each takes a call only if its arrays are already ours.
+
+use super::{Arguments, Body};
+use crate::array::arguments::{Ints, Truth, axes, integer};
+use crate::array::class::{Computed, Output};
+use crate::array::creation::{chosen, new_arange, new_array};
+use crate::array::dtype::DTypeArg;
+use crate::array::input::{Number, array_of, warn_of_lost_parts};
+use crate::array::literal;
+use crate::array::place::Request;
+use crate::convert::Object;
+use crate::error::{Error, Result};
+use anyq_array::linalg::vector_norm;
+use anyq_array::{
+    Array, Axes, DType, Input, Kind, Op, Order, Reducer, Scalar, apply, concat, stack,
+};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+use smallvec::SmallVec;
+
+type Answer<'py> = Option<Result<Object<'py>>>;
+
+/// The keys that a shortcut serves, the names of its parameters, and its body.
+pub static TABLE: &[(&[&str], &[&str], Body)] = &[
+    (&["empty"], &["_", "dtype"], |it| new(it, None)),
+    (&["zeros"], &["_", "dtype"], |it| new(it, Some(false))),
+    (&["ones"], &["_", "dtype"], |it| new(it, Some(true))),
+    (&["full"], &["_", "_", "dtype"], full),
+    (&["empty_like"], &["_", "dtype"], |it| new_like(it, None)),
+    (&["zeros_like"], &["_", "dtype"], |it| new_like(it, Some(false))),
+    (&["ones_like"], &["_", "dtype"], |it| new_like(it, Some(true))),
+    (&["arange"], &["start", "stop", "step", "dtype"], arange),
+    (&["array"], &["_", "dtype"], |it| convert(it, true)),
+    (&["asarray"], &["_", "dtype"], |it| convert(it, false)),
+    (&["astype", ".astype"], &["_", "dtype"], |it| {
+        it.required::<DTypeArg>(1).and_then(|_| cast(it, true))
+    }),
+    (&["copy"], &["_"], |it| give(it, it.array(0)?.copy(Order::Keep))),
+    (&[".copy"], &["_"], |it| give(it, it.array(0)?.copy(Order::C))),
+    (&[".fill"], &["_", "_"], fill),
+    (&[".item"], &["_"], item),
+    // Reductions.
+    (&["sum", ".sum"], REDUCTION, |it| reduce(it, Reducer::Sum)),
+    (&["prod", ".prod"], REDUCTION, |it| reduce(it, Reducer::Prod)),
+    (&["min", "amin", ".min"], REDUCTION, |it| reduce(it, Reducer::Min)),
+    (&["max", "amax", ".max"], REDUCTION, |it| reduce(it, Reducer::Max)),
+    (&["any", ".any"], REDUCTION, |it| reduce(it, Reducer::Any)),
+    (&["all", ".all"], REDUCTION, |it| reduce(it, Reducer::All)),
+    (&["argmin", ".argmin"], REDUCTION, |it| reduce(it, Reducer::ArgMin)),
+    (&["argmax", ".argmax"], REDUCTION, |it| reduce(it, Reducer::ArgMax)),
+    (&["mean", ".mean"], REDUCTION, |it| along(it, |x, axes, dtype| x.mean_as(&axes, dtype))),
+    (&["var", ".var"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.var(axes, 0.0))),
+    (&["std", ".std"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.std(axes, 0.0))),
+    (&["count_nonzero"], REDUCTION, |it| along(it, |x, axes, _| x.count_nonzero(axes))),
+    (&["linalg.norm"], REDUCTION, norm),
+    (&["cumsum", ".cumsum"], &["_", "axis"], cumsum),
+    (&["diff"], &["_", "axis"], |it| give(it, it.array(0)?.diff(it.or(1, -1)?, 1))),
+    // Products.
+    (&["matmul"], &["_", "_"], |it| compute(it, it.array(0)?.matmul(it.array(1)?))),
+    (&["dot", ".dot"], &["_", "_"], |it| product(it, 2)),
+    (&["inner"], &["_", "_"], |it| product(it, 1)),
+    (&["outer"], &["_", "_"], outer),
+    // Selection.
+    (&["where"], &["_", "_", "_"], select),
+    (&["clip", ".clip"], &["_", "min", "max"], clip),
+    (&["nonzero", ".nonzero"], &["_"], |it| give(it, it.array(0)?.nonzero())),
+    (&["flatnonzero"], &["_"], |it| give(it, it.array(0)?.flatnonzero())),
+    (&["take", ".take"], &["_", "_", "axis"], take),
+    (&["sort"], &["_", "axis"], |it| give(it, with_axes(it, 0)?.sort(it.or(1, -1)?, false))),
+    (&["argsort", ".argsort"], &["_", "axis"], |it| {
+        give(it, with_axes(it, 0)?.argsort(it.or(1, -1)?, false))
+    }),
+    // Shapes.
+    (&["reshape"], &["_", "shape"], |it| give(it, it.array(0)?.reshape(&it.required::<Ints>(1)?))),
+    (&[".reshape"], &["_"], |it| give(it, it.array(0)?.reshape(&spread(it)?))),
+    (&["ravel", ".ravel"], &["_"], |it| flatten(it, None)),
+    (&[".flatten"], &["_"], |it| flatten(it, Some(true))),
+    (&["transpose"], &["_", "axes"], |it| transpose(it, it.optional(1)?)),
+    (&[".transpose"], &["_"], |it| {
+        transpose(it, if it.rest().len() == 0 { None } else { Some(spread(it)?) })
+    }),
+    (&["flip"], &["_", "axis"], |it| {
+        give(it, with_axes(it, 0)?.flip(it.optional::<Ints>(1)?.as_deref()))
+    }),
+    (&["squeeze", ".squeeze"], &["_", "axis"], |it| {
+        give(it, it.array(0)?.squeeze(it.optional::<Ints>(1)?.as_deref()))
+    }),
+    (&["expand_dims"], &["_", "axis"], |it| {
+        give(it, it.array(0)?.expand_dims(&it.required::<Ints>(1)?))
+    }),
+    (&["swapaxes", ".swapaxes"], &["_", "_", "_"], |it| {
+        give(it, it.array(0)?.swapaxes(it.required(1)?, it.required(2)?))
+    }),
+    (&["roll"], &["_", "shift", "axis"], roll),
+    (&["concat", "concatenate"], &["_", "axis"], |it| {
+        join(it, |parts| Some(concat(parts, it.or(1, Some(0))?)))
+    }),
+    (&["stack"], &["_", "axis"], |it| join(it, |parts| Some(stack(parts, it.or(1, 0)?)))),
+    (&["hstack"], &["_"], |it| {
+        join(it, |parts| Some(concat(parts, Some((common_rank(parts)? > 1).into()))))
+    }),
+    (&["vstack"], &["_"], |it| join(it, vstack)),
+];
+
+const REDUCTION: &[&str] = &["_", "axis", "keepdims", "dtype"];
+
+#[inline]
+fn give<'py>(
+    it: &Arguments<'_, 'py>,
+    result: Result<impl Output, impl Into<Error>>,
+) -> Answer<'py> {
+    Some(result.map_err(Into::into).and_then(|output| output.into_object(it.py)))
+}
+
+/// As [`give`], for a function that gives a scalar in place of an array with no axes.
+#[inline]
+fn compute<'py>(it: &Arguments<'_, 'py>, result: anyq_runtime::Result<Array>) -> Answer<'py> {
+    give(it, result.map(Computed))
+}
+
+/// An array that has at least one axis.
+#[inline]
+fn with_axes<'a>(it: &'a Arguments<'_, '_>, at: usize) -> Option<&'a Array> {
+    it.array(at).filter(|array| array.ndim() > 0)
+}
+
+#[inline]
+fn number(it: &Arguments<'_, '_>, at: usize) -> Option<Input<'static>> {
+    match it.input(at)? {
+        Input::Scalar(number) => Some(number.into()),
+        Input::Value(number) => Some(number.into()),
+        Input::Array(_) => None,
+    }
+}
+
+/// The integers that are given as one sequence or as separate arguments.
+fn spread(it: &Arguments<'_, '_>) -> Option<Ints> {
+    match it.rest().len() {
+        0 => None,
+        1 => it.rest().next()?.extract().ok(),
+        _ => it.rest().map(|item| integer(&item).ok()).collect::<Option<_>>().map(Ints),
+    }
+}
+
+fn new<'py>(it: &Arguments<'_, 'py>, value: Option<bool>) -> Answer<'py> {
+    let (shape, dtype) = (it.required::<Ints>(0)?.sizes().ok()?, it.optional(1)?);
+    let place = Request::default().place(None).ok()?;
+    let dtype = chosen(dtype, Kind::Float, &place);
+    give(
+        it,
+        match value {
+            Some(value) => Array::full(&shape, value, dtype, place),
+            None => Array::empty(&shape, dtype, place),
+        },
+    )
+}
+
+fn full<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (shape, dtype) = (it.required(0)?, it.optional(2)?);
+    let is_plain = matches!(number(it, 1)?, Input::Scalar(Scalar::Float(_) | Scalar::Int(_)));
+    is_plain.then(|| {
+        give(it, new_array(Some(shape), it.raw(1), dtype, None, None, &Request::default(), true))
+    })?
+}
+
+fn new_like<'py>(it: &Arguments<'_, 'py>, value: Option<bool>) -> Answer<'py> {
+    let (model, dtype) = (it.array(0)?, it.optional::<DTypeArg>(1)?);
+    let dtype = dtype.map_or(model.dtype(), |dtype| dtype.on(model.queue()));
+    give(
+        it,
+        match value {
+            _ if !model.is_c_contiguous() => return None,
+            Some(value) => Array::full(model.shape(), value, dtype, model.place()),
+            None => Array::empty(model.shape(), dtype, model.place()),
+        },
+    )
+}
+
+fn arange<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let weak = |at: usize, default: Option<i128>| match it.raw(at) {
+        None => default.map(|whole| Number(Scalar::Int(whole))),
+        _ if let Some(Input::Scalar(number)) = it.input(at) => Some(Number(number)),
+        _ => None,
+    };
+    let range = match it.raw(1) {
+        None => [Number(Scalar::Int(0)), weak(0, None)?, weak(2, Some(1))?],
+        _ => [weak(0, None)?, weak(1, None)?, weak(2, Some(1))?],
+    };
+    give(it, new_arange(range, it.optional(3)?, &Request::default()))
+}
+
+fn convert<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
+    if it.array(0).is_some() {
+        return cast(it, copies);
+    }
+    let dtype = it.optional::<DTypeArg>(1)?;
+    give(
+        it,
+        literal::array(it.raw(0)?, |place| Some(dtype?.on(&place.queue)), &Request::default())?,
+    )
+}
+
+fn cast<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
+    let (x, dtype) = (it.array(0)?, it.optional::<DTypeArg>(1)?);
+    let dtype = dtype.map_or(x.dtype(), |dtype| dtype.on(x.queue()));
+    if dtype == x.dtype() && !copies {
+        return Some(Ok(it.raw(0)?.clone()));
+    }
+    let warned = warn_of_lost_parts(it.py, x.dtype(), dtype).map_err(Error::from);
+    give(it, warned.and_then(|()| Ok(x.astype(dtype)?)))
+}
+
+fn fill<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let value = number(it, 1).filter(|value| matches!(value, Input::Scalar(_)))?;
+    give(it, it.array(0)?.assign(value))
+}
+
+fn item<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let index = it.rest().map(|at| integer(&at).ok()).collect::<Option<SmallVec<[_; 4]>>>()?;
+    let x = it.array(0).filter(|x| index.is_empty() || index.len() == x.ndim())?;
+    let value = if index.is_empty() { x.item() } else { x.element(&index) };
+    give(it, value.map(|value| Number(value.to_scalar())))
+}
+
+#[inline]
+fn along<'py>(
+    it: &Arguments<'_, 'py>,
+    reduce: impl FnOnce(&Array, Axes, Option<DType>) -> anyq_runtime::Result<Array>,
+) -> Answer<'py> {
+    let (x, dtype) = (with_axes(it, 0)?, it.optional::<DTypeArg>(3)?);
+    let axes = axes(it.optional(1)?, it.or(2, Truth(false))?);
+    compute(it, reduce(x, axes, dtype.map(|dtype| dtype.on(x.queue()))))
+}
+
+fn reduce<'py>(it: &Arguments<'_, 'py>, reducer: Reducer) -> Answer<'py> {
+    if reducer.is_index() {
+        it.optional::<isize>(1)?;
+    }
+    along(it, |x, axes, dtype| x.reduce(reducer, &axes, dtype))
+}
+
+fn norm<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    it.optional::<isize>(1)?;
+    along(it, |x, axes, _| vector_norm(x, axes, 2.0))
+}
+
+fn cumsum<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (x, axis) = (with_axes(it, 0)?, it.optional(1)?);
+    give(it, x.cumulative_sum(axis.or((x.ndim() == 1).then_some(0))?))
+}
+
+/// A product that is the matrix product if the second factor has at most `rank` axes.
+fn product<'py>(it: &Arguments<'_, 'py>, rank: usize) -> Answer<'py> {
+    compute(it, with_axes(it, 0)?.matmul(with_axes(it, 1).filter(|right| right.ndim() <= rank)?))
+}
+
+fn outer<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (left, right) = (it.array(0)?, it.array(1)?);
+    (left.ndim() == 1 && right.ndim() == 1)
+        .then(|| give(it, left.expand_dims(&[1]).and_then(|it| it.multiply(right))))?
+}
+
+fn select<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let condition = it.array(0)?;
+    if it.raw(1).is_none() && it.raw(2).is_none() {
+        return give(it, condition.nonzero());
+    }
+    give(it, apply(Op::Where, &[condition.into(), it.input(1)?, it.input(2)?]))
+}
+
+fn clip<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let bound = |at| {
+        if it.raw(at).is_none_or(|it| it.is_none()) { Some(None) } else { it.input(at).map(Some) }
+    };
+    compute(it, it.array(0)?.clip(bound(1)?, bound(2)?))
+}
+
+fn take<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let indices = it.array(1).filter(|indices| indices.dtype().is_integer())?;
+    compute(it, it.array(0)?.take(indices, it.optional(2)?))
+}
+
+fn flatten<'py>(it: &Arguments<'_, 'py>, copy: Option<bool>) -> Answer<'py> {
+    let x = it.array(0)?;
+    give(it, x.reshape_with(&[-1], Order::C, copy.or((!x.is_c_contiguous()).then_some(true))))
+}
+
+fn transpose<'py>(it: &Arguments<'_, 'py>, axes: Option<Ints>) -> Answer<'py> {
+    let x = it.array(0)?;
+    give(it, axes.map_or_else(|| Ok(x.transpose()), |axes| x.permute_dims(&axes)))
+}
+
+fn roll<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    give(it, it.array(0)?.roll(&it.required::<Ints>(1)?, it.optional::<Ints>(2)?.as_deref()))
+}
+
+fn join<'py>(
+    it: &Arguments<'_, 'py>,
+    join: impl FnOnce(&[&Array]) -> Option<anyq_runtime::Result<Array>>,
+) -> Answer<'py> {
+    let objects: SmallVec<[_; 4]> = match it.raw(0)?.cast_exact::<PyList>() {
+        Ok(list) => list.iter().collect(),
+        Err(_) => it.raw(0)?.cast_exact::<PyTuple>().ok()?.iter().collect(),
+    };
+    give(it, join(&objects.iter().map(array_of).collect::<Option<SmallVec<[_; 4]>>>()?)?)
+}
+
+/// The number of axes of all `parts`, if they agree and it is not 0.
+fn common_rank(parts: &[&Array]) -> Option<usize> {
+    let rank = parts.first()?.ndim();
+    (rank > 0 && parts.iter().all(|part| part.ndim() == rank)).then_some(rank)
+}
+
+fn vstack(parts: &[&Array]) -> Option<anyq_runtime::Result<Array>> {
+    Some(if common_rank(parts)? == 1 { stack(parts, 0) } else { concat(parts, Some(0)) })
+}
