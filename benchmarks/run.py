@@ -16,13 +16,14 @@ import arrays
 import overheads
 import randomness
 import scaling
+import small
 from peers import LIBRARIES, usual_peers
 from programs import PROGRAMS, names_in
 
 import anyq
 
 GROUPS = ["core", "other", "applications", "dense"]
-SECTIONS = [*GROUPS, "random", "overheads", "sizes", "cores"]
+SECTIONS = [*GROUPS, "random", "overheads", "sizes", "small", "sweep", "cores"]
 
 
 def arguments() -> argparse.Namespace:
@@ -66,6 +67,10 @@ def main() -> None:
             for dtype in ([args.dtype] if args.dtype else dtypes)
         }
 
+    def with_numpy() -> dict[str, Any]:
+        return {name: LIBRARIES[name](device) for name in ("numpy", "anyq")}
+
+    wait = anyq.get_device_cached_queue(device).wait
     sections = {
         **{group: lambda group=group: programs(names_in(group), ["float64"]) for group in GROUPS},
         "core": lambda: programs(names_in("core"), ["float64", "float32"]),
@@ -73,9 +78,11 @@ def main() -> None:
         "random": lambda: randomness.time_all(pair, size),
         "overheads": lambda: overheads.time_all(device, everyone),
         "sizes": lambda: scaling.sizes(device, size // 4 if device.is_gpu else size),
+        "small": lambda: small.calls(with_numpy(), wait),
+        "sweep": lambda: small.sweep(with_numpy(), wait),
         "cores": lambda: scaling.cores(size),
     }
-    usual = SECTIONS if device.backend == anyq.backend_type.native_cpu else SECTIONS[:-1]
+    usual = SECTIONS if device.backend == anyq.backend_type.native_cpu else SECTIONS[:-3]
     title = f"{device.backend.name}, {device.name}"
     results: dict[str, Any] = {"device": title, "size": size, "limits": limits}
     with anyq.device_context(anyq.get_device_cached_queue(device)):
