@@ -7,6 +7,7 @@ mod anchor;
 mod argument;
 mod buffer;
 mod cache;
+mod container;
 mod context;
 mod current;
 mod describe;

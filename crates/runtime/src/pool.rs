@@ -1,12 +1,14 @@
 //! The caching allocator: freed blocks wait here, with the queued work that still uses them.
 
 use crate::timeline::{Ticket, Tickets, Timeline};
-use crate::{Device, ErrorKind, Lock, Result, UsmKind, bail, blocking, error, hal};
+use crate::{Device, ErrorKind, Lock, Result, UsmKind, bail, blocking, container, error, hal};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// The alignment of every block: that of OpenCL C's widest type, and of a pair of cache lines.
 const ALIGNMENT: usize = 128;
+/// What a pool of the host's memory may hold beyond one and a half times its peak.
+const SLACK: usize = 32 << 20;
 
 /// The memory that a context has from its driver, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +24,8 @@ pub struct MemoryUsage {
 pub(crate) struct Block {
     pub address: usize,
     pub capacity: usize,
+    /// The bytes that were last asked for.
+    pub asked: usize,
     pub tickets: Tickets,
 }
 
@@ -34,6 +38,8 @@ pub(crate) struct Pool {
     pub alignment: usize,
     /// The most that stays cached.
     limit: usize,
+    /// If the memory is the host's, how much of that this process can have.
+    host_memory: Option<usize>,
     state: Lock<State>,
 }
 
@@ -43,12 +49,20 @@ struct State {
     free: FxHashMap<usize, Vec<(u64, Block)>>,
     clock: u64,
     usage: MemoryUsage,
+    /// The bytes that live allocations asked for, and the most that they have since the last trim.
+    live: usize,
+    peak: usize,
 }
 
 /// Eight sizes for each power of two, so that at most an eighth is wasted.
 fn size_class(bytes: usize) -> usize {
     let bytes = bytes.max(1);
     bytes.next_multiple_of(((1 << bytes.ilog2()) / 8).max(ALIGNMENT))
+}
+
+/// What a pool of the host's memory may hold beyond its `peak`.
+fn spare(peak: usize) -> usize {
+    peak / 2 + SLACK
 }
 
 impl Pool {
@@ -59,11 +73,14 @@ impl Pool {
         kind: UsmKind,
     ) -> Self {
         let info = device.info();
+        let bytes = |bytes| usize::try_from(bytes).unwrap_or(usize::MAX);
+        let total = bytes(info.global_mem_size);
         // Memory that the rest of the machine needs too is given back sooner.
-        let share = if kind == UsmKind::Device && !info.host_unified_memory { 4 } else { 8 };
-        let limit = usize::try_from(info.global_mem_size / share).unwrap_or(usize::MAX);
-        let alignment = ALIGNMENT.min(info.usm_alignment.max(1));
-        Self { context, index, device, kind, alignment, limit, state: Lock::default() }
+        let host_memory = (kind != UsmKind::Device || info.host_unified_memory)
+            .then(|| container::memory_limit().map_or(total, |limit| total.min(bytes(limit))));
+        let limit = host_memory.map_or(total / 4, |memory| memory / 8);
+        let (alignment, state) = (ALIGNMENT.min(info.usm_alignment.max(1)), Lock::default());
+        Self { context, index, device, kind, alignment, limit, host_memory, state }
     }
 
     pub fn usage(&self) -> MemoryUsage {
@@ -76,13 +93,38 @@ impl Pool {
         let ready = |t: &Ticket| t.has_passed() || timeline.is_some_and(|own| t.is_on(own));
         let capacity = size_class(bytes.min(isize::MAX as usize));
         let mut state = self.state.lock();
-        let blocks = state.free.get_mut(&capacity)?;
-        let at = blocks.iter().rposition(|(_, block)| block.tickets.iter().all(ready))?;
-        let (_, mut block) = blocks.remove(at);
-        state.usage.cached -= capacity;
-        state.usage.in_use += capacity;
+        let mut block = match state.take(capacity, bytes, ready) {
+            Some(block) => block,
+            None if self.excess(&state, bytes) > 0 => state.take_larger(bytes, ready)?,
+            None => return None,
+        };
         block.tickets.retain(|ticket| !ticket.has_passed());
         Some(block)
+    }
+
+    /// How much of the cache must go before the driver is asked for `bytes`. Only that makes a pool
+    /// grow, so the host's stays within half as much again as its peak, and leaves a quarter of the
+    /// memory that the process can have.
+    fn excess(&self, state: &State, bytes: usize) -> usize {
+        let Some(memory) = self.host_memory.filter(|_| bytes < isize::MAX as usize / 2) else {
+            return 0;
+        };
+        let peak = state.peak.max(state.live + bytes);
+        let budget = (peak + spare(peak)).min(memory / 4 * 3);
+        let MemoryUsage { in_use, cached } = state.usage;
+        (in_use + cached + size_class(bytes)).saturating_sub(budget).min(cached)
+    }
+
+    /// Frees the [`excess`](Self::excess), as far as its work is done.
+    fn shed(&self, bytes: usize) {
+        let mut state = self.state.lock();
+        let (excess, cached) = (self.excess(&state, bytes), state.usage.cached);
+        if excess > 0 {
+            // Evicting sorts the whole cache, so it is not done for one small block at a time.
+            let evicted = state.evict(cached - excess.max(cached / 16), Block::is_idle);
+            drop(state);
+            self.free(&evicted);
+        }
     }
 
     /// A block from the driver. If there is no room, calls `make_room` and tries once more.
@@ -99,10 +141,11 @@ impl Pool {
         // Some drivers promise any amount and fail at first touch. Host memory has another limit.
         let on_device = self.kind != UsmKind::Host || device.info().host_unified_memory;
         if bytes < isize::MAX as usize / 2 && !(on_device && bytes as u64 > total) {
-            let mut outcome = self.ask_driver(size_class(bytes));
+            self.shed(bytes);
+            let mut outcome = self.ask_driver(size_class(bytes), bytes);
             if exhausted(&outcome) {
                 make_room()?;
-                outcome = self.ask_driver(bytes.max(1).next_multiple_of(ALIGNMENT));
+                outcome = self.ask_driver(bytes.max(1).next_multiple_of(ALIGNMENT), bytes);
             }
             match outcome {
                 Err(error) if exhausted(&outcome) => cause = format!(": {error}"),
@@ -116,10 +159,10 @@ impl Pool {
         ))
     }
 
-    fn ask_driver(&self, capacity: usize) -> Result<Block> {
+    fn ask_driver(&self, capacity: usize, asked: usize) -> Result<Block> {
         let pointer = self.context.allocate(self.index, self.kind, capacity, self.alignment)?;
-        self.state.lock().usage.in_use += capacity;
-        Ok(Block { address: pointer.expose_provenance(), capacity, tickets: Tickets::new() })
+        self.state.lock().hand_out(capacity, asked);
+        Ok(Block { address: pointer.expose_provenance(), capacity, asked, tickets: Tickets::new() })
     }
 
     /// Takes a block back. Past the limit, this frees those whose work is done.
@@ -127,9 +170,9 @@ impl Pool {
     pub fn release(&self, block: Block) {
         let mut state = self.state.lock();
         state.usage.in_use -= block.capacity;
+        state.live -= block.asked;
         if state.put(block) > self.limit {
-            let evicted =
-                state.evict(self.limit / 2, |block| block.tickets.iter().all(Ticket::has_passed));
+            let evicted = state.evict(self.limit / 2, Block::is_idle);
             drop(state);
             self.free(&evicted);
         }
@@ -137,7 +180,10 @@ impl Pool {
 
     /// Frees every cached block, once the work that uses it is done.
     pub fn trim(&self) -> Result<()> {
-        let blocks = self.state.lock().evict(0, |_| true);
+        let mut state = self.state.lock();
+        state.peak = state.live;
+        let blocks = state.evict(0, |_| true);
+        drop(state);
         let mut tickets = blocks.iter().flat_map(|block| &block.tickets);
         if let Err(error) = tickets.try_for_each(|t| t.timeline.settle(t.number, true)) {
             let mut state = self.state.lock();
@@ -161,7 +207,48 @@ impl Pool {
     }
 }
 
+impl Block {
+    fn is_idle(&self) -> bool {
+        self.tickets.iter().all(Ticket::has_passed)
+    }
+}
+
 impl State {
+    #[inline]
+    fn hand_out(&mut self, capacity: usize, asked: usize) {
+        self.usage.in_use += capacity;
+        self.live += asked;
+        self.peak = self.peak.max(self.live);
+    }
+
+    /// The newest block of `capacity` whose tickets are `ready`.
+    #[inline]
+    fn take(
+        &mut self,
+        capacity: usize,
+        asked: usize,
+        ready: impl Fn(&Ticket) -> bool,
+    ) -> Option<Block> {
+        let blocks = self.free.get_mut(&capacity)?;
+        let at = blocks.iter().rposition(|(_, block)| block.tickets.iter().all(&ready))?;
+        let (_, block) = blocks.remove(at);
+        self.usage.cached -= capacity;
+        self.hand_out(capacity, asked);
+        Some(Block { asked, ..block })
+    }
+
+    /// The least block of up to about twice the size, so that a loop over several sizes still hits
+    /// the cache when a block for each would be too much. What is wasted counts as spare.
+    #[cold]
+    fn take_larger(&mut self, asked: usize, ready: impl Fn(&Ticket) -> bool) -> Option<Block> {
+        let may_waste = spare(self.peak).saturating_sub(self.usage.in_use - self.live);
+        let fits = asked..=(asked + may_waste).min(2 * size_class(asked));
+        let mut capacities: Vec<_> =
+            self.free.keys().copied().filter(|it| fits.contains(it)).collect();
+        capacities.sort_unstable();
+        capacities.into_iter().find_map(|capacity| self.take(capacity, asked, &ready))
+    }
+
     /// Caches a block, and returns how much is cached.
     fn put(&mut self, block: Block) -> usize {
         self.clock += 1;

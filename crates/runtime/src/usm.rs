@@ -42,6 +42,7 @@ enum Source {
     Pool {
         address: usize,
         capacity: usize,
+        asked: usize,
         exposed: AtomicBool,
     },
     Foreign(Option<Owner>),
@@ -68,7 +69,7 @@ impl Usm {
         let bytes = len.saturating_add(align.saturating_sub(pool.alignment));
         let (stopwatch, reused) = (Stopwatch::start(), pool.reuse(bytes, reuse_on));
         let cached = reused.is_some();
-        let Block { address, capacity, tickets } = match reused {
+        let Block { address, capacity, asked, tickets } = match reused {
             Some(block) => block,
             None => pool.allocate(bytes, || {
                 // A stream is used by the deferred work itself, which cannot be flushed from there.
@@ -79,7 +80,7 @@ impl Usm {
         };
         let action = || Action::new(Kind::Allocation, kind.name()).of_bytes(len).cached(cached);
         stopwatch.stop(queue, action);
-        let source = Source::Pool { address, capacity, exposed: false.into() };
+        let source = Source::Pool { address, capacity, asked, exposed: false.into() };
         Ok(Self::new(queue, (address + align - 1) & !(align - 1), len, kind, source, tickets))
     }
 
@@ -150,6 +151,15 @@ impl Usm {
             }
         }
         self.as_ptr()
+    }
+
+    /// Whether other code has the address: it has been handed out, or the memory is foreign.
+    #[doc(hidden)]
+    pub fn is_lent(&self) -> bool {
+        match &self.allocation.source {
+            Source::Pool { exposed, .. } => exposed.load(Relaxed),
+            Source::Foreign(_) | Source::Alias(..) => true,
+        }
     }
 
     /// The size in bytes.
@@ -247,12 +257,13 @@ impl Drop for Allocation {
             _ => std::mem::take(self.tickets.get_mut()),
         };
         match &mut self.source {
-            Source::Pool { address, capacity, exposed } => {
+            Source::Pool { address, capacity, asked, exposed } => {
                 if *exposed.get_mut() {
                     EXPOSED.lock().remove(address);
                 }
                 if self.context.origin().is_usable() {
-                    let block = Block { address: *address, capacity: *capacity, tickets };
+                    let block =
+                        Block { address: *address, capacity: *capacity, asked: *asked, tickets };
                     self.context.pool(self.device, self.kind).release(block);
                 }
             }

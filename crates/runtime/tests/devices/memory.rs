@@ -2,9 +2,10 @@
 
 use crate::{assert_error, kinds, on_each};
 use anyq_runtime::{
-    Aspect, Buffer, Context, ErrorKind, EventStatus, HostMemory, Queue, Result, Usm, UsmKind,
-    testing,
+    Aspect, Buffer, Context, Device, ErrorKind, EventStatus, HostMemory, Queue, Result, Usm,
+    UsmKind, testing,
 };
+use std::collections::VecDeque;
 
 fn pattern(len: usize) -> Vec<u8> {
     (0..len).map(|at| (at % 251) as u8).collect()
@@ -171,4 +172,55 @@ fn values_move_between_any_two_devices() {
         }
         Ok(())
     });
+}
+
+const MIB: usize = 1 << 20;
+
+/// A queue of `native_cpu` with a cache of its own.
+fn host_queue() -> Result<Queue> {
+    let device = Device::select("native_cpu")?;
+    Queue::with_options(&Context::new(std::slice::from_ref(&device))?, &device, Default::default())
+}
+
+#[test]
+fn the_host_holds_at_most_half_as_much_again_as_has_been_live() -> Result<()> {
+    let growing: Vec<_> = (8..68).collect();
+    let scattered = (0..200).map(|at| 1 + at * at * 37 % 61).collect();
+    for (sizes, kept) in [(growing, 2), (scattered, 5)] {
+        let (queue, mut live, mut peak) = (host_queue()?, VecDeque::new(), 0);
+        for size in sizes {
+            live.push_front(queue.allocate(size * MIB, UsmKind::Device)?);
+            peak = live.iter().map(Usm::len).sum::<usize>().max(peak);
+            let usage = queue.context().memory_usage();
+            assert!(usage.in_use + usage.cached <= peak * 3 / 2 + 32 * MIB, "{usage:?} for {peak}");
+            live.truncate(kept);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loop_over_the_same_sizes_keeps_hitting_the_cache() -> Result<()> {
+    // The sizes in one list are live together.
+    for steps in [
+        &[&[60, 60, 60][..]][..],
+        &[&[70], &[80], &[90], &[100]],
+        &[&[30], &[40], &[100]],
+        &[&[50, 50], &[100]],
+    ] {
+        let queue = host_queue()?;
+        for round in 0..6 {
+            for sizes in steps {
+                let mut live = Vec::new();
+                for size in *sizes {
+                    let before = queue.context().memory_usage();
+                    live.push(queue.allocate(size * MIB, UsmKind::Device)?);
+                    let after = queue.context().memory_usage();
+                    let hit = before.in_use + before.cached == after.in_use + after.cached;
+                    assert!(hit || round < 3, "{size} of {steps:?} in round {round}");
+                }
+            }
+        }
+    }
+    Ok(())
 }
