@@ -77,6 +77,11 @@ impl Generator {
         Self { target, programs, pipelines, algorithms }
     }
 
+    /// How many programs and pipelines it remembers.
+    pub fn remembered(&self) -> usize {
+        self.programs.len() + self.pipelines.len()
+    }
+
     /// The `kernels` of an algorithm, whose source `write` gives the first time.
     fn kernels<const N: usize>(
         &mut self,

@@ -9,8 +9,11 @@ use rustfft::{FftDirection, FftNum, FftPlanner};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// How many plans are kept. One takes about as much memory as a row.
+/// The most plans that are kept.
 const PLANS: usize = 8;
+/// The points that they may have together, beyond a forward and an inverse plan of the longest.
+/// A plan takes the memory of one to ten rows.
+const POINTS: usize = 1 << 16;
 
 /// An unscaled transform of the rows of a C-ordered matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +46,10 @@ impl Plan {
         let plan = known.unwrap_or_else(|| Self(make(transform)));
         let mut recent = recent();
         recent.retain(|(key, _)| *key != transform);
-        recent.truncate(PLANS - 1);
         recent.insert(0, (transform, plan.clone()));
+        while is_too_much(recent.iter().map(|(key, _)| key.len)) {
+            recent.pop();
+        }
         plan
     }
 
@@ -55,6 +60,12 @@ impl Plan {
     pub unsafe fn run(&self, input: usize, output: usize, rows: Range<usize>) {
         self.0(input, output, rows);
     }
+}
+
+/// Whether plans of these lengths are more than is kept.
+fn is_too_much(lengths: impl ExactSizeIterator<Item = usize> + Clone) -> bool {
+    let longest = lengths.clone().max().unwrap_or(0);
+    lengths.len() > PLANS || lengths.sum::<usize>() > 2 * longest + POINTS
 }
 
 /// Row `index` of a matrix of `len` columns.
@@ -106,5 +117,21 @@ fn plan<T: FftNum>(Transform { len, inverse, real, .. }: Transform) -> Arc<Rows>
                 }
             })
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn few_plans_are_kept_and_fewer_long_ones() {
+        let plan = |len| Plan::new(Transform { len, double: false, inverse: false, real: false });
+        let kept = |lengths: Vec<usize>| {
+            let plans: Vec<_> = lengths.into_iter().map(|it| Arc::downgrade(&plan(it).0)).collect();
+            plans.iter().filter(|plan| plan.strong_count() > 0).count()
+        };
+        assert_eq!(kept((1..100).collect()), PLANS);
+        assert_eq!(kept([8, 9, 10, 12].map(|it| it * POINTS / 4).into()), 2);
     }
 }

@@ -10,6 +10,9 @@ use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 const PRINT: &str = "ANYQ_PRINT_KERNELS";
 /// Makes a CPU run the kernels that a GPU would, so that tests reach them without one.
 const AS_GPU: &str = "ANYQ_TEST_GPU_KERNELS";
+/// The most kernels that a queue keeps loaded, and the most programs that it remembers. Past that it
+/// starts afresh, and those that are still in use come back from the cache on disk.
+const CAPACITY: usize = 4096;
 
 fn is_set(variable: &str) -> bool {
     std::env::var(variable).is_ok_and(|value| !matches!(value.trim(), "" | "0"))
@@ -19,6 +22,7 @@ pub(crate) struct GeneratedEngine {
     /// `None` until the first kernel, since it takes the compiler to know the language.
     generator: Option<Generator>,
     kernels: Vec<Kernel>,
+    capacity: usize,
     /// Whether the queue has a vendor's matrix products, once that has been asked.
     has_blas: Option<bool>,
     /// The same for Fourier transforms.
@@ -27,7 +31,13 @@ pub(crate) struct GeneratedEngine {
 
 impl GeneratedEngine {
     pub(crate) fn new(_queue: &Queue) -> Self {
-        Self { generator: None, kernels: Vec::new(), has_blas: None, has_fft: None }
+        Self {
+            generator: None,
+            kernels: Vec::new(),
+            capacity: CAPACITY,
+            has_blas: None,
+            has_fft: None,
+        }
     }
 
     /// # Safety
@@ -37,6 +47,12 @@ impl GeneratedEngine {
         Work { queue, memory }: Work<'_>,
         work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
     ) -> Result<()> {
+        let remembered = self.generator.as_ref().map_or(0, Generator::remembered);
+        if remembered.max(self.kernels.len()) > self.capacity {
+            self.generator = None;
+            // Queued work keeps its own kernels. A driver may wait for it to unload the others.
+            blocking(|| self.kernels.clear());
+        }
         let generator = ready(&mut self.generator, queue)?;
         let (kernels, has_blas) = (&mut self.kernels, &mut self.has_blas);
         work(generator, &mut Call { queue, memory, kernels, has_blas, scratch: Vec::new() })
@@ -184,5 +200,39 @@ impl Engine for GeneratedEngine {
         scatter(&Scatter);
         random(&Random);
         matmul(&Matmul);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anyq_ir::{DType, Reducer};
+    use anyq_runtime::testing;
+
+    #[test]
+    #[ignore = "needs a driver"]
+    fn a_full_engine_unloads_its_kernels_and_goes_on() -> Result<()> {
+        let mut devices = testing::devices()?;
+        devices.retain(|device| device.hal().threads().is_none());
+        assert!(!devices.is_empty(), "no tested device runs generated kernels");
+        for device in devices {
+            let queue = Queue::new(&device)?;
+            let mut engine = GeneratedEngine { capacity: 0, ..GeneratedEngine::new(&queue) };
+            let allocate = || queue.allocate(12, UsmKind::Device);
+            let memory = [allocate()?, allocate()?, allocate()?];
+            queue.write(&memory[0], bytemuck::cast_slice(&[2, 3, 4]))?;
+            let mut loaded = Vec::new();
+            for (at, reducer) in [Reducer::Sum, Reducer::Max].into_iter().enumerate() {
+                let [input, output] = [at, at + 1].map(|at| memory[at].as_ptr() as usize);
+                let scan = Scan { reducer, dtype: DType::I32, shape: [1, 3, 1], input, output };
+                // SAFETY: both addresses are of three elements in the memory that is named.
+                unsafe { engine.scan(Work { queue: &queue, memory: &memory.each_ref() }, &scan) }?;
+                loaded.push(engine.kernels.len());
+            }
+            let mut result = [0; 3];
+            queue.read(bytemuck::cast_slice_mut(&mut result), &memory[2])?;
+            assert_eq!((result, loaded[1]), ([2, 5, 9], loaded[0]));
+        }
+        Ok(())
     }
 }
