@@ -3,6 +3,7 @@
 //! The libraries behind it are slow to compile. So that this happens once, no public function is
 //! generic, and the crate depends on no other of anyq's.
 
+mod buffer;
 mod eig;
 mod factorise;
 mod lu;
@@ -10,6 +11,7 @@ mod matmul;
 mod qr;
 mod spectra;
 
+pub use buffer::{needs_buffer, reserve_buffers};
 pub use factorise::{Task, factorise};
 pub use matmul::matmul;
 
