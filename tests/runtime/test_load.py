@@ -201,3 +201,46 @@ def test_running_out_of_memory_is_an_error_that_the_program_survives(python):
     print(int(xp.sort(ramp[::-1])[7]))
     """
     assert python(STATUS + code, ONEAPI_DEVICE_SELECTOR="native_cpu:*") == "7"
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "work", ["a @ a", "a[:40, :40] @ a[:40, :40]", "a[::2, ::2] @ a[0, ::2]", "xp.linalg.inv(a)"]
+)
+def test_a_first_product_with_no_address_space_is_an_error(python, work):
+    code = f"""
+    import resource
+    import anyq.numpy as xp
+    import anyq.numpy.linalg
+    a = xp.eye(200)
+    float(a.sum())
+    for room in range(1, 2000, 3):
+        limit = status("VmSize") + (room << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))
+        try:
+            first = float(({work}).flat[0])
+            break
+        except MemoryError:
+            pass
+        finally:
+            resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+    else:
+        first = float(({work}).flat[0])
+    print(room > 1, first)
+    """
+    assert python(STATUS + code, ONEAPI_DEVICE_SELECTOR="native_cpu:*") == "True 1.0"
+
+
+@on_linux
+def test_growing_arrays_do_not_pile_up_in_the_cache(python):
+    code = """
+    import anyq.numpy as xp
+    float(xp.ones(1 << 20)[0])
+    before = status("VmRSS")
+    for megabytes in range(8, 69):
+        x = xp.ones(megabytes << 17)
+        float(x[0])
+    print((status("VmHWM") - before) >> 20)
+    """
+    growth = int(python(STATUS + code, ONEAPI_DEVICE_SELECTOR="native_cpu:*"))
+    assert growth < 1.5 * (67 + 68) + 64

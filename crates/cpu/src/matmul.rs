@@ -1,7 +1,7 @@
 //! Matrix products by plain loops: those of integers, and small or thin ones.
 
 use std::num::Wrapping;
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Range};
 
 use anyq_ir::{Complex32, Complex64, DType, Matmul, Matrices};
 
@@ -17,34 +17,31 @@ const BLOCK: usize = 128;
 /// # Safety
 /// The factors and the output are valid.
 pub unsafe fn matmul(matmul: &Matmul, threads: &dyn Threads) {
-    let rows = match (matmul.dtype, matmul.dtype.size()) {
-        (DType::F32, _) => multiply_rows::<f32>,
-        (DType::F64, _) => multiply_rows::<f64>,
-        (DType::C64, _) => multiply_rows::<Complex32>,
-        (DType::C128, _) => multiply_rows::<Complex64>,
-        (_, 1) => multiply_rows::<Wrapping<u8>>,
-        (_, 2) => multiply_rows::<Wrapping<u16>>,
-        (_, 4) => multiply_rows::<Wrapping<u32>>,
-        _ => multiply_rows::<Wrapping<u64>>,
+    let multiply = match (matmul.dtype, matmul.dtype.size()) {
+        (DType::F32, _) => multiply_part::<f32>,
+        (DType::F64, _) => multiply_part::<f64>,
+        (DType::C64, _) => multiply_part::<Complex32>,
+        (DType::C128, _) => multiply_part::<Complex64>,
+        (_, 1) => multiply_part::<Wrapping<u8>>,
+        (_, 2) => multiply_part::<Wrapping<u16>>,
+        (_, 4) => multiply_part::<Wrapping<u32>>,
+        _ => multiply_part::<Wrapping<u64>>,
     };
-    threads.share(matmul.batch * matmul.m, matmul.n as f32 * matmul.k as f32 * 0.5, &|range| {
-        for pair in range.start / matmul.m..range.end.div_ceil(matmul.m) {
-            let first = pair * matmul.m;
-            // SAFETY: the caller's contract, and tasks have rows of their own.
-            unsafe {
-                rows(
-                    matmul,
-                    pair,
-                    range.start.saturating_sub(first),
-                    matmul.m.min(range.end - first),
-                )
-            };
+    // An item is one row of a strip of columns, so that even a few share a block of the factor.
+    let &Matmul { batch, m, n, k, .. } = matmul;
+    let strips = n.div_ceil(BLOCK);
+    threads.share(batch * strips * m, n.min(BLOCK) as f32 * k as f32 * 0.5, &|items| {
+        for at in items.start / m..items.end.div_ceil(m) {
+            let (pair, strip) = if strips == 1 { (at, 0) } else { (at / strips, at % strips) };
+            let rows = items.start.saturating_sub(at * m)..m.min(items.end - at * m);
+            // SAFETY: the caller's contract, and tasks have parts of the products to themselves.
+            unsafe { multiply(matmul, pair, rows, part(strip, BLOCK, n)) };
         }
     });
 }
 
-/// Computes rows `start..end` of product number `pair`.
-unsafe fn multiply_rows<T>(matmul: &Matmul, pair: usize, start: usize, end: usize)
+/// Computes `rows` and `columns` of product number `pair`.
+unsafe fn multiply_part<T>(matmul: &Matmul, pair: usize, rows: Range<usize>, columns: Range<usize>)
 where
     T: Copy + Default + Add<Output = T> + Mul<Output = T>,
 {
@@ -53,33 +50,30 @@ where
         let [between, down, across] = matrices.strides;
         step(step(step(matrices.address, pair, between), row, down), column, across) as *const T
     };
-    for columns in (0..n.div_ceil(BLOCK)).map(|block| part(block, BLOCK, n)) {
-        for terms in (0..k.div_ceil(BLOCK)).map(|block| part(block, BLOCK, k)) {
-            // SAFETY: the caller's contract; all indices are within the matrices.
-            (start..end).for_each(|row| unsafe {
-                let first = (matmul.output as *mut T).add((pair * m + row) * n + columns.start);
-                let sums = std::slice::from_raw_parts_mut(first, columns.len());
-                if terms.start == 0 {
-                    sums.fill(T::default());
+    for terms in (0..k.div_ceil(BLOCK)).map(|block| part(block, BLOCK, k)) {
+        // SAFETY: the caller's contract; all indices are within the matrices.
+        rows.clone().for_each(|row| unsafe {
+            let first = (matmul.output as *mut T).add((pair * m + row) * n + columns.start);
+            let sums = std::slice::from_raw_parts_mut(first, columns.len());
+            if terms.start == 0 {
+                sums.fill(T::default());
+            }
+            if right.strides[2] == size_of::<T>() as isize && sums.len() >= 8 {
+                for term in terms.clone() {
+                    let factor = *at(left, row, term);
+                    let others =
+                        std::slice::from_raw_parts(at(right, term, columns.start), sums.len());
+                    sums.iter_mut()
+                        .zip(others)
+                        .for_each(|(sum, &other)| *sum = *sum + factor * other);
                 }
-                if right.strides[2] == size_of::<T>() as isize && sums.len() >= 8 {
-                    for term in terms.clone() {
-                        let factor = *at(left, row, term);
-                        let others =
-                            std::slice::from_raw_parts(at(right, term, columns.start), sums.len());
-                        sums.iter_mut()
-                            .zip(others)
-                            .for_each(|(sum, &other)| *sum = *sum + factor * other);
-                    }
-                } else {
-                    for (sum, column) in sums.iter_mut().zip(columns.clone()) {
-                        let products = terms
-                            .clone()
-                            .map(|term| *at(left, row, term) * *at(right, term, column));
-                        *sum = products.fold(*sum, T::add);
-                    }
+            } else {
+                for (sum, column) in sums.iter_mut().zip(columns.clone()) {
+                    let products =
+                        terms.clone().map(|term| *at(left, row, term) * *at(right, term, column));
+                    *sum = products.fold(*sum, T::add);
                 }
-            });
-        }
+            }
+        });
     }
 }

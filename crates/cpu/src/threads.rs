@@ -6,6 +6,8 @@ use std::ops::Range;
 const WORTH_SHARING: f32 = 50_000.0;
 /// The least nanoseconds of work in a task.
 const TASK: f32 = 15_000.0;
+/// The most, since work can be interrupted only between tasks.
+const LONGEST_TASK: f32 = 5_000_000.0;
 
 /// A pool of threads.
 pub trait Threads: Sync {
@@ -14,17 +16,20 @@ pub trait Threads: Sync {
 
     /// Calls `task` once for each index below `count`, and returns when all calls have. A call
     /// may wait for those with lower indices, so they must be started in order.
+    ///
+    /// An interrupt unwinds out of this, once the calls that have started are over.
     fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync));
 }
 
 impl dyn Threads + '_ {
     /// Into how many tasks to divide work that takes one thread about `nanoseconds`.
     pub(crate) fn tasks(&self, nanoseconds: f32) -> usize {
-        if nanoseconds < WORTH_SHARING || self.count() == 1 {
+        if nanoseconds < WORTH_SHARING {
             return 1;
         }
         // Several for each thread, so that one that starts late or is interrupted delays nobody.
-        ((nanoseconds / TASK) as usize).min(16 * self.count())
+        let most = if self.count() == 1 { 1 } else { 16 * self.count() };
+        ((nanoseconds / TASK) as usize).min(most).max((nanoseconds / LONGEST_TASK) as usize)
     }
 
     /// Calls `task` on ranges that together make up `0..items`; an item takes about `nanoseconds`.

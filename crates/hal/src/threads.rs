@@ -10,6 +10,10 @@ use std::time::{Duration, Instant};
 
 /// How long a caller spins for the last tasks, since waking it would take about as long.
 const SPIN: Duration = Duration::from_micros(100);
+/// How long it then sleeps between two questions whether to stop.
+const NAP: Duration = Duration::from_millis(10);
+/// The address space that a worker needs to start: its stack of 2 MiB, and a little more.
+const THREAD_BYTES: usize = 3 << 20;
 
 /// Worker threads, started at first use and again in a forked child.
 pub struct ThreadPool {
@@ -38,23 +42,36 @@ struct Job {
 
 // SAFETY: the task is `Sync`, and is only ever called.
 unsafe impl Send for Job {}
-// SAFETY: as above.
+// SAFETY: threads share the task, which is `Sync`, and fields that are themselves `Sync`.
 unsafe impl Sync for Job {}
 
 impl Job {
-    fn work(&self) {
+    /// Runs tasks until none is left, and calls `after_each` after each.
+    fn work(&self, mut after_each: impl FnMut()) {
         let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
         let mut mine = 0;
         for index in indices.take_while(|&index| index < self.count) {
             // SAFETY: this index is unfinished, so the caller is still lending the task.
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| unsafe { (*self.task)(index) })) {
-                self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+                self.keep(panic);
             }
             mine += 1;
+            after_each();
         }
         if mine > 0 && self.finished.fetch_add(mine, AcqRel) + mine == self.count {
             self.caller.unpark();
         }
+    }
+
+    /// Keeps the first panic for the caller.
+    fn keep(&self, panic: Box<dyn Any + Send>) {
+        self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+    }
+
+    /// Counts the indices that nobody has taken as finished, so that they never run.
+    fn skip_rest(&self) {
+        let taken = self.next.fetch_max(self.count, Relaxed);
+        self.finished.fetch_add(self.count.saturating_sub(taken), AcqRel);
     }
 
     /// Works on a thread of the pool, with up to `others` more. Each wakes two, so that nobody
@@ -66,7 +83,7 @@ impl Job {
                 rayon::spawn(move || job.help(share - 1));
             }
         }
-        self.work();
+        self.work(|| {});
     }
 }
 
@@ -84,10 +101,24 @@ impl ThreadPool {
     /// Calls `task` once for each index below `count`, in parallel, and returns when all calls
     /// have. Indices are handed out in order, one at a time, so each should be worth microseconds.
     pub fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.for_each_until(count, task, &|| false);
+    }
+
+    /// As [`for_each`](Self::for_each), but the calling thread asks `stop` between its tasks and
+    /// while it waits. After a yes no further task starts, and the result is false.
+    pub fn for_each_until(
+        &self,
+        count: usize,
+        task: &(dyn Fn(usize) + Sync),
+        stop: &dyn Fn() -> bool,
+    ) -> bool {
         let hands = self.threads.min(count);
         let alone = hands <= usize::from(self.cores.is_empty());
         let Some(pool) = (!alone).then(|| self.workers()).flatten() else {
-            return (0..count).for_each(task);
+            return (0..count).all(|index| {
+                task(index);
+                !stop()
+            });
         };
         // The caller lends a hand, which hides the time that workers take to wake, unless that
         // would leave the pool's cores.
@@ -100,24 +131,40 @@ impl ThreadPool {
             let job = Arc::clone(&job);
             pool.spawn(move || job.help(others));
         }
+        let mut stopped = false;
+        let mut ask = || {
+            // A panic must not end this call while helpers still use the task.
+            let answer = || catch_unwind(AssertUnwindSafe(stop)).map_err(|panic| job.keep(panic));
+            if !stopped && answer() != Ok(false) {
+                stopped = true;
+                job.skip_rest();
+            }
+        };
         if caller_works {
-            job.work();
+            job.work(&mut ask);
         }
         let start = Instant::now();
         while job.finished.load(Acquire) < count {
-            if start.elapsed() < SPIN { std::thread::yield_now() } else { std::thread::park() }
+            if start.elapsed() < SPIN {
+                std::thread::yield_now();
+            } else {
+                std::thread::park_timeout(NAP);
+                ask();
+            }
         }
         let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(panic) = panic {
             resume_unwind(panic);
         }
+        !stopped
     }
 
-    /// Runs `work` so that the `rayon` calls in it use this pool.
-    pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+    /// Runs `work` so that the `rayon` calls in it use this pool. It is told how many threads those
+    /// have: 1, and then it must make none, if the system refuses to start any.
+    pub fn install<R: Send>(&self, work: impl FnOnce(usize) -> R + Send) -> R {
         match self.workers() {
-            Some(workers) => workers.install(work),
-            None => work(),
+            Some(workers) => workers.install(|| work(self.threads)),
+            None => work(1),
         }
     }
 
@@ -128,12 +175,19 @@ impl ThreadPool {
         if let Some(workers) = unsafe { known.as_ref() }.filter(|it| it.process == process) {
             return Some(&workers.pool);
         }
+        // A thread that gets its stack and then no memory would end the process.
+        let mut room = Vec::<u8>::new();
+        room.try_reserve_exact((self.threads + 1) * THREAD_BYTES).ok()?;
+        drop(std::hint::black_box(room));
         let cores = self.cores.clone();
         let builder = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
             .thread_name(|index| format!("anyq-{index}"))
             .start_handler(move |_| confine(&cores));
-        let new = Box::into_raw(Box::new(Workers { process, pool: builder.build().ok()? }));
+        let pool = builder.build().ok()?;
+        // Threads take memory as they start, which must not upset a later check for room.
+        pool.broadcast(|_| {});
+        let new = Box::into_raw(Box::new(Workers { process, pool }));
         // A parent's workers are forgotten: they do not exist here, and stopping them could block.
         if self.workers.compare_exchange(known, new, AcqRel, Acquire).is_err() {
             // SAFETY: another thread was first, so nobody has seen this box.
@@ -166,6 +220,29 @@ fn confine(cores: &[usize]) {
                 libc::CPU_SET(core, &mut set);
             }
             libc::sched_setaffinity(0, size_of_val(&set), &set);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stopping_finishes_the_tasks_that_started_and_starts_no_more() {
+        for (threads, cores) in [(1, vec![]), (4, vec![]), (2, vec![0, 1])] {
+            let (started, finished, last) =
+                (AtomicUsize::new(0), AtomicUsize::new(0), AtomicUsize::new(0));
+            let task = |index| {
+                started.fetch_add(1, Relaxed);
+                last.fetch_max(index, Relaxed);
+                std::thread::sleep(Duration::from_millis(1));
+                finished.fetch_add(1, Relaxed);
+            };
+            let stop = || started.load(Relaxed) >= 5;
+            assert!(!ThreadPool::new(threads, cores).for_each_until(1 << 30, &task, &stop));
+            let count = last.into_inner() + 1;
+            assert_eq!((started.into_inner(), finished.into_inner()), (count, count));
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The engine of the built-in CPU device. It has finished each piece of work when it returns.
 
-use anyq_cpu::{OutOfMemory, Threads};
+use anyq_cpu::OutOfMemory;
 use anyq_ir::{
-    Compact, Expr, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+    Bits, Compact, Expr, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
 };
-use anyq_runtime::hal::ThreadPool;
 use anyq_runtime::profile::Kind;
 use anyq_runtime::profile::probe::{Action, Stopwatch};
 use anyq_runtime::{Queue, Result, blocking, no_room};
 
+use super::interrupt::{self, Pool};
 use super::labels::{self, Primitive};
 use super::{Engine, Work};
 
@@ -17,31 +17,33 @@ const BRIEF: usize = 1 << 16;
 
 pub(crate) struct CpuEngine;
 
-struct Pool<'a>(&'a ThreadPool);
+/// Whether work may stop half-way: see [`interrupt`].
+type MayStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
-impl Threads for Pool<'_> {
-    fn count(&self) -> usize {
-        self.0.threads()
-    }
-
-    fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        self.0.for_each(count, task);
-    }
-}
+/// For work that writes only a new array.
+const ALWAYS: MayStop<'static> = &|| true;
 
 /// Does about `steps` of work, after all that is on the queue.
 #[inline]
-fn compute<R>(work: Work<'_>, steps: usize, job: impl FnOnce(&Pool<'_>) -> R) -> Result<R> {
-    let pool = Pool(work.queue.stream().threads()?);
-    let timed = || {
-        let (stopwatch, result) = (Stopwatch::start(), job(&pool));
+fn compute<R>(
+    work: Work<'_>,
+    steps: usize,
+    may_stop: MayStop<'_>,
+    job: impl FnOnce(&Pool<'_>) -> R,
+) -> Result<R> {
+    let threads = work.queue.stream().threads()?;
+    let timed = |pool: &Pool<'_>| {
+        let (stopwatch, result) = (Stopwatch::start(), job(pool));
         stopwatch.stop(work.queue, || Action::new(Kind::Launch, ""));
         result
     };
-    Ok(if steps < BRIEF { timed() } else { blocking(timed) })
+    if steps < BRIEF {
+        return Ok(timed(&Pool::new(threads)));
+    }
+    blocking(|| Pool::watched(threads, may_stop, timed))
 }
 
-/// As [`compute`], under the name of `what`.
+/// As [`compute`], under the name of `what`, which writes only a new array.
 fn primitive<R>(
     work: Work<'_>,
     what: &impl Primitive,
@@ -49,7 +51,7 @@ fn primitive<R>(
     job: impl FnOnce(&Pool<'_>) -> R,
 ) -> Result<R> {
     let _label = labels::primitive(what);
-    compute(work, steps, job)
+    compute(work, steps, ALWAYS, job)
 }
 
 /// As [`compute`], for a job that needs working memory, and spares its inputs if it gets none.
@@ -57,9 +59,10 @@ fn primitive<R>(
 fn compute_in_room(
     work: Work<'_>,
     steps: usize,
+    may_stop: MayStop<'_>,
     job: impl Fn(&Pool<'_>) -> Result<(), OutOfMemory>,
 ) -> Result<()> {
-    compute(work, steps, |pool| {
+    compute(work, steps, may_stop, |pool| {
         work.queue.stream().with_room(|| job(pool).map_err(|OutOfMemory(bytes)| no_room(bytes)))
     })?
 }
@@ -83,12 +86,14 @@ impl Engine for CpuEngine {
         let steps = launch.size().saturating_mul(program.instructions.len());
         // SAFETY: the caller's contract; this device's memory is the host's.
         let job = |pool: &Pool<'_>| unsafe { anyq_cpu::run(program, launch, pool) };
+        let may_stop = &|| interrupt::may_stop_launch(program, launch, work.memory);
         // A reduction asks for more memory between its passes, when its stores have been made.
         let loads = |slot| program.instructions.iter().any(|step| step.expr == Expr::Load(slot));
         if program.reduction.is_some() && program.stores.iter().any(|store| loads(store.slot)) {
-            return compute(work, steps, job)?.map_err(|OutOfMemory(bytes)| no_room(bytes));
+            return compute(work, steps, may_stop, job)?
+                .map_err(|OutOfMemory(bytes)| no_room(bytes));
         }
-        compute_in_room(work, steps, job)
+        compute_in_room(work, steps, may_stop, job)
     }
 
     fn longest_row(&mut self, _: &Queue) -> usize {
@@ -96,8 +101,10 @@ impl Engine for CpuEngine {
     }
 
     unsafe fn pipeline(&mut self, work: Work<'_>, pipeline: &Pipeline) -> Result<()> {
-        // SAFETY: as above.
-        let outcome = compute(work, BRIEF, |pool| unsafe { anyq_cpu::pipeline(pipeline, pool) });
+        let may_stop = &|| interrupt::may_stop_pipeline(pipeline, work.memory);
+        // SAFETY: the caller's contract; this device's memory is the host's.
+        let outcome =
+            compute(work, BRIEF, may_stop, |pool| unsafe { anyq_cpu::pipeline(pipeline, pool) });
         // Some rows may have been updated, so there is no second attempt.
         outcome?.map_err(|OutOfMemory(bytes)| no_room(bytes))
     }
@@ -105,7 +112,7 @@ impl Engine for CpuEngine {
     unsafe fn scan(&mut self, work: Work<'_>, scan: &Scan) -> Result<()> {
         let _label = labels::primitive(scan);
         // SAFETY: as above.
-        compute_in_room(work, scan.shape.iter().product(), |pool| unsafe {
+        compute_in_room(work, scan.shape.iter().product(), ALWAYS, |pool| unsafe {
             anyq_cpu::scan(scan, pool)
         })
     }
@@ -113,7 +120,7 @@ impl Engine for CpuEngine {
     unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()> {
         let _label = labels::primitive(sort);
         // SAFETY: as above.
-        compute_in_room(work, 16 * sort.shape[0] * sort.shape[1], |pool| unsafe {
+        compute_in_room(work, 16 * sort.shape[0] * sort.shape[1], ALWAYS, |pool| unsafe {
             anyq_cpu::sort(sort, pool)
         })
     }
@@ -129,8 +136,9 @@ impl Engine for CpuEngine {
     }
 
     unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()> {
-        // SAFETY: as above.
-        primitive(work, scatter, scatter.shape[0] * scatter.shape[1], |pool| unsafe {
+        let _label = labels::primitive(scatter);
+        // SAFETY: the caller's contract; this device's memory is the host's.
+        compute(work, scatter.shape[0] * scatter.shape[1], &|| false, |pool| unsafe {
             anyq_cpu::scatter(scatter, pool)
         })
     }
@@ -157,24 +165,29 @@ impl Engine for CpuEngine {
             let plan = anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real });
             // SAFETY: as above, and each task has rows of its own.
             let task = |rows| unsafe { plan.run(input, output, rows) };
-            (pool as &dyn Threads).share(batch, steps as f32 / 2.0, &task);
+            (pool as &dyn anyq_cpu::Threads).share(batch, steps as f32 / 2.0, &task);
         })
     }
 
     unsafe fn random(&mut self, work: Work<'_>, random: &Random) -> Result<()> {
-        // SAFETY: as above.
-        primitive(work, random, 4 * random.count, |pool| unsafe { anyq_cpu::random(random, pool) })
+        let _label = labels::primitive(random);
+        // The twister updates its key.
+        let may_stop = &|| !matches!(random.bits, Bits::Twister { .. });
+        // SAFETY: the caller's contract; this device's memory is the host's.
+        compute(work, 4 * random.count, may_stop, |pool| unsafe { anyq_cpu::random(random, pool) })
     }
 
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()> {
         let steps = (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k);
-        // SAFETY: as above.
-        primitive(work, matmul, steps, |pool| unsafe {
+        let _label = labels::primitive(matmul);
+        // SAFETY: the caller's contract; this device's memory is the host's.
+        compute_in_room(work, steps, ALWAYS, |pool| unsafe {
             #[cfg(feature = "dense")]
-            if super::dense::matmul(matmul, pool.0) {
-                return;
+            if super::dense::matmul(matmul, pool)? {
+                return Ok(());
             }
             anyq_cpu::matmul(matmul, pool);
+            Ok(())
         })
     }
 }

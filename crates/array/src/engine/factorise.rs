@@ -35,22 +35,29 @@ pub(crate) unsafe fn on_device(
     })
 }
 
-/// Does `job` for `queue`. Its elements have double precision, and it is done on return.
+/// Does `job` for `queue`. Its elements have double precision, and it is done on return. An
+/// interrupt stops it between two matrices, so what it writes must be the caller's own copies.
 ///
 /// # Safety
 /// The operands are valid on the host.
 #[cfg(feature = "dense")]
 pub(crate) unsafe fn on_host(queue: &Queue, job: &Factorisation, pool: &ThreadPool) -> Result<()> {
+    use super::interrupt::Pool;
+    use anyq_runtime::no_room;
     use anyq_runtime::profile::Kind;
     use anyq_runtime::profile::probe::{Action, Stopwatch};
-    queue.stream().check_room(super::dense::working_bytes(job, pool.threads()))?;
+    let stream = queue.stream();
+    // Matrices are overwritten, so there is no second attempt: the cache is given back first.
+    stream.check_room(super::dense::working_bytes(job, pool.threads()))?;
+    stream.with_room(|| anyq_dense::reserve_buffers(1).map_err(no_room))?;
     blocking(|| {
         let (_label, stopwatch) = (labels::primitive(job), Stopwatch::start());
         // SAFETY: the caller's contract.
-        unsafe { super::dense::factorise(job, pool) };
+        let factorise = |pool: &Pool<'_>| unsafe { super::dense::factorise(job, pool) };
+        let outcome = Pool::watched(pool, &|| true, factorise)?;
         stopwatch.stop(queue, || Action::new(Kind::Launch, ""));
-    });
-    Ok(())
+        outcome.map_err(|anyq_cpu::OutOfMemory(bytes)| no_room(bytes))
+    })
 }
 
 #[cfg(not(feature = "dense"))]

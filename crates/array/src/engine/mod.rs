@@ -5,6 +5,7 @@ mod cpu;
 mod dense;
 pub(crate) mod factorise;
 mod generated;
+mod interrupt;
 pub(crate) mod labels;
 
 use anyq_ir::{Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort};
@@ -24,7 +25,8 @@ pub(crate) struct Work<'a> {
 ///
 /// A method submits its work in order and need not wait for it. It never calls back into arrays.
 /// The caller has checked shapes, types and indices, and has left out empty work. An error means
-/// that the outputs hold anything.
+/// that the outputs hold anything. After `Interrupted` from the host's engine no input has changed,
+/// and the caller makes the call again before the outputs are read, or drops them.
 ///
 /// # Safety
 /// For every method: each address that the description leads to is valid on the queue's device.
