@@ -248,6 +248,12 @@ pub trait Queue: Any + Send {
         bail!(Unsupported, "only CUDA and HIP queues can be ordered with other libraries' streams")
     }
 
+    /// Holds later commands until all work so far on the device is done, other libraries' too, on
+    /// streams that need not exist any more. A driver with no way to queue that waits here.
+    fn after_device(&mut self) -> Result<()> {
+        bail!(Unsupported, "only CUDA and HIP queues can be ordered with other libraries' streams")
+    }
+
     /// Whether the driver knows, for free, that every command has finished without an error.
     fn is_idle(&self) -> bool {
         false

@@ -70,6 +70,7 @@ functions! {
         total_memory = "cuDeviceTotalMem_v2" | "hipDeviceTotalMem" (bytes: *mut usize, device: i32);
         attribute = "cuDeviceGetAttribute" | "hipDeviceGetAttribute" (value: *mut i32, which: i32, device: i32);
         reaches = "cuDeviceCanAccessPeer" | "hipDeviceCanAccessPeer" (can: *mut i32, device: i32, peer: i32);
+        finish_device = "cuCtxSynchronize" | "hipDeviceSynchronize" ();
         link = "cuDeviceGetP2PAttribute" | "hipDeviceGetP2PAttribute" (value: *mut i32, which: i32, device: i32, peer: i32);
 
         memory_info = "cuMemGetInfo_v2" | "hipMemGetInfo" (free: *mut usize, total: *mut usize);
@@ -123,6 +124,13 @@ functions! {
 }
 
 functions! {
+    /// What drivers have from CUDA 12.5 on.
+    Recent {
+        record_context = "cuCtxRecordEvent" (context: Handle, event: Handle);
+    }
+}
+
+functions! {
     /// HIP's own: a thread has a current device.
     Hip {
         current = "hipGetDevice" (device: *mut i32);
@@ -145,6 +153,7 @@ pub(super) enum Own {
 pub(super) struct Api {
     pub vendor: Vendor,
     pub own: Own,
+    pub recent: Option<Recent>,
     common: Common,
 }
 
@@ -166,7 +175,13 @@ impl Api {
                 Vendor::Nvidia => Own::Cuda(Cuda::bind(vendor, symbols)?),
                 Vendor::Amd => Own::Hip(Hip::bind(vendor, symbols)?),
             };
-            Ok(Self { vendor, own, common: Common::bind(vendor, symbols)? })
+            let recent = matches!(own, Own::Cuda(_)).then(|| Recent::bind(vendor, symbols).ok());
+            Ok(Self {
+                vendor,
+                own,
+                recent: recent.flatten(),
+                common: Common::bind(vendor, symbols)?,
+            })
         }
     }
 

@@ -66,7 +66,7 @@ impl Card {
 
     /// The context that CuPy, PyTorch and every other user of the CUDA runtime also work in.
     #[inline]
-    fn primary(&self, cuda: &Cuda) -> Result<Handle> {
+    pub(super) fn primary(&self, cuda: &Cuda) -> Result<Handle> {
         if let Some(&context) = self.primary.get() {
             return Ok(context);
         }

@@ -1,6 +1,6 @@
 //! Pooled events, and times read from them.
 
-use super::api::Handle;
+use super::api::{Handle, Own};
 use super::card::Card;
 use super::constants::{NON_BLOCKING, NOT_READY, UNTIMED};
 use crate::{Marker, Result, bail};
@@ -31,16 +31,30 @@ pub(super) struct Event {
 }
 
 impl Event {
-    /// `stream` is a live stream of `card`.
-    pub(super) fn record(card: &'static Card, stream: Handle, timed: bool) -> Result<Self> {
+    fn unrecorded(card: &'static Card, timed: bool) -> Result<Self> {
         let (api, flags) = (card.api, if timed { 0 } else { UNTIMED });
         let idle = card.events.idle(timed).pop();
         // SAFETY: the call writes one handle.
         let create = || api.ask(|event| unsafe { api.create_event(event, flags) });
-        let event = Self { card, handle: idle.map_or_else(create, Ok)?, timed };
+        Ok(Self { card, handle: idle.map_or_else(create, Ok)?, timed })
+    }
+
+    /// `stream` is a live stream of `card`.
+    pub(super) fn record(card: &'static Card, stream: Handle, timed: bool) -> Result<Self> {
+        let event = Self::unrecorded(card, timed)?;
         // SAFETY: both handles are live, and of the same context.
-        api.check(unsafe { api.record_event(event.handle, stream) })?;
+        card.api.check(unsafe { card.api.record_event(event.handle, stream) })?;
         Ok(event)
+    }
+
+    /// An event for all work so far in the card's context, if the driver has such events.
+    pub(super) fn record_all(card: &'static Card) -> Result<Option<Self>> {
+        let api = card.api;
+        let (Own::Cuda(cuda), Some(recent)) = (&api.own, &api.recent) else { return Ok(None) };
+        let (event, context) = (Self::unrecorded(card, false)?, card.primary(cuda)?);
+        // SAFETY: the event is live, and was made in this context.
+        api.check(unsafe { recent.record_context(context, event.handle) })?;
+        Ok(Some(event))
     }
 
     fn is_done(&self) -> Result<bool> {

@@ -153,6 +153,16 @@ impl Queue for Stream {
         api.check(unsafe { api.hold_stream(later, event.handle, 0) })
     }
 
+    fn after_device(&mut self) -> Result<()> {
+        let (api, _current) = (self.card.api, self.card.enter()?);
+        api.check(match Event::record_all(self.card)? {
+            // SAFETY: the event and the stream are live.
+            Some(event) => unsafe { api.hold_stream(self.handle, event.handle, 0) },
+            // SAFETY: it takes nothing but the current card.
+            None => unsafe { api.finish_device() },
+        })
+    }
+
     fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {
         if self.blas.is_none() {
             self.blas = Some(Session::open(self.card, self.handle)?);

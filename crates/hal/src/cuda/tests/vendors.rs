@@ -2,7 +2,7 @@
 //! installs those and runs these tests.
 
 use super::compilers;
-use crate::cuda::api::{Common, Cuda, Hip};
+use crate::cuda::api::{Common, Cuda, Hip, Recent};
 use crate::cuda::constants::{
     self, HIP_ANY_DIRECTION, HIP_ARCHITECTURE_OFFSET, HIP_PROPERTIES_SIZE,
 };
@@ -14,8 +14,11 @@ use std::process::{Command, Stdio};
 
 /// The name of each function of `vendor`, with the sizes of its parameters.
 fn functions(vendor: Vendor) -> Vec<(&'static str, &'static [usize])> {
-    let own =
-        if vendor == Vendor::Amd { Hip::ALL.to_vec() } else { [Cuda::ALL, Nvrtc::ALL].concat() };
+    let own = if vendor == Vendor::Amd {
+        Hip::ALL.to_vec()
+    } else {
+        [Cuda::ALL, Recent::ALL, Nvrtc::ALL].concat()
+    };
     let rows = Common::ALL.iter().chain(Functions::ALL).chain(&own);
     rows.map(|(names, sizes)| (names[vendor as usize % names.len()], *sizes)).collect()
 }
