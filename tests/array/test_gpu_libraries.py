@@ -6,6 +6,8 @@ import types
 import numpy
 import pytest
 
+import anyq
+
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 SIZE = 2**25
@@ -93,6 +95,27 @@ def test_streams_of_their_own(np, name):
         for start in (0, 1000):
             theirs = library.from_dlpack(counted(np.full(SIZE, start, "f4")))
             assert float(np.from_dlpack(counted(theirs)).min()) == start + 2 * STEPS
+
+
+@pytest.mark.parametrize("reuser", ["the same queue", "another queue"])
+@pytest.mark.parametrize("consumer", ["torch", "cupy", "cupy, on a stream that is destroyed"])
+def test_our_memory_is_not_reused_under_work_on_their_own_stream(np, queue, consumer, reuser):
+    name = consumer.partition(",")[0]
+    library = pytest.importorskip(name)
+    cuda, place = library.cuda, {"device": "cuda"} if name == "torch" else {}
+    other = queue if reuser == "the same queue" else anyq.SyclQueue(queue.sycl_device)
+    for start in (0, 1000, 2000):
+        stream = cuda.Stream(non_blocking=True) if name == "cupy" else cuda.Stream()
+        with stream if name == "cupy" else cuda.stream(stream):
+            theirs = library.from_dlpack(np.full(SIZE, start, "f4"))
+            result = counted(library.zeros(SIZE, dtype=library.float32, **place)) + theirs
+        if "destroyed" in consumer:
+            del stream
+        del theirs
+        fills = [np.full(SIZE, -1, "f4", device=other) for _ in range(4)]
+        other.wait()
+        (cuda.Device() if name == "cupy" else cuda).synchronize()
+        assert (float(result.min()), float(fills[0][0])) == (start + STEPS, -1)
 
 
 def test_the_cuda_array_interface(np):

@@ -8,6 +8,20 @@ use std::sync::Arc;
 
 /// Access to an array's memory from outside. While one exists, every operation on that memory is
 /// launched by the call that asks for it, and where the host can read the memory, finished too.
+///
+/// Safe code cannot reach an array's memory past its lock:
+///
+/// ```compile_fail,E0133
+/// fn race(x: &anyq_array::Array, other: &anyq_runtime::Queue) { x.share_with(other); }
+/// ```
+/// ```compile_fail,E0133
+/// fn race(x: &anyq_array::Array) { x.expose(); }
+/// ```
+/// ```compile_fail,E0133
+/// fn race(memory: anyq_runtime::Usm, queue: &anyq_runtime::Queue) {
+///     anyq_array::Array::from_usm(memory, queue, anyq_array::DType::U8, &[1], None, 0);
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Exposure {
     array: Array,
@@ -21,12 +35,18 @@ impl Array {
     /// # use anyq_array::{Array, DType};
     /// # let queue = anyq_array::doc_queue();
     /// let x = Array::zeros(&[4], DType::U8, &queue)?;
-    /// let exposure = x.expose()?;
+    /// // SAFETY: only this thread and this queue use the memory.
+    /// let exposure = unsafe { x.expose() }?;
     /// queue.fill(&exposure.usm()?, &[7], &[])?;
     /// assert_eq!(x.to_vec::<u8>()?, [7; 4]);
     /// # Ok::<_, anyq_runtime::Error>(())
     /// ```
-    pub fn expose(&self) -> Result<Exposure> {
+    ///
+    /// # Safety
+    /// An array's lock does not cover what is done through the exposure. Such a use must not run at
+    /// the same time as an operation on an array of this memory, if either of them writes. That
+    /// holds if one thread asks for both, and either on one queue or with a wait between them.
+    pub unsafe fn expose(&self) -> Result<Exposure> {
         self.settled(Reason::Exposed, true, || {
             let allocation = self.storage.allocate_usm(&self.queue)?.clone();
             self.storage.add_exposure();
@@ -38,7 +58,10 @@ impl Array {
     /// at the origin is `offset` bytes into it, and `strides` are in bytes, C order if `None`.
     ///
     /// The memory counts as exposed for good, so operations on it are never deferred.
-    pub fn from_usm(
+    ///
+    /// # Safety
+    /// That of [`expose`](Self::expose), for every other use of `memory`, by another array too.
+    pub unsafe fn from_usm(
         memory: Usm,
         queue: &Queue,
         dtype: DType,
@@ -67,16 +90,17 @@ impl Array {
 
     /// A view of the same memory whose operations run on `queue`, of the same context, after all
     /// that has been asked of this array so far. Both stay exposed while the view lives.
-    pub fn share_with(&self, queue: &Queue) -> Result<Array> {
-        let memory = self.expose()?.into_allocation()?;
-        let view = Self::from_usm(
-            memory,
-            queue,
-            self.dtype,
-            self.shape(),
-            Some(self.strides()),
-            self.offset(),
-        )?;
+    ///
+    /// # Safety
+    /// Each queue has its own lock. So two threads must not use the two arrays, or views of them,
+    /// at the same time if either writes. [`to_device`](Self::to_device) makes a copy, and is safe.
+    pub unsafe fn share_with(&self, queue: &Queue) -> Result<Array> {
+        let (strides, offset) = (Some(self.strides()), self.offset());
+        // SAFETY: only the view gets the memory, and the caller keeps its uses apart from ours.
+        let view = unsafe {
+            let memory = self.expose()?.into_allocation()?;
+            Self::from_usm(memory, queue, self.dtype, self.shape(), strides, offset)
+        }?;
         queue.stream().after_queue(&self.queue)?;
         Ok(if self.writable { view } else { view.read_only() })
     }

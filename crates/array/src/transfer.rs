@@ -118,9 +118,11 @@ impl Array {
             copy.check_feasible()?;
             copy.assign(self)?;
         } else {
-            let source = self.contiguous(self.dtype)?.expose()?;
-            let memory = copy.storage.allocate_usm(&place.queue)?;
-            place.queue.stream().import(memory, &source.usm()?, self.queue.stream())?;
+            // SAFETY: the copy is submitted under the array's lock, and later operations follow it.
+            let source = unsafe { self.contiguous(self.dtype)?.expose() }?;
+            let (to, from) = (copy.storage.allocate_usm(&place.queue)?, source.usm()?);
+            let import = || place.queue.stream().import(to, &from, self.queue.stream());
+            source.array().settled(Reason::Exposed, false, import)?;
         }
         Ok(copy)
     }

@@ -68,7 +68,10 @@ fn square(dtype: DType, input: *const u8, output: *mut u8, count: usize) -> Resu
     let (queue, bytes) = (startup::queue()?, count.checked_mul(dtype.size()).ok_or_else(too_many)?);
     let input = Operand::new(&queue, input, bytes, "input")?;
     let output = Operand::new(&queue, output, bytes, "output")?;
-    let array = |of: &Operand| Array::from_usm(of.memory.clone(), &queue, dtype, &[count], None, 0);
+    // SAFETY: the C caller lends both operands for the call, and all uses here are on one queue.
+    let array = |of: &Operand| unsafe {
+        Array::from_usm(of.memory.clone(), &queue, dtype, &[count], None, 0)
+    };
     let (from, to) = (array(&input)?, array(&output)?);
     if let Some(host) = &input.host {
         queue.copy(&input.memory, host, bytes, &[])?.wait()?;

@@ -9,7 +9,8 @@ use anyq_runtime::UsmKind;
 fn nothing_is_deferred_while_memory_is_exposed() {
     on_each_device(|queue| {
         let x = counting(&[1000], queue)?.add(1)?;
-        let exposure = x.get(ix![998..])?.expose()?;
+        // SAFETY: one thread uses the memory, on one queue.
+        let exposure = unsafe { x.get(ix![998..])?.expose() }?;
         let doubled = &x * 2;
         // The stream flushes no batch, so this write would overtake deferred work.
         queue.stream().write(&exposure.usm()?, &[0; 16])?;
@@ -26,6 +27,7 @@ fn nothing_is_deferred_while_memory_is_exposed() {
 
 #[test]
 fn the_host_sees_each_operation_on_memory_that_it_can_read() {
+    let tested = std::cell::Cell::new(false);
     on_each_device(|queue| {
         if !queue.device().has_usm(UsmKind::Host) {
             println!("skipped: no usm_host_allocations");
@@ -37,21 +39,25 @@ fn the_host_sees_each_operation_on_memory_that_it_can_read() {
                 DType::I64,
                 Place { queue: queue.clone(), usm: UsmKind::Host },
             )?;
-            let exposure = x.expose()?;
+            // SAFETY: the host reads only between operations.
+            let exposure = unsafe { x.expose() }?;
             x.assign(&(&x + 41))?;
             // SAFETY: the element is within the array, whose work is done.
             assert_eq!(unsafe { exposure.as_ptr().cast::<i64>().add(len - 1).read() }, 42);
             assert_eq!(x.add(&zeros(&[], queue)?)?.usm_kind(), UsmKind::Device);
         }
+        tested.set(true);
         Ok(())
     });
+    assert!(tested.get(), "no tested device has usm_host_allocations");
 }
 
 #[test]
 fn two_imports_of_one_block_are_known_to_overlap() {
     on_each_device(|queue| {
         let x = counting(&[5000], queue)?;
-        let import = |offset| {
+        // SAFETY: one thread uses the memory, on one queue.
+        let import = |offset| unsafe {
             Array::from_usm(
                 x.expose()?.into_allocation()?,
                 queue,
@@ -78,7 +84,8 @@ fn arrays_move_between_any_two_queues() {
             assert_holds(&moved, &[2, 2], &[1, 3, 2, 4]);
         }
         let other = Queue::new(queue.device())?;
-        x.share_with(&other)?.set(ix![0, 1], 9)?;
+        // SAFETY: one thread uses both arrays.
+        unsafe { x.share_with(&other) }?.set(ix![0, 1], 9)?;
         assert_holds(&x, &[2, 2], &[1, 9, 2, 4]);
         Ok(())
     });

@@ -77,7 +77,9 @@ pub fn construct(
     else {
         raise!(Value, "the offset {offset} is outside the buffer");
     };
-    let view = |shape: &[usize]| Array::from_usm(memory, queue, dtype, shape, strides, start);
+    // SAFETY: a program that names a buffer must order its own uses of it, as with NumPy.
+    let view =
+        |shape: &[usize]| unsafe { Array::from_usm(memory, queue, dtype, shape, strides, start) };
     let view = if strides.is_some() { view(shape)? } else { laid_out(shape, order, None, view)? };
     Ok(if own.is_none_or(Array::is_writable) { view } else { view.read_only() })
 }

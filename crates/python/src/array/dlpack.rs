@@ -10,7 +10,7 @@ use crate::error::{Error, Result, raise};
 use crate::queue::SyclQueue;
 use anyq_array::{Array, DType, Exposure, Kind, MAX_RANK};
 use anyq_runtime::hal::Precedence;
-use anyq_runtime::{Owner, Queue, Usm, UsmKind};
+use anyq_runtime::{Owner, Queue, Usm, UsmKind, blocking};
 use pyo3::exceptions::PyBufferError;
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -123,17 +123,36 @@ struct Loan<M> {
     /// The shape, then the strides.
     layout: Vec<i64>,
     exposure: Exposure,
-    /// The consumer's stream, if it is sure to outlive the loan.
-    lasting_stream: Option<usize>,
+    consumer: Consumer,
+}
+
+/// Where the consumer of a tensor may still have work queued when it drops the tensor.
+#[derive(Clone, Copy)]
+enum Consumer {
+    /// Nowhere: it uses the memory from the host.
+    Host,
+    /// On the default stream, which has this number and always exists.
+    DefaultStream(usize),
+    /// On a stream that it did not name, or that may be gone by then.
+    AnyStream,
 }
 
 unsafe extern "C" fn end_loan<M>(managed: *mut M) {
     // SAFETY: the structure is the first field of a boxed loan, and is deleted once.
     let loan = unsafe { Box::from_raw(managed.cast::<Loan<M>>()) };
-    if let Some(stream) = loan.lasting_stream {
-        // The consumer may still have work queued on memory that we are now free to reuse. If this
-        // fails the queue is lost, and its next use says so.
-        order(loan.exposure.array().queue(), stream, Precedence::Theirs).ok();
+    // The memory's next user, on any queue, waits for this submission.
+    let (stream, memory) = (loan.exposure.array().queue().stream(), [loan.exposure.allocation()]);
+    let ordered = match loan.consumer {
+        Consumer::Host => Ok(()),
+        Consumer::DefaultStream(theirs) => stream.submit(memory, |queue| {
+            // SAFETY: the number is the driver's name for its default stream.
+            unsafe { queue.order_with(theirs, Precedence::Theirs) }
+        }),
+        Consumer::AnyStream => blocking(|| stream.submit(memory, |queue| queue.after_device())),
+    };
+    if ordered.is_err() {
+        // Nobody can be told, and memory that may be in use must not be reused.
+        std::mem::forget(loan.exposure.allocation().clone());
     }
 }
 
@@ -142,7 +161,7 @@ unsafe extern "C" fn drop_unused<M: Managed>(capsule: *mut ffi::PyObject) {
     // SAFETY: Python passes a capsule of `lend`, which owns the loan while it has its first name.
     unsafe {
         if ffi::PyCapsule_IsValid(capsule, name) != 0 {
-            end_loan::<M>(ffi::PyCapsule_GetPointer(capsule, name).cast());
+            drop(Box::from_raw(ffi::PyCapsule_GetPointer(capsule, name).cast::<Loan<M>>()));
         }
     }
 }
@@ -152,7 +171,7 @@ fn lend<M: Managed>(
     exposure: Exposure,
     device: [i32; 2],
     flags: u64,
-    lasting_stream: Option<usize>,
+    consumer: Consumer,
 ) -> Result<Bound<'_, PyCapsule>> {
     let array = exposure.array();
     let (dtype, size) = (array.dtype(), array.dtype().size() as i64);
@@ -175,8 +194,7 @@ fn lend<M: Managed>(
         byte_offset: 0,
     };
     let managed = M::new(tensor, flags, Some(end_loan::<M>));
-    let loan =
-        NonNull::from(Box::leak(Box::new(Loan { managed, layout, exposure, lasting_stream })));
+    let loan = NonNull::from(Box::leak(Box::new(Loan { managed, layout, exposure, consumer })));
     // SAFETY: the loan lives until the capsule or its consumer ends it, which any thread may do.
     Ok(unsafe {
         PyCapsule::new_with_pointer_and_destructor(
@@ -199,7 +217,7 @@ fn to_capsule<'py>(
     versioned: bool,
     copied: bool,
 ) -> Result<Bound<'py, PyCapsule>> {
-    let (array, exposure) = (x.array(), x.array().expose()?);
+    let (array, exposure) = (x.array(), super::exposure::expose(x.array())?);
     match stream.map(usize::try_from) {
         None => exposure.wait()?,
         Some(Ok(stream)) => {
@@ -208,13 +226,17 @@ fn to_capsule<'py>(
         }
         Some(Err(_)) => {}
     }
-    // These two name the default stream, of HIP and of CUDA.
-    let lasting = stream.filter(|stream| matches!(stream, 0 | 1)).map(isize::unsigned_abs);
+    let consumer = match stream {
+        None => Consumer::Host,
+        // These two name the default stream, of HIP and of CUDA.
+        Some(stream @ (0 | 1)) => Consumer::DefaultStream(stream.unsigned_abs()),
+        Some(_) => Consumer::AnyStream,
+    };
     let flags =
         if array.is_writable() { 0 } else { READ_ONLY } | if copied { IS_COPIED } else { 0 };
     match versioned {
-        true => lend::<Versioned>(py, exposure, device, flags, lasting),
-        false if array.is_writable() => lend::<Legacy>(py, exposure, device, flags, lasting),
+        true => lend::<Versioned>(py, exposure, device, flags, consumer),
+        false if array.is_writable() => lend::<Legacy>(py, exposure, device, flags, consumer),
         false => Err(refusal("only DLPack 1.0 and later can say that an array is read-only")),
     }
 }
@@ -307,7 +329,9 @@ fn adopt(
     // SAFETY: the protocols make it the producer's duty that this is such memory while `owner` lives.
     let memory = unsafe { Usm::from_raw(queue, lowest, bytes.len(), kind, owner) };
     let offset = bytes.start.unsigned_abs();
-    let array = Array::from_usm(memory, queue, dtype, &shape, strides.as_deref(), offset)?;
+    // SAFETY: the protocols order the producer's work so far, and leave later uses to the program.
+    let array =
+        unsafe { Array::from_usm(memory, queue, dtype, &shape, strides.as_deref(), offset) }?;
     Ok(if read_only { array.read_only() } else { array })
 }
 

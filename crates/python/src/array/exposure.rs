@@ -22,9 +22,15 @@ struct Lease {
     _exposure: Exposure,
 }
 
+/// Gives Python access to the memory of `array`.
+pub fn expose(array: &Array) -> Result<Exposure> {
+    // SAFETY: as with NumPy's buffers, the program must order its own uses of shared memory.
+    Ok(unsafe { array.expose() }?)
+}
+
 /// The USM from the lowest byte of `array` to its highest.
 pub fn memory(py: Python<'_>, array: &Array) -> Result<Memory> {
-    let exposure = array.expose()?;
+    let exposure = expose(array)?;
     let usm = exposure.usm()?;
     let base = Py::new(py, Lease { _exposure: exposure })?.into_any();
     Ok(Memory { usm, queue: array.queue().clone(), base: Some(base) })
@@ -37,7 +43,7 @@ pub fn memory_of(object: &Object<'_>) -> Result<Option<Memory>> {
 
 /// The whole allocation of `array`, which stays exposed while the handle lives.
 pub fn kept(array: &Array) -> Result<Usm> {
-    Ok(array.expose()?.into_allocation()?)
+    Ok(expose(array)?.into_allocation()?)
 }
 
 /// Where `object` lies, if it is an array, for a command that is submitted at once. Its deferred
@@ -52,7 +58,7 @@ pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
     };
     let (bytes, lanes) = (dtype.real().size() as u8, 1 + u8::from(dtype.is_complex()));
     Ok(Some(View {
-        usm: array.expose()?.usm()?,
+        usm: expose(array)?.usm()?,
         queue: array.queue().clone(),
         element: Some(DataType::Number { class, bytes, lanes }),
         is_contiguous: array.is_c_contiguous(),
@@ -71,7 +77,7 @@ fn is_host_readable(x: &Ndarray) -> bool {
 /// says when they stop using an address, so operations on this memory are never deferred again.
 #[pyfunction]
 fn addresses(x: &Ndarray) -> Result<(usize, usize)> {
-    let exposure = x.array().expose()?;
+    let exposure = expose(x.array())?;
     exposure.wait()?;
     let origin = exposure.as_ptr().expose_provenance();
     let lowest = if x.array().size() == 0 { origin } else { exposure.usm()?.as_ptr().addr() };
@@ -129,7 +135,7 @@ pub unsafe fn lend(
         return Err(PyBufferError::new_err(reason).into());
     }
     // The shape and the strides are lent from inside the box, which stays where it is.
-    let exposure = Box::new(array.expose()?);
+    let exposure = Box::new(expose(array)?);
     exposure.wait()?;
     let array = exposure.array();
     let lent = |wanted, list: *const isize| match wants(wanted) && array.ndim() > 0 {

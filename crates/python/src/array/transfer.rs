@@ -185,7 +185,8 @@ fn asarray<'py>(
         let is_done = !result.shares_storage(&source) && has_order(&result, order);
         source = if is_done { result } else { result.copy(order)? };
     } else if fits && here.context() == there.context() && here.device() == there.device() {
-        source = source.share_with(there)?;
+        // SAFETY: a program that asks for a view on another queue must keep its threads apart.
+        source = unsafe { source.share_with(there) }?;
     } else {
         raise!(Value, "copy=False, but another dtype, order, device or usm_type takes a copy");
     }
