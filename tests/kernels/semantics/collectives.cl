@@ -25,7 +25,8 @@ TEST {
     if (id == 0) atomic_init(&counter, 5);
     work_group_barrier(CLK_LOCAL_MEM_FENCE);
     atomic_fetch_add_explicit(&counter, 2, memory_order_relaxed, memory_scope_work_group);
-    atomic_fetch_max(shared, id);
+    atomic_fetch_max(shared, id / 2);
+    atomic_fetch_max_explicit(shared, id, memory_order_acq_rel, memory_scope_all_svm_devices);
     uint seen = 0;
     while (!atomic_compare_exchange_weak(shared + 1, &seen, seen + 1)) {}
     work_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_scope_device);

@@ -32,6 +32,7 @@
 #define __opencl_c_atomic_order_acq_rel 1
 #define __opencl_c_atomic_order_seq_cst 1
 #define __opencl_c_atomic_scope_device 1
+#define __opencl_c_atomic_scope_all_devices 1
 
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
@@ -44,6 +45,8 @@
 #define memory_scope_sub_group 1
 #define memory_scope_work_group 2
 #define memory_scope_device 3
+#define memory_scope_all_devices 4
+#define memory_scope_all_svm_devices 4
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0
 

@@ -28,10 +28,14 @@ DEVICE uint &work_dimensions() {
 //: get_global_linear_id | int | ulong()
 //+ | (global_id(2) * global_size(1) + global_id(1)) * global_size(0) + global_id(0)
 
-// The values of CLK_GLOBAL_MEM_FENCE and memory_scope_work_group.
-enum { global_fence = 2, group_scope = 2 };
+// The values of CLK_GLOBAL_MEM_FENCE, memory_scope_work_group and memory_scope_all_devices.
+enum { global_fence = 2, group_scope = 2, system_scope = 4 };
+DEVICE void wide_fence(uint scope) {
+    if (scope == system_scope) ::__threadfence_system();
+    else ::__threadfence();
+}
 DEVICE void fence(uint flags, uint scope) {
-    if (flags & global_fence && scope > group_scope) ::__threadfence();
+    if (flags & global_fence && scope > group_scope) wide_fence(scope);
     else ::__threadfence_block();
 }
 

@@ -62,6 +62,7 @@ inline void launch(Size groups, Size size, void (*kernel)()) {
 
 inline void __syncthreads() { host::wait(host::group, host::count); }
 inline void __threadfence() {}
+inline void __threadfence_system() {}
 inline void __threadfence_block() {}
 inline unsigned __builtin_amdgcn_wavefrontsize() { return WAVEFRONT; }
 inline void __builtin_amdgcn_wave_barrier() {
@@ -89,11 +90,13 @@ inline int __syncthreads_or(int x) {
 inline int __syncthreads_and(int x) { return !__syncthreads_or(!x); }
 
 #define ATOMIC(name, next) \
-    template <class T> T name(T *p, T x) { T old = *p; *p = next; return old; }
+    template <class T> T name(T *p, T x) { T old = *p; *p = next; return old; } \
+    template <class T> T name##_system(T *p, T x) { return name(p, x); }
 ATOMIC(atomicAdd, old + x) ATOMIC(atomicAnd, old & x) ATOMIC(atomicOr, old | x)
 ATOMIC(atomicXor, old ^ x) ATOMIC(atomicExch, x)
 ATOMIC(atomicMin, x < old ? x : old) ATOMIC(atomicMax, x > old ? x : old)
 template <class T> T atomicCAS(T *p, T hoped, T x) { return atomicExch(p, *p == hoped ? x : *p); }
+template <class T> T atomicCAS_system(T *p, T hoped, T x) { return atomicCAS(p, hoped, x); }
 
 inline int __mulhi(int a, int b) { return (long)a * b >> 32; }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long)a * b >> 32; }
