@@ -1,6 +1,8 @@
 """Source as people save it, its faults, and the languages of CUDA."""
 
 import ctypes
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -50,6 +52,52 @@ def test_a_fault_is_reported_on_its_line(queue, form):
     source = SAVED[form].replace("__LINE__", "misspelt")
     with pytest.raises(anyq.program.SyclProgramCompilationError, match=r":5:\d+.*misspelt"):
         build(queue, source, "count", "-DFACTOR=3")
+
+
+def kernel_with(statement):
+    return f"kernel void count(global int *out) {{ int n = out[0] + 1; {statement}; out[0] = n; }}"
+
+
+TOO_DEEP = {
+    "prefixes": kernel_with("n = " + "~" * 5000 + "n"),
+    "branches": kernel_with("if (n == 0) n++;" + " else if (n < 0) n--;" * 10_000),
+    "sum": kernel_with("n = n" + " + n" * 100_000),
+    "macro": "#define T(x) x x x x x x x x x x\n" + kernel_with("n = T(T(T(T(~)))) n"),
+}
+
+
+@pytest.mark.parametrize("source", TOO_DEEP.values(), ids=TOO_DEEP)
+def test_a_program_past_the_limits_is_an_error(queue, source):
+    with pytest.raises(anyq.program.SyclProgramCompilationError, match="the limit of"):
+        build(queue, source, "count")
+
+
+def test_a_program_at_the_limits_builds_from_a_small_stack(queue):
+    source = kernel_with("n = " + "~" * 240 + "(n" + " + n" * 4096 + ")")
+    before = threading.stack_size(256 << 10)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            kernel = thread.submit(build, queue, source, "count").result()
+    finally:
+        threading.stack_size(before)
+    assert run(queue, kernel, [np.zeros(1, np.int32)], (1,))[0][0] == 4097
+
+
+def test_what_only_a_driver_understands_reaches_it(queue, tmp_path):
+    if queue.sycl_device.backend in (anyq.backend_type.cuda, anyq.backend_type.hip):
+        pytest.skip("the translator refuses #include")
+    (tmp_path / "own.h").write_text("#define DEEP " + "~" * 5000 + "\n#define TWO 2\n")
+    head = """#include "own.h"
+        #ifdef __ANYQ_CUDA__
+        #error
+        #endif
+        #pragma pack(1)
+        __attribute__((overloadable)) int twice(int x) { return ({ TWO * x; }); }
+    """
+    kernel = build(queue, head + kernel_with("n = twice(n)"), "count", f"-I {tmp_path}")
+    assert run(queue, kernel, [np.zeros(1, np.int32)], (1,))[0][0] == 2
+    with pytest.raises(anyq.program.SyclProgramCompilationError, match="the limit of"):
+        build(queue, head + kernel_with("n = DEEP n"), "count", f"-I {tmp_path}")
 
 
 def test_images_are_refused_by_name(cuda_queue):

@@ -32,6 +32,10 @@ impl Fault {
         Self { at, message: format!("the limit of {limit} {what} is exceeded") }
     }
 
+    pub fn is_limit(&self) -> bool {
+        self.message.starts_with("the limit of ")
+    }
+
     /// Valid OpenCL C, or an extension of it, that is not translated.
     pub fn refused(at: Position, what: impl std::fmt::Display) -> Self {
         Self { at, message: format!("{what} is not supported on CUDA and HIP devices") }

@@ -6,6 +6,7 @@
 //! of the tables in `prelude/`, and only those that a program calls are written out.
 
 mod builtin;
+mod depth;
 mod fault;
 mod lex;
 mod literal;
@@ -14,10 +15,13 @@ mod parse;
 mod preprocess;
 mod types;
 
+use std::path::Path;
+
 use anyq_hal::{Language, Result, Signature, bail, error};
 
 use crate::fault::{Fault, Position};
 use crate::options::Options;
+use crate::preprocess::Reader;
 
 /// Bounds on a program, far above real use. A program past one is refused.
 pub mod limits {
@@ -31,6 +35,8 @@ pub mod limits {
     pub const NESTING: usize = 256;
     /// Operators in a row, as in one long sum.
     pub const CHAIN: usize = 4096;
+    /// Operators and branches in rows that lie inside one another, together.
+    pub const DEPTH: usize = 4 * CHAIN;
 }
 
 /// Enough for [`limits::NESTING`] levels of recursion in a debug build.
@@ -65,8 +71,33 @@ pub fn translate(source: &str, options: &[String], target: Language) -> Result<T
     if !matches!(target, Language::Cuda | Language::Hip) {
         bail!(Unsupported, "OpenCL C cannot be translated to {target}");
     }
-    let work = || run(source, options, target).map_err(|fault| fault.into_error(source));
-    // The parser recurses, and the caller's stack may be small.
+    on_deep_stack(source, || run(source, options, target))
+}
+
+/// Checks OpenCL C that is for a driver's own compiler against the [`limits`], but for that on the
+/// size of the source. Compilers recurse, and overflow their stack on what is far past them.
+///
+/// `read` gives the text of a header. What the translator does not understand is left to the driver.
+///
+/// # Errors
+/// [`ErrorKind::Build`](anyq_hal::ErrorKind::Build), with a build log, if a limit is exceeded.
+pub fn check_limits(
+    source: &str,
+    options: &[String],
+    read: &(dyn Fn(&Path) -> Option<String> + Sync),
+) -> Result<()> {
+    on_deep_stack(source, || {
+        let mut options = Options::parse_leniently(options);
+        depth::check(&preprocess::run(source, &mut options, Reader::Driver(read))?)
+    })
+}
+
+/// The parser recurses, and the caller's stack may be small.
+fn on_deep_stack<T: Send>(
+    source: &str,
+    work: impl FnOnce() -> fault::Result<T> + Send,
+) -> Result<T> {
+    let work = || work().map_err(|fault| fault.into_error(source));
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|e| error!(Build, "cannot start the translator: {e}"))?;
@@ -84,7 +115,8 @@ fn run(source: &str, words: &[String], target: Language) -> fault::Result<Transl
         ));
     }
     let mut options = Options::parse(words)?;
-    let tokens = preprocess::run(source, &mut options, target)?;
+    let tokens = preprocess::run(source, &mut options, Reader::Translator(target))?;
     let (source, kernels) = parse::program(&tokens, &options, target)?;
+    depth::check(&tokens)?;
     Ok(Translation { source, options: options.for_compiler(target), kernels })
 }

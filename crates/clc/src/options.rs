@@ -26,6 +26,8 @@ const WITHOUT_EFFECT: [&str; 14] = [
 pub struct Options {
     /// Each `-D` and `-U` as a directive, in order.
     pub directives: Vec<String>,
+    /// Each `-I`.
+    pub folders: Vec<String>,
     /// The value of `__OPENCL_C_VERSION__`.
     pub version: u32,
     pub single_precision_constants: bool,
@@ -51,7 +53,7 @@ impl Options {
                 match flag {
                     "-D" => options.directives.push(format!("define {name} {body}")),
                     "-U" => options.directives.push(format!("undef {value}")),
-                    _ => {}
+                    _ => options.folders.push(value.into()),
                 }
                 continue;
             }
@@ -78,6 +80,20 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    /// Skips the options that only a driver may know.
+    pub fn parse_leniently(words: &[String]) -> Self {
+        let (mut known, mut rest) = (Vec::new(), words);
+        while let [word, ..] = rest {
+            let count = if matches!(word.trim(), "-D" | "-U" | "-I") { 2 } else { 1 };
+            let option;
+            (option, rest) = rest.split_at(count.min(rest.len()));
+            if Self::parse(option).is_ok() {
+                known.extend_from_slice(option);
+            }
+        }
+        Self::parse(&known).unwrap_or_default()
     }
 
     pub fn for_compiler(&self, target: Language) -> Vec<String> {

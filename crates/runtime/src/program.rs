@@ -9,11 +9,15 @@ use crate::{
     Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
     listed,
 };
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The largest source text or SPIR-V module.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+/// The stack that a compiler gets. It is only address space until a program is that deep.
+const COMPILER_STACK: usize = 256 << 20;
 
 static COMPILED: AtomicU64 = AtomicU64::new(0);
 static FROM_CACHE: AtomicU64 = AtomicU64::new(0);
@@ -77,7 +81,12 @@ impl Program {
                 let out = blocking(|| anyq_clc::translate(&source, &options, target))?;
                 Self::build(queue, &text(target, &out.source, &out.options, Some(&out.kernels)))
             }
-            _ => Self::build(queue, &text(language, &source, &options, None)),
+            native => {
+                if native.is_some() {
+                    blocking(|| anyq_clc::check_limits(&source, &options, &read_header))?;
+                }
+                Self::build(queue, &text(language, &source, &options, None))
+            }
         }
     }
 
@@ -119,7 +128,7 @@ impl Program {
                 cached = true;
                 return Ok((binary, module));
             }
-            let built = context.hal().build(index, source)?;
+            let built = on_compiler_stack(|| context.hal().build(index, source))?;
             COMPILED.fetch_add(1, Relaxed);
             entry.inspect(|entry| entry.store(&built.0));
             Ok(built)
@@ -175,6 +184,24 @@ fn text<'a>(
     kernels: Option<&'a [Signature]>,
 ) -> Source<'a> {
     Source { language, code: source.as_bytes(), options, constants: &[], kernels }
+}
+
+fn read_header(path: &Path) -> Option<String> {
+    let found = std::fs::metadata(path).ok()?;
+    let is_plain = found.is_file() && found.len() <= MAX_SOURCE_BYTES as u64;
+    Some(String::from_utf8_lossy(&is_plain.then(|| std::fs::read(path))?.ok()?).into_owned())
+}
+
+/// Compilers recurse on the calling thread, whose stack may be too small for a program within the
+/// limits. That thread is used only if the system refuses another.
+fn on_compiler_stack<T: Send>(build: impl Fn() -> T + Sync) -> T {
+    let builder = std::thread::Builder::new().name("anyq-compiler".into());
+    std::thread::scope(|scope| {
+        match builder.stack_size(COMPILER_STACK).spawn_scoped(scope, &build) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => build(),
+        }
+    })
 }
 
 fn check_size(bytes: usize) -> Result<()> {

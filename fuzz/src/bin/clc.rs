@@ -7,6 +7,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let (source, options) = text.split_once('\x0c').unwrap_or((&text, ""));
     let options: Vec<_> = options.split_whitespace().map(String::from).collect();
+    _ = anyq_clc::check_limits(source, &options, &|_| None);
     let target = [Language::Cuda, Language::Hip][bytes.len() % 2];
     match anyq_clc::translate(source, &options, target) {
         Ok(program) => assert!(program.kernels.iter().all(|k| program.source.contains(&k.symbol))),

@@ -9,7 +9,7 @@ use crate::literal::{self, Number};
 use crate::types::{Scalar, Shape, Type};
 
 /// How tightly a binary operator binds.
-fn precedence(operator: &str) -> Option<u8> {
+pub fn precedence(operator: &str) -> Option<u8> {
     Some(match operator {
         "||" => 1,
         "&&" => 2,

@@ -21,6 +21,7 @@ use std::rc::Rc;
 
 use anyq_hal::{Language, Signature};
 
+pub use self::expression::precedence;
 use self::function::{Function, Kernel};
 use self::value::Expr;
 use crate::builtin::Builtins;

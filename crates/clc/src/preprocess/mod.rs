@@ -3,6 +3,7 @@
 mod macros;
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyq_hal::Language;
@@ -12,6 +13,18 @@ use crate::fault::{Fault, Position, Result, fail};
 use crate::lex::{self, Kind, Token};
 use crate::options::Options;
 use crate::{limits, parse};
+
+/// The most headers that are read.
+const HEADERS: usize = 256;
+
+/// Whom the source is for.
+#[derive(Clone, Copy)]
+pub enum Reader<'a> {
+    /// The translator, which writes this language.
+    Translator(Language),
+    /// A driver, which may know more than we do: only a limit is a fault. This reads a header.
+    Driver(&'a dyn Fn(&Path) -> Option<String>),
+}
 
 /// An open `#if`.
 struct Conditional {
@@ -25,6 +38,9 @@ struct Conditional {
 
 struct Preprocessor<'a> {
     options: &'a mut Options,
+    reader: Reader<'a>,
+    /// The headers that have been read, in order.
+    headers: Vec<PathBuf>,
     file: std::iter::Peekable<std::vec::IntoIter<Token>>,
     /// What `#line` adds to line numbers.
     line_shift: u32,
@@ -39,15 +55,18 @@ struct Preprocessor<'a> {
 }
 
 /// The tokens that the parser reads, closed by one of [`Kind::End`].
-pub fn run(source: &str, options: &mut Options, target: Language) -> Result<Vec<Token>> {
-    let mut directives = vec![
-        format!("define __OPENCL_C_VERSION__ {}", options.version),
-        format!("define __ANYQ_{}__ 1", if target == Language::Cuda { "CUDA" } else { "HIP" }),
-    ];
+pub fn run(source: &str, options: &mut Options, reader: Reader<'_>) -> Result<Vec<Token>> {
+    let mut directives = vec![format!("define __OPENCL_C_VERSION__ {}", options.version)];
+    if let Reader::Translator(target) = reader {
+        let name = if target == Language::Cuda { "CUDA" } else { "HIP" };
+        directives.push(format!("define __ANYQ_{name}__ 1"));
+    }
     directives.extend(options.fast_math.then(|| "define __FAST_RELAXED_MATH__ 1".into()));
     directives.append(&mut options.directives);
     let mut this = Preprocessor {
         options,
+        reader,
+        headers: Vec::new(),
         file: lex::tokens(include_str!("../prelude/predefined.h"))?.into_iter().peekable(),
         line_shift: 0,
         conditionals: Vec::new(),
@@ -61,20 +80,17 @@ pub fn run(source: &str, options: &mut Options, target: Language) -> Result<Vec<
     // Each is read on its own, so that a line end or a comment in one cannot reach the next.
     for directive in directives {
         let done = lex::tokens(&directive).and_then(|line| this.directive(&line));
-        if let Err(fault) = done {
+        if let Err(fault) = this.forgive(done) {
             fail!(Position::NONE, "in the option for '#{directive:.80}': {}", fault.message);
         }
     }
     this.file = lex::tokens(source)?.into_iter().peekable();
     let mut tokens = Vec::new();
-    while let Some(token) = this.next_expanded()? {
-        if token.is("_Pragma") {
-            this.pragma_operator(token.at)?;
-        } else {
-            tokens.push(token);
-        }
+    while let Err(fault) = this.read_rest(&mut tokens) {
+        this.forgive::<()>(Err(fault))?;
+        this.depth = 0;
     }
-    if let Some(open) = this.conditionals.last() {
+    if let (Some(open), Reader::Translator(_)) = (this.conditionals.last(), reader) {
         fail!(open.at, "this conditional has no #endif");
     }
     tokens.push(Token::new(Kind::End, "", tokens.last().map_or(Position::NONE, |last| last.at)));
@@ -82,6 +98,48 @@ pub fn run(source: &str, options: &mut Options, target: Language) -> Result<Vec<
 }
 
 impl Preprocessor<'_> {
+    fn read_rest(&mut self, tokens: &mut Vec<Token>) -> Result<()> {
+        while let Some(token) = self.next_expanded()? {
+            if token.is("_Pragma") {
+                self.pragma_operator(token.at)?;
+            } else {
+                tokens.push(token);
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops a fault that is the driver's to judge.
+    fn forgive<T: Default>(&self, outcome: Result<T>) -> Result<T> {
+        match (outcome, self.reader) {
+            (Err(fault), Reader::Driver(_)) if !fault.is_limit() => Ok(T::default()),
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// Reads a header next, if it can be found and has not been read. Its tokens are placed `at`
+    /// the directive.
+    fn include(&mut self, at: Position, rest: &[Token]) -> Result<()> {
+        let name = lex::spell(rest);
+        let Reader::Driver(read) = self.reader else {
+            return Err(Fault::refused(
+                at,
+                format!("#include (put the text of {name} in the source)"),
+            ));
+        };
+        let folders = self.options.folders.iter().map(Path::new).chain([Path::new("")]);
+        let folders = folders.chain(self.headers.iter().rev().filter_map(|it| it.parent()));
+        let found = (folders.map(|folder| folder.join(name.trim_matches(['"', '<', '>']))))
+            .take_while(|path| self.headers.len() < HEADERS && !self.headers.contains(path))
+            .find_map(|path| Some((read(&path)?, path)));
+        if let Some((text, path)) = found {
+            self.headers.push(path);
+            let tokens: Vec<_> = tokens_at(&text, at)?.into_iter().chain(&mut self.file).collect();
+            self.file = tokens.into_iter().peekable();
+        }
+        Ok(())
+    }
+
     fn live(&self) -> bool {
         self.conditionals.last().is_none_or(|conditional| conditional.live)
     }
@@ -147,10 +205,7 @@ impl Preprocessor<'_> {
             _ if name.kind == Kind::Number => self.set_line(at, line)?,
             "error" => fail!(at, "#error {}", lex::spell(rest)),
             "warning" => {}
-            "include" => {
-                let what = format!("#include (put the text of {} in the source)", lex::spell(rest));
-                return Err(Fault::refused(at, what));
-            }
+            "include" => self.include(at, rest)?,
             _ => fail!(at, "unknown directive {name}"),
         }
         Ok(())
@@ -165,6 +220,14 @@ impl Preprocessor<'_> {
     }
 
     fn condition(&mut self, directive: &Token, rest: &[Token]) -> Result<bool> {
+        let (depth, holds) = (self.depth, self.evaluate(directive, rest));
+        if holds.is_err() {
+            (self.depth, self.pending) = (depth, Vec::new());
+        }
+        self.forgive(holds)
+    }
+
+    fn evaluate(&mut self, directive: &Token, rest: &[Token]) -> Result<bool> {
         if directive.is("ifdef") || directive.is("ifndef") {
             let name = macro_name(directive.at, rest.first())?;
             return Ok(self.is_defined(&name) == directive.is("ifdef"));

@@ -134,6 +134,8 @@ fn nesting_is_limited() {
             .unwrap_or_else(|error| panic!("{open}: {error}"));
         let log = log(&nest(4 * limits::NESTING), &[]);
         assert!(log.contains("the limit of 256"), "{open}: {log}");
+        for_driver(&nest(limits::NESTING - 8), &[]).unwrap_or_else(|log| panic!("{open}: {log}"));
+        assert!(for_driver(&nest(4 * limits::NESTING), &[]).is_err(), "{open}");
     }
 }
 
@@ -154,4 +156,66 @@ fn size_and_expansion_are_limited() {
         assert!(log(&source, &[]).contains(what), "{what}");
     }
     translate(&in_kernel(&format!("n{};", "+n".repeat(limits::CHAIN))), &[]).unwrap();
+}
+
+/// Checks the limits alone, with one header to be found. The error is the build log.
+fn for_driver(source: &str, options: &[&str]) -> Result<(), String> {
+    let options: Vec<_> = options.iter().map(|option| option.to_string()).collect();
+    let header = format!("#include \"deep.h\"\n#define DEEP {}", "~".repeat(5000));
+    let read = |path: &std::path::Path| (path == "lib/deep.h").then(|| header.clone());
+    anyq_clc::check_limits(source, &options, &read)
+        .map_err(|error| error.build_log().unwrap().into())
+}
+
+#[test]
+fn rows_are_limited_for_drivers_too() {
+    for (first, link) in [
+        ("n = n", " + n * n"),
+        ("n = n", " - (int)n"),
+        ("if (n) n++;", " else if (n) { n--; }"),
+        ("if (n) n++;", " else if (n) do { n--; } while (0);"),
+    ] {
+        let row = |links| in_kernel(&format!("{first}{};", link.repeat(links)));
+        translate(&row(limits::CHAIN), &[]).unwrap();
+        for_driver(&row(limits::CHAIN), &[]).unwrap();
+        assert!(for_driver(&row(limits::CHAIN + 1), &[]).unwrap_err().contains("in a row"));
+    }
+    let blocks = limits::NESTING / 2 - 4;
+    translate(&in_kernel(&("if (n) {".repeat(blocks) + &"}".repeat(blocks))), &[]).unwrap();
+    let rows = format!("{})", "+n".repeat(limits::CHAIN)).repeat(5);
+    let source = in_kernel(&format!("(((((n{rows};"));
+    assert!(for_driver(&source, &[]).unwrap_err().contains("inside one another"));
+    assert!(log(&source, &[]).contains("inside one another"));
+}
+
+#[test]
+fn what_is_long_and_flat_passes() {
+    for (open, item, close) in [
+        ("constant int a[] = {", "-1, ", "};"),
+        ("constant S a[] = {", "{.a = 1, [2] = (int2)(1, 2)}, ", "};"),
+        ("enum {", "A = 1 << 2, ", "};"),
+        ("", "__attribute__((overloadable)) int *f(int *p) { return p; } ", ""),
+        ("void f() {", "if (a) { b; } ", "}"),
+        ("void f() {", "if (a) b; else { c; } ", "}"),
+        ("void f() {", "for (;;) { b; } *p = 1; ", "}"),
+        ("void f() {", "{ b; } ", "}"),
+        ("void f() {", "do b; while (0); ", "}"),
+        ("void f() { switch (n) {", "case -1 + 2: ", "; } }"),
+    ] {
+        let source = format!("{open}{}{close}", item.repeat(limits::DEPTH + 1));
+        for_driver(&source, &[]).unwrap_or_else(|log| panic!("{item}: {log}"));
+    }
+    for (name, source) in [crate::kernels("portable"), crate::kernels("semantics")].concat() {
+        for_driver(&source, &[]).unwrap_or_else(|log| panic!("{name}: {log}"));
+    }
+}
+
+#[test]
+fn only_limits_are_held_against_a_program_for_a_driver() {
+    let foreign = "#include <absent.h>\n#if __has_builtin(x)\n#else\n#error not ours\n#endif\n\
+        #pragma pack(1)\n#ident \"x\"\n#define F(x) x\nhalf h = F(1, 2); ) } image2d_t ^{};\n";
+    let options = ["-cl-intel-secret", "-I", "lib", "-cl-std=CLC++", "-D", "X=DEEP"];
+    for_driver(&format!("{foreign}int a = X 1;"), &options).unwrap();
+    let deep = format!("{foreign}#include \"deep.h\"\nint a = X 1;");
+    assert!(for_driver(&deep, &options).unwrap_err().contains(":11:9: error: the limit of 256"));
 }
