@@ -1,4 +1,4 @@
-# Everything is installed into .venv. Only `make vendors` needs system packages: see .ci/run.
+# Everything is installed into .venv. `make test` needs g++, and `make vendors` more: see .ci/run.
 
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
@@ -18,7 +18,8 @@ export PATH := $(BIN):$(PATH)
 ifeq ($(shell uname -sm),Linux x86_64)
 TEST_EXTRAS := test,opencl-cpu
 test-rust test-python: export ANYQ_TEST_DEVICES ?= native_cpu,opencl:cpu
-test-rust test-python: export ANYQ_TEST_COMPILERS ?= nvrtc
+# The tests that need a driver, NVRTC or g++ run too. `make vendors` runs those that are skipped.
+RUST_TESTS := --include-ignored --skip hiprtc --skip tests::vendors --skip header_check
 else
 TEST_EXTRAS := test
 endif
@@ -33,7 +34,7 @@ demo: $(VENV)/installed
 test: test-rust test-python test-dpctl
 
 test-rust: $(VENV)/test-tools
-	cargo test --locked --workspace
+	cargo test --locked --workspace --exclude anyq-ze-test-driver -- $(RUST_TESTS)
 
 test-python: $(VENV)/test-tools
 	$(BIN)/pytest

@@ -27,7 +27,7 @@ nvidia=$vendors/cuda12/nvidia
 # HIP 6.3 and the latest HIP 7.
 export ANYQ_HIP_BINDINGS=$bindings/bindings_42134.rs:$bindings/bindings_60850.rs
 export ANYQ_CUDA_INCLUDE=$nvidia/cuda_runtime/include:$nvidia/cuda_nvrtc/include
-export CUDA_HOME=$nvidia/cuda_nvrtc VIRTUAL_ENV='' ROCM_PATH=$rocm ANYQ_TEST_COMPILERS=nvrtc,hiprtc
+export CUDA_HOME=$nvidia/cuda_nvrtc VIRTUAL_ENV='' ROCM_PATH=$rocm
 
 # The driver's tests, and those that give hipRTC the generated kernels and the translated ones.
 # conda-forge's libraries need their own libstdc++.

@@ -1,14 +1,19 @@
 //! What this workspace's tests and fuzzers need.
 
 use crate::visibility::Visibility;
-use crate::{Backend, Device, Result};
+use crate::{Backend, Device, Result, bail};
 
 /// Every visible device, or the ones that the comma-separated filters in `ANYQ_TEST_DEVICES`
-/// select. A filter that selects none is an error, so a missing driver cannot pass unnoticed.
+/// select. Finding none, for a filter or at all, is an error, so that no test passes on nothing.
 pub fn devices() -> Result<Vec<Device>> {
     match std::env::var("ANYQ_TEST_DEVICES").ok().filter(|filters| !filters.trim().is_empty()) {
         Some(filters) => filters.split(',').map(Device::select).collect(),
-        None => Device::all(),
+        None => match Device::all()? {
+            none if none.is_empty() => {
+                bail!(NoDevice, "no device is visible, so none can be tested")
+            }
+            all => Ok(all),
+        },
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyq_hal::Language;
 
-use crate::{absent, kernels};
+use crate::kernels;
 
 /// Launches the kernel as `check.h` describes, and prints the lines that failed.
 const MAIN: &str = r#"
@@ -18,8 +18,8 @@ int main() {
     if (report[0] >= 160) printf("done\n");
 }"#;
 
-/// What the kernel `check` of `source` prints, or nothing if there is no compiler.
-fn run(source: &str, wavefront: u32) -> Option<String> {
+/// What the kernel `check` of `source` prints.
+fn run(source: &str, wavefront: u32) -> String {
     let program = anyq_clc::translate(source, &[], Language::Hip).unwrap_or_else(|e| panic!("{e}"));
     let folder = tempfile::tempdir().unwrap();
     let (code, binary) = (folder.path().join("check.cpp"), folder.path().join("check"));
@@ -35,23 +35,25 @@ fn run(source: &str, wavefront: u32) -> Option<String> {
         })
         .args([&code, std::path::Path::new("-o"), &binary])
         .output();
-    let built = built.map_err(|error| absent("g++", error)).ok()?;
+    let built = built.expect("g++ is installed");
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let ran = Command::new(&binary).output().unwrap();
-    Some(String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned())
+    String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned()
 }
 
 #[test]
+#[ignore = "needs g++"]
 fn checks_hold_without_undefined_behaviour() {
     for (name, source) in kernels("semantics") {
         for &wavefront in if name == "collectives" { &[32, 64][..] } else { &[32] } {
-            let Some(output) = run(&source, wavefront) else { return };
+            let output = run(&source, wavefront);
             assert_eq!(output, "done\n", "{name}.cl with wavefronts of {wavefront}");
         }
     }
 }
 
 #[test]
+#[ignore = "needs g++"]
 fn printf_prints_and_a_false_check_is_reported() {
     let (_, sample) = &kernels("semantics")[0];
     let header = sample.split_inclusive("#line 1\n").next().unwrap();
@@ -60,6 +62,6 @@ fn printf_prints_and_a_false_check_is_reported() {
         if (get_global_linear_id() == 0)
             printf("%v2hhx|%5.1v2hlf|%ld|%hhd|%c%s 9%%??/\n", (uchar2)(1, 255), (float2)(2), -1L << 40, 257, 'a', "é");
     }"#;
-    let Some(output) = run(&format!("{header}{source}"), 32) else { return };
+    let output = run(&format!("{header}{source}"), 32);
     assert_eq!(output, "1,ff|  2.0,  2.0|-1099511627776|1|aé 9%??/\nline 2 failed\ndone\n");
 }

@@ -44,11 +44,3 @@ fn kernels(folder: &str) -> Vec<(String, String)> {
     kernels.sort();
     kernels
 }
-
-/// Says that `compiler` is absent, and fails if `ANYQ_TEST_COMPILERS` names it.
-fn absent(compiler: &str, why: impl std::fmt::Display) {
-    let wanted = std::env::var("ANYQ_TEST_COMPILERS").unwrap_or_default();
-    let is_wanted = wanted.split(',').any(|name| name.trim().eq_ignore_ascii_case(compiler));
-    assert!(!is_wanted, "ANYQ_TEST_COMPILERS names {compiler}, which is absent: {why}");
-    eprintln!("skipped, as {compiler} is absent: {why}");
-}

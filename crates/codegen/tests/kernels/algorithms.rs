@@ -27,6 +27,7 @@ pub fn scans() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn scans_agree_with_the_cpu() {
     check(Guise::ALL, F32, scans());
 }
@@ -77,6 +78,7 @@ pub fn sorts() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn sorts_and_searches_agree_with_the_cpu() {
     check(Guise::ALL, F64, sorts());
 }
@@ -144,6 +146,7 @@ pub fn indexings() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn compaction_and_scatter_agree_with_the_cpu() {
     check(Guise::ALL, I64, indexings());
 }
@@ -184,6 +187,7 @@ pub fn matmuls() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn matrix_products_agree_with_the_cpu() {
     check(Guise::ALL, F32, matmuls());
 }

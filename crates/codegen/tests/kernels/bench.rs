@@ -113,9 +113,7 @@ impl Bench {
                 });
             }
         }
-        if all.is_empty() {
-            eprintln!("skipped: no device has the aspect online_compiler and runs array kernels");
-        }
+        assert!(!all.is_empty(), "no tested device runs generated kernels: install a driver");
         all
     }
 
@@ -142,19 +140,19 @@ impl Bench {
 /// Compiling is slow, so the modest GPU gets only the cases whose first array is of type `modest`.
 pub fn check(guises: &[Guise], modest: DType, cases: impl IntoIterator<Item = Case>) {
     let (mut benches, mut report) = (Bench::all(guises), String::new());
-    if benches.is_empty() {
-        return;
-    }
+    let mut runs = 0;
     for case in cases {
         let expected = case.expected();
         for bench in benches.iter_mut().filter(|bench| bench.fp64 || !case.needs_fp64()) {
             if bench.guise == Guise::ModestGpu && case.dtype() != modest {
                 continue;
             }
+            runs += 1;
             for line in case.arena.differences(&bench.run(&case), &expected) {
                 report += &format!("{} on {}: {line}\n", case.name, bench.name);
             }
         }
     }
+    assert!(runs > 0, "no case suits a tested device");
     assert!(report.is_empty(), "\n{report}");
 }

@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::{algorithms, fused, operations, pipelines::pipelines};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_runtime::hal::{Arg, Gemm, NdRange, compile_for};
-use anyq_runtime::{Aspect, DeviceInfo, ErrorKind, Language, Result};
+use anyq_runtime::{Aspect, DeviceInfo, Language, Result};
 
 /// Keeps each module and its kernels' names, and runs nothing.
 #[derive(Default)]
@@ -76,14 +76,7 @@ fn joined(modules: &[(String, Vec<String>)]) -> String {
     text
 }
 
-fn compile(compiler: &str, language: Language, architectures: &[&str]) {
-    if let Err(error) = compile_for(architectures[0], "", &[])
-        && error.kind() == ErrorKind::Unsupported
-    {
-        let required = std::env::var("ANYQ_TEST_COMPILERS").unwrap_or_default().to_lowercase();
-        assert!(!required.contains(compiler), "ANYQ_TEST_COMPILERS names {compiler}: {error}");
-        return eprintln!("skipped: {error}");
-    }
+fn compile(language: Language, architectures: &[&str]) {
     let mut target = gpu(language, &[Aspect::Fp64]);
     let mut modules = record(&target, all_cases(true)).0;
     Guise::ModestGpu.change(&mut target);
@@ -99,13 +92,15 @@ fn compile(compiler: &str, language: Language, architectures: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs NVRTC"]
 fn nvrtc_compiles_every_kernel() {
-    compile("nvrtc", Language::Cuda, &["sm_90"]);
+    compile(Language::Cuda, &["sm_90"]);
 }
 
 #[test]
+#[ignore = "needs hipRTC"]
 fn hiprtc_compiles_every_kernel() {
-    compile("hiprtc", Language::Hip, &["gfx90a", "gfx1100"]);
+    compile(Language::Hip, &["gfx90a", "gfx1100"]);
 }
 
 #[test]

@@ -100,6 +100,7 @@ pub fn maps() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn maps_agree_with_the_cpu() {
     check(Guise::ALL, F32, maps());
 }
@@ -185,11 +186,13 @@ pub fn reductions() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn reductions_agree_with_the_cpu() {
     check(Guise::ALL, F32, reductions());
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn neither_fusion_nor_strides_change_the_bits_of_a_sum() {
     let rough = |at| Scalar::Float(noise(at, 1) as i64 as f64);
     for mut bench in Bench::all(&[Guise::Own, Guise::Gpu]) {
@@ -207,6 +210,7 @@ fn neither_fusion_nor_strides_change_the_bits_of_a_sum() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn new_sizes_and_alignments_build_nothing() {
     for mut bench in Bench::all(&[Guise::Own, Guise::Gpu]) {
         let mut warm = None;
@@ -223,6 +227,7 @@ fn new_sizes_and_alignments_build_nothing() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_reduction_counts_past_2_to_the_32() {
     // The greatest number is the last, and there is no array to allocate.
     let (shape, mut arena, mut program) =

@@ -133,6 +133,7 @@ pub fn cases(fp64: bool) -> impl Iterator<Item = Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn operations_and_conversions_agree_with_the_cpu() {
     check(&[Guise::Own], DType::Bool, cases(true));
 }

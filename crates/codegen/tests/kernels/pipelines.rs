@@ -57,6 +57,7 @@ pub fn pipelines() -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn pipelines_agree_with_the_cpu() {
     check(&[Guise::Gpu, Guise::ModestGpu], F32, pipelines());
 }

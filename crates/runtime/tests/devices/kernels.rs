@@ -35,6 +35,7 @@ fn launch(queue: &Queue, name: &str, range: impl Into<Range>, args: &[KernelArg]
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn numbers_are_converted_to_the_parameter_type() {
     on_each(COMPILER, |queue| {
         let x = Buffer::from_slice(queue, &[1f32, 2., 3.], UsmKind::Device)?;
@@ -48,6 +49,7 @@ fn numbers_are_converted_to_the_parameter_type() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn the_last_dimension_of_a_range_is_the_kernels_first() {
     on_each(COMPILER, |queue| {
         let out = Buffer::<u64>::zeroed(queue, 15, UsmKind::Device)?;
@@ -59,6 +61,7 @@ fn the_last_dimension_of_a_range_is_the_kernels_first() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn work_groups_share_local_memory() {
     on_each(COMPILER, |queue| {
         let values = Buffer::from_slice(queue, &[1, 2, 3, 4, 5, 6], UsmKind::Device)?;
@@ -70,6 +73,7 @@ fn work_groups_share_local_memory() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_range_may_pass_two_to_the_31() {
     on_each(COMPILER, |queue| {
         let out = Buffer::<u64>::zeroed(queue, 1, UsmKind::Device)?;
@@ -80,6 +84,7 @@ fn a_range_may_pass_two_to_the_31() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn host_memory_is_copied_there_and_back() {
     on_each(COMPILER, |queue| {
         let mut values = [1f32, 2.];
@@ -94,6 +99,7 @@ fn host_memory_is_copied_there_and_back() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn wrong_launches_name_the_cause_and_leave_the_queue_usable() {
     on_each(COMPILER, |queue| {
         let out = Buffer::<u64>::zeroed(queue, 4, UsmKind::Device)?;
@@ -135,6 +141,7 @@ fn wrong_launches_name_the_cause_and_leave_the_queue_usable() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_build_error_has_the_log_with_the_users_line() {
     on_each(COMPILER, |queue| {
         let source =

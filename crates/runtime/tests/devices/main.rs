@@ -8,8 +8,9 @@ mod programs;
 
 use anyq_runtime::{Aspect, Device, Queue, Result, UsmKind, testing};
 
-/// Runs `test` with a new queue on each device that has the aspects in `needs`.
+/// Runs `test` with a new queue on each device that has the aspects in `needs`. One must.
 fn on_each(needs: &[Aspect], test: impl Fn(&Queue) -> Result<()>) {
+    let mut tested = false;
     for device in testing::devices().unwrap() {
         match needs.iter().find(|&&aspect| !device.has(aspect)) {
             Some(aspect) => println!("skipped on {device}: it lacks {aspect}"),
@@ -18,9 +19,11 @@ fn on_each(needs: &[Aspect], test: impl Fn(&Queue) -> Result<()>) {
                 Queue::new(&device)
                     .and_then(|queue| test(&queue))
                     .unwrap_or_else(|e| panic!("{e}"));
+                tested = true;
             }
         }
     }
+    assert!(tested, "no tested device has {needs:?}");
 }
 
 fn kinds(device: &Device) -> impl Iterator<Item = UsmKind> {

@@ -18,6 +18,7 @@ kernel void is_null(global int *out, global int *other) { *out = !other; }
 kernel void add(global uint *to, uint step) { to[get_global_id(0)] += step; }";
 
 #[test]
+#[ignore = "needs a driver"]
 fn typedefs_and_structures_are_checked_like_plain_types() {
     on_each(COMPILER, |queue| {
         let kernel = Program::from_source(queue, SOURCE, "")?.kernel("unpack")?;
@@ -37,6 +38,7 @@ fn typedefs_and_structures_are_checked_like_plain_types() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_kernel_may_have_no_parameter_and_a_pointer_may_be_null() {
     on_each(COMPILER, |queue| {
         let program = Program::from_source(queue, SOURCE, "")?;
@@ -55,6 +57,7 @@ fn a_kernel_may_have_no_parameter_and_a_pointer_may_be_null() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn threads_launch_one_kernel_with_their_own_arguments() {
     on_each(COMPILER, |queue| {
         let kernel = Program::from_source(queue, SOURCE, "")?.kernel("add")?;
@@ -76,6 +79,7 @@ fn threads_launch_one_kernel_with_their_own_arguments() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_kernel_that_declares_too_much_local_memory_is_refused() {
     let source = "kernel void vast(global int *out) {
         local int tile[16 << 20];
@@ -91,6 +95,7 @@ fn a_kernel_that_declares_too_much_local_memory_is_refused() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_program_may_have_no_kernel() {
     on_each(COMPILER, |queue| {
         assert_eq!(Program::from_source(queue, "// Nothing yet.", "")?.kernel_names().count(), 0);
@@ -128,6 +133,7 @@ fn spirv() -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn spirv_runs_with_its_specialization_constants() {
     on_each(COMPILER, |queue| {
         if !queue.device().languages()?.contains(&Language::SpirV) {

@@ -31,15 +31,6 @@ pub fn outline(binary: &Binary) -> Vec<String> {
     lines
 }
 
-fn has_nvrtc() -> bool {
-    let missing = Rtc::load(Vendor::Nvidia, 13, "sm_90").err();
-    let Some(error) = missing else { return true };
-    let required = std::env::var("ANYQ_TEST_COMPILERS").unwrap_or_default().to_lowercase();
-    assert!(!required.contains("nvrtc"), "ANYQ_TEST_COMPILERS names nvrtc: {error}");
-    eprintln!("skipped: {error}");
-    false
-}
-
 pub fn check_nvrtc() {
     let binary = compile_for("sm_90", SOURCE, &[]).unwrap();
     assert!(binary.image.starts_with(b"\x7fELF"));
@@ -80,22 +71,19 @@ fn check_errors(architecture: &str) {
 }
 
 #[test]
+#[ignore = "needs NVRTC"]
 fn nvrtc_gives_a_cubin_with_names_and_parameters() {
-    if has_nvrtc() {
-        check_nvrtc();
-    }
+    check_nvrtc();
 }
 
 #[test]
+#[ignore = "needs NVRTC"]
 fn a_card_newer_than_nvrtc_gets_ptx() {
-    if has_nvrtc() {
-        let binary = compile_for("sm_990", SOURCE, &[]).unwrap();
-        assert!(
-            String::from_utf8_lossy(&binary.image).contains(".target")
-                && binary.image.ends_with(&[0])
-        );
-        assert_eq!(binary.kernels.len(), 5);
-    }
+    let binary = compile_for("sm_990", SOURCE, &[]).unwrap();
+    assert!(
+        String::from_utf8_lossy(&binary.image).contains(".target") && binary.image.ends_with(&[0])
+    );
+    assert_eq!(binary.kernels.len(), 5);
 }
 
 #[test]
