@@ -20,6 +20,7 @@ pub enum Input<'a> {
 }
 
 impl<'a> From<&'a Array> for Input<'a> {
+    #[inline]
     fn from(array: &'a Array) -> Self {
         Self::Array(array)
     }
@@ -28,6 +29,7 @@ impl<'a> From<&'a Array> for Input<'a> {
 macro_rules! weak {
     ($($number:ty),+) => {$(
         impl From<$number> for Input<'_> {
+            #[inline]
             fn from(number: $number) -> Self {
                 Self::Scalar(number.into())
             }
@@ -38,6 +40,7 @@ macro_rules! weak {
 weak!(Scalar, bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, Complex32, Complex64);
 
 impl From<Value> for Input<'_> {
+    #[inline]
     fn from(number: Value) -> Self {
         Self::Value(number)
     }

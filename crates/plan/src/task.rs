@@ -12,7 +12,7 @@ use crate::guards::IndexMap;
 use crate::tape::{BufferId, Kind};
 
 /// One launch of a kernel.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Task {
     /// The kernel.
     pub kernel: Arc<Kernel>,
@@ -24,6 +24,10 @@ pub struct Task {
     pub rolls: Vec<(Slot, Shape)>,
     /// The sites of the operations that it computes, apart from those that are 0.
     pub sites: Vec<u32>,
+    /// The extents that it had before [`split_off`](Self::split_off) cut it, if it did.
+    whole: Option<Shape>,
+    /// Whether its start was cut off.
+    pub is_rest: bool,
 }
 
 impl Task {
@@ -41,7 +45,15 @@ impl Task {
         let ordered = |list: &[usize]| order.iter().map(|&axis| list[axis]).collect::<Shape>();
         let launch = Launch { shape: ordered(tape.shape(leader)), reduced, ..Launch::default() };
         let (buffers, rolls, sites) = Default::default();
-        let mut task = Self { kernel: kernel.clone(), launch, buffers, rolls, sites };
+        let mut task = Self {
+            kernel: kernel.clone(),
+            launch,
+            buffers,
+            rolls,
+            sites,
+            whole: None,
+            is_rest: false,
+        };
         task.launch.bindings.reserve(kernel.slots.len());
         for (slot, source) in kernel.slots.iter().enumerate() {
             let footprint = geometry.footprint(source.view);
@@ -70,9 +82,39 @@ impl Task {
         task
     }
 
-    /// The bytes of the elements that the task has in `slot`, which it writes.
+    /// The extents of the whole task.
+    pub fn shape(&self) -> &[usize] {
+        self.whole.as_ref().unwrap_or(&self.launch.shape)
+    }
+
+    /// Its points times its instructions.
+    pub fn steps(&self) -> usize {
+        self.launch.size().saturating_mul(self.kernel.program.instructions.len())
+    }
+
+    /// If the task has more than twice so many `steps` and its points are independent, takes about
+    /// so many off its start.
+    pub fn split_off(&mut self, steps: usize) -> Option<Self> {
+        let parts = self.steps() / steps;
+        if parts < 2 || self.kernel.program.reduction.is_some() || !self.rolls.is_empty() {
+            return None;
+        }
+        let axis = self.launch.shape.iter().position(|&extent| extent > 1)?;
+        self.whole.get_or_insert_with(|| self.launch.shape.clone());
+        let (extent, mut first) = (self.launch.shape[axis], self.clone());
+        let count = (extent / parts).max(1);
+        (first.launch.shape[axis], self.launch.shape[axis]) = (count, extent - count);
+        for binding in &mut self.launch.bindings {
+            let bytes = binding.strides[axis].wrapping_mul(count as isize);
+            binding.address = binding.address.wrapping_add_signed(bytes);
+        }
+        self.is_rest = true;
+        Some(first)
+    }
+
+    /// The bytes of the elements that the whole task has in `slot`, which it writes.
     pub fn bytes(&self, slot: Slot) -> usize {
-        let axes = self.launch.shape.iter().zip(&self.launch.bindings[usize::from(slot)].strides);
+        let axes = self.shape().iter().zip(&self.launch.bindings[usize::from(slot)].strides);
         let count: usize =
             axes.filter(|(_, stride)| **stride != 0).map(|(extent, _)| extent).product();
         count * self.kernel.program.slot_dtype(slot).map_or(0, |dtype| dtype.size())

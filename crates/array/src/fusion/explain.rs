@@ -50,7 +50,7 @@ impl Report<u32> {
             report.operations.extend(labels::fused(&task.kernel.program).0);
             report.sites.extend(&task.sites);
             if report.shape.is_empty() {
-                report.shape = task.launch.shape.to_vec();
+                report.shape = task.shape().to_vec();
             }
         }
         report.sites.sort_unstable();

@@ -9,7 +9,7 @@ use crate::storage::Storage;
 use anyq_cpu::SMALL;
 use anyq_ir::{Expr, Launch, Pipeline, Program, Slot, Stage};
 use anyq_plan::{BufferId, Cause, Rows, Task};
-use anyq_runtime::host::uninterruptible;
+use anyq_runtime::host::{check_interrupt, uninterruptible};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -19,6 +19,10 @@ use std::sync::Arc;
 /// The temporaries of a pipeline exist all at once, except on the host. They may take one part in
 /// so many of the device's memory.
 const MEMORY_PARTS: u64 = 8;
+
+/// The host notices an interrupt after about so many instructions on elements. The engine cannot
+/// stop an update half-way, so a longer task is run in slabs.
+const SLAB_STEPS: usize = 1 << 27;
 
 /// A task, with the storage of each of its slots.
 pub(super) struct Ready {
@@ -83,8 +87,19 @@ impl Job {
     /// Runs every task. One that fails leaves its error in its outputs, and the first such error is
     /// returned. After an interrupt, the tasks that are not done stay.
     pub fn run(&mut self, queue: &Queue, engine: &mut dyn Engine, tally: &mut Tally) -> Result<()> {
-        let mut first = Ok(());
-        while !self.tasks.is_empty() {
+        let (mut first, mut steps) = (Ok(()), 0usize);
+        while let Some(ready) = self.tasks.front_mut() {
+            if self.on_host {
+                if steps >= SLAB_STEPS {
+                    check_interrupt()?;
+                    steps = 0;
+                }
+                if let Some(task) = ready.task.split_off(SLAB_STEPS) {
+                    let storages = ready.storages.clone();
+                    self.tasks.push_front(Ready { task, storages });
+                }
+                steps = steps.saturating_add(self.tasks[0].task.steps());
+            }
             let (count, outcome) = match self.run_pipeline(queue, engine, tally) {
                 Some(done) => done,
                 None => (1, self.run_first(queue, engine, tally, &mut first)),
@@ -127,6 +142,9 @@ impl Job {
             let outputs = task.kernel.outputs.iter().filter(move |it| is_kept(it.0));
             outputs.map(|&(slot, cause)| (task.bytes(slot), cause))
         });
+        if self.tasks[0].task.is_rest {
+            return;
+        }
         tally.counters.closes[reason as usize] += 1;
         if !self.on_host || self.tasks[0].task.launch.size() > SMALL {
             tally.counters.launches += 1;
