@@ -25,19 +25,30 @@ TEST_EXTRAS := test
 endif
 test-rust test-python test-dpctl vendors: export ANYQ_CACHE_DIR ?= $(CURDIR)/target/kernel-cache
 
-.PHONY: demo test test-rust test-python test-dpctl lint vendors peer wheel
+.PHONY: demo test test-rust test-python test-simd test-dpctl lint vendors peer wheel
 
 # `make demo BOOK=options.npy` prices that file.
 demo: $(VENV)/installed
 	$(BIN)/python examples/quickstart.py $(if $(BOOK),"$$BOOK")
 
-test: test-rust test-python test-dpctl
+test: test-rust test-python test-simd test-dpctl
 
 test-rust: $(VENV)/test-tools
 	cargo test --locked --workspace --exclude anyq-ze-test-driver -- $(RUST_TESTS)
 
 test-python: $(VENV)/test-tools
 	$(BIN)/pytest
+
+# The SIMD levels below this processor's own, at which the other targets run.
+LOWER_SIMD := base $(shell grep -qsw avx512bw /proc/cpuinfo && echo avx2)
+
+test-simd: $(VENV)/test-tools
+	set -e; for level in $(LOWER_SIMD); do \
+		export ANYQ_SIMD=$$level; \
+		cargo test --locked -p anyq-cpu --lib; \
+		ONEAPI_DEVICE_SELECTOR='native_cpu:*' ANYQ_TEST_DEVICES=native_cpu ANYQ_TEST_PROGRAMS=1000 \
+			$(BIN)/pytest tests/array/test_differential.py -k test_fused_equals_unfused; \
+	done
 
 test-dpctl: $(VENV)/test-tools
 	$(BIN)/python scripts/dpctl_tests.py

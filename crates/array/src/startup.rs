@@ -79,6 +79,15 @@ pub fn initialize(selector: Selector) -> Result<Startup> {
     Ok(Startup { queue, queue_time, warm_up_time, libraries, devices })
 }
 
+/// The SIMD level of `native_cpu`: `base`, `avx2`, `avx512` or `neon`. `ANYQ_SIMD` caps it.
+///
+/// # Errors
+/// If that variable names no level.
+pub fn simd_level() -> Result<&'static str> {
+    anyq_cpu::simd_level()
+        .map_err(|message| anyq_runtime::Error::new(anyq_runtime::ErrorKind::Value, message))
+}
+
 /// The queue of the latest [`initialize`], or if there has been none, the current queue.
 pub fn queue() -> Result<Queue> {
     let chosen = QUEUE.lock().clone();

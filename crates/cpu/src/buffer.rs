@@ -30,6 +30,20 @@ impl Buffer {
     }
 }
 
+/// The most bytes that [`with_scratch`] takes from the stack.
+const ON_STACK: usize = 4096;
+
+/// Calls `work` with the address of `bytes` that start a cache line and follow the user's data.
+#[inline]
+pub fn with_scratch<R>(
+    bytes: usize,
+    work: impl FnOnce(usize) -> Result<R, OutOfMemory>,
+) -> Result<R, OutOfMemory> {
+    let mut small = MaybeUninit::<[Line; ON_STACK / LINE]>::uninit();
+    let mut large = if bytes > ON_STACK { Some(Buffer::new(bytes)?) } else { None };
+    work(large.as_mut().map_or(small.as_mut_ptr() as usize, Buffer::address))
+}
+
 thread_local! {
     static SPARE: Cell<Buffer> = const { Cell::new(Buffer(Vec::new())) };
 }

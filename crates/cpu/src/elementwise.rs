@@ -3,8 +3,9 @@
 use anyq_ir::{Binding, Launch, Program};
 
 use crate::buffer::LINE;
-use crate::plan::Plan;
+use crate::plan::MIN_TILE;
 use crate::threads::{Alone, part};
+use crate::tiling::Tiling;
 use crate::worker::Worker;
 use crate::{Threads, copy};
 
@@ -14,7 +15,7 @@ const STRIP: usize = 32;
 /// See [`run`](crate::run).
 pub unsafe fn run(program: &Program, launch: &Launch, threads: &dyn Threads) {
     if !is_crosswise(launch) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches for the program and the launch.
         return unsafe { run_in_order(program, launch, threads) };
     }
     let last = launch.shape.len() - 1;
@@ -46,20 +47,27 @@ fn is_crosswise(launch: &Launch) -> bool {
 
 /// Runs the points in C order, a range of them in each task.
 unsafe fn run_in_order(program: &Program, launch: &Launch, threads: &dyn Threads) {
-    let plan = Plan::new(program, launch);
-    // Tasks start on a row where rows are short, and otherwise on a multiple of the tile.
-    let row: usize = launch.shape[plan.axis + 1..].iter().product();
-    let (unit, size) = (plan.tile - plan.tile % row, launch.size());
-    threads.share(size.div_ceil(unit), unit as f32 * plan.nanoseconds, &|units| {
-        let (mut point, end) = (units.start * unit, size.min(units.end * unit));
-        // SAFETY: the caller's contract, and tasks have ranges of their own.
-        unsafe {
-            Worker::with(&plan, |worker| {
-                worker.seek(point);
-                while point < end {
-                    point += worker.advance(end - point).1;
-                }
-            });
+    Tiling::with(program, launch, |tiling| {
+        let task = |mut point: usize, end: usize| {
+            // SAFETY: the launch is the caller's, and tasks have ranges of their own.
+            unsafe {
+                Worker::with(tiling, |worker| {
+                    worker.seek(point);
+                    while point < end {
+                        point += worker.advance(end - point).1;
+                    }
+                });
+            }
+        };
+        let Tiling { axis, tile, size, plan, .. } = *tiling;
+        if tile == size && plan.code.nanoseconds < 1.0 {
+            return task(0, size);
         }
+        // Tasks start on a row where rows are short, and otherwise on a whole number of blocks.
+        let row: usize = launch.shape[axis + 1..].iter().product();
+        let unit = MIN_TILE.next_multiple_of(row);
+        threads.share(size.div_ceil(unit), unit as f32 * plan.code.nanoseconds, &|units| {
+            task(units.start * unit, size.min(units.end * unit));
+        });
     });
 }

@@ -1,31 +1,47 @@
-//! Finding where a least or greatest element is, once it is known.
+//! Finding where a least or greatest element is.
 
-use std::slice::from_raw_parts;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use anyq_ir::DType;
 
-/// Evaluates `body` with `T` a type whose equality is that of the real type `dtype`.
-macro_rules! with_equality {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        match ($dtype, $dtype.size()) {
-            (DType::F32, _) => with_equality!(@ f32, $T => $body),
-            (DType::F64, _) => with_equality!(@ f64, $T => $body),
-            (_, 1) => with_equality!(@ u8, $T => $body),
-            (_, 2) => with_equality!(@ u16, $T => $body),
-            (_, 4) => with_equality!(@ u32, $T => $body),
-            _ => with_equality!(@ u64, $T => $body),
+use crate::loops::with_avx2;
+
+/// Evaluates `body` with `T` the Rust type of `dtype`.
+macro_rules! with_type {
+    ($dtype:expr, $T:ident => $body:expr; $($pattern:pat => $rust:ty),*) => {
+        match $dtype {
+            $($pattern => {
+                type $T = $rust;
+                $body
+            })*
         }
     };
-    (@ $rust:ty, $T:ident => $body:expr) => {{
-        type $T = $rust;
-        $body
-    }};
 }
+
+/// The elements that are tested together, before any is tested by itself.
+const GROUP: usize = 16;
 
 #[inline(always)]
 #[expect(clippy::eq_op, reason = "only a NaN differs from itself")]
-fn is_nan<T: PartialEq>(value: T) -> bool {
+fn is_nan<T: PartialEq + Copy>(value: T) -> bool {
     value != value
+}
+
+/// The position of the first element of `row` that is `extreme` or NaN.
+#[inline(always)]
+fn position<T: PartialEq + Copy>(row: &[T], extreme: T) -> Option<usize> {
+    let matches = |value: T| (value == extreme) | is_nan(value);
+    let (groups, rest) = row.as_chunks::<GROUP>();
+    for (at, group) in groups.iter().enumerate() {
+        let mut found = 0u32;
+        for (lane, &value) in group.iter().enumerate() {
+            found |= u32::from(matches(value)) << lane;
+        }
+        if found != 0 {
+            return Some(at * GROUP + found.trailing_zeros() as usize);
+        }
+    }
+    rest.iter().position(|&value| matches(value)).map(|at| groups.len() * GROUP + at)
 }
 
 /// Sets each index to `first` plus the position in its row of the row's extreme, or first NaN.
@@ -40,32 +56,47 @@ pub unsafe fn locate(
     len: usize,
     first: usize,
 ) {
-    with_equality!(dtype, T => {
-        // SAFETY: the caller's contract.
+    use DType::*;
+    with_type!(dtype, T => {
+        // SAFETY: the caller vouches for the two ranges that are taken below.
         let slice = |address: usize, len| unsafe { from_raw_parts(address as *const T, len) };
         let (extremes, rows) = (slice(extremes, indices.len()), slice(rows, indices.len() * len));
-        for ((index, &extreme), row) in indices.iter_mut().zip(extremes).zip(rows.chunks(len)) {
-            let found = match is_nan(extreme) {
-                true => row.iter().position(|&value| is_nan(value)),
-                false => row.iter().position(|&value| value == extreme),
-            };
-            // It is missing only if another thread has written to the row.
-            *index = (first + found.unwrap_or(0)) as i64;
-        }
-    });
+        with_avx2(#[inline(always)] || {
+            for (at, (index, &extreme)) in indices.iter_mut().zip(extremes).enumerate() {
+                // It is missing only if another thread has written to the row.
+                *index = (first + position(&rows[at * len..][..len], extreme).unwrap_or(0)) as i64;
+            }
+        })
+    }; F32 => f32, F64 => f64, Bool | I8 | U8 => u8, I16 | U16 => u16, I32 | U32 => u32, _ => u64);
 }
 
-/// Sets to `row` the index of each running extreme that changed from `before` to `after`.
+/// Replaces each running extreme that a value of `row` beats, and sets its index to that row.
 ///
 /// # Safety
-/// For each index there is an element at `before` and at `after`.
-pub unsafe fn mark(dtype: DType, indices: &mut [i64], before: usize, after: usize, row: usize) {
-    with_equality!(dtype, T => {
-        // SAFETY: the caller's contract.
-        let slice = |address: usize| unsafe { from_raw_parts(address as *const T, indices.len()) };
-        let (before, after) = (slice(before), slice(after));
-        for ((index, &before), &after) in indices.iter_mut().zip(before).zip(after) {
-            *index = if (before != after) & !is_nan(before) { row as i64 } else { *index };
-        }
-    });
+/// For each index there is an element at `extremes` and one at `values`, and none overlap.
+pub unsafe fn update(
+    dtype: DType,
+    greatest: bool,
+    indices: &mut [i64],
+    extremes: usize,
+    values: usize,
+    row: usize,
+) {
+    use DType::*;
+    with_type!(dtype, T => {
+        // SAFETY: the caller vouches for both ranges, and that they are apart.
+        let (extremes, values) = unsafe {
+            let extremes = from_raw_parts_mut(extremes as *mut T, indices.len());
+            (extremes, from_raw_parts(values as *const T, indices.len()))
+        };
+        with_avx2(#[inline(always)] || {
+            for ((index, extreme), &value) in indices.iter_mut().zip(extremes).zip(values) {
+                let holds = if greatest { value <= *extreme } else { value >= *extreme };
+                let holds = holds | is_nan(*extreme);
+                *index = std::hint::select_unpredictable(holds, *index, row as i64);
+                *extreme = std::hint::select_unpredictable(holds, *extreme, value);
+            }
+        })
+    }; F32 => f32, F64 => f64, I8 => i8, I16 => i16, I32 => i32, I64 => i64, Bool | U8 => u8,
+        U16 => u16, U32 => u32, _ => u64);
 }

@@ -23,6 +23,7 @@ mod sort;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod tiling;
 mod worker;
 
 pub use buffer::OutOfMemory;
@@ -30,6 +31,7 @@ pub use eager::{
     Executor, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair, apply_to_values, index,
 };
 pub use index::{compact, scatter};
+pub use loops::simd_level;
 pub use matmul::matmul;
 pub use pipeline::{LONGEST_ROW, pipeline};
 pub use random::random;

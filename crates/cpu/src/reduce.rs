@@ -3,13 +3,15 @@
 //! The elements of each result are cut into leaves of a fixed length. If there are several, their
 //! partial results are reduced in the same way, so the tree depends on the counts alone.
 
-use anyq_ir::{Binding, DType, Expr, Launch, Program, Reducer, Reduction, Walk};
-use smallvec::smallvec;
+use std::slice::from_raw_parts_mut;
 
-use crate::buffer::{Buffer, OutOfMemory};
+use anyq_ir::{DType, Expr, Launch, Program, Reducer, Reduction, Walk};
+
+use crate::buffer::{LINE, OutOfMemory, with_scratch};
 use crate::loops::{Folds, TABLE};
-use crate::plan::{MIN_TILE, Plan};
+use crate::plan::MIN_TILE;
 use crate::threads::part;
+use crate::tiling::{Tiling, pitch};
 use crate::worker::Worker;
 use crate::{Threads, copy, extremes};
 
@@ -19,10 +21,27 @@ const ROW_LEAF: usize = MIN_TILE;
 const COLUMN_LEAF: usize = 64;
 /// The most columns that are accumulated together.
 const STRIP: usize = 2048;
-/// With fewer columns than this, indices are found a row at a time.
+/// With fewer columns than this, indices are found a row at a time, and values several abreast.
 const FEW_COLUMNS: usize = 32;
+/// The columns that rows abreast make up together.
+const ABREAST: usize = 128;
 
-/// Where the first pass puts, for each leaf, its combined elements and the index of that value.
+/// Where the elements come from: result after result for [`Walk::Rows`], and otherwise the first
+/// of every result, then the second.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    /// They are at this address already.
+    Memory(usize),
+    Program(&'a Tiling<'a>),
+}
+
+/// One task's way through a [`Source`].
+enum Reader<'a, 'b> {
+    Memory(usize),
+    Program(&'a mut Worker<'b>),
+}
+
+/// Where a pass puts, for each leaf, its combined elements and the index of that value.
 #[derive(Clone, Copy)]
 struct Partials {
     values: usize,
@@ -30,14 +49,17 @@ struct Partials {
 }
 
 /// One pass of a reduction.
+#[derive(Clone, Copy)]
 struct Pass<'a> {
-    plan: Plan<'a>,
+    source: Source<'a>,
     reducer: Reducer,
+    walk: Walk,
     dtype: DType,
-    folds: Folds,
+    folds: &'a Folds,
     results: usize,
     /// The number of elements in each result.
     len: usize,
+    threads: &'a dyn Threads,
 }
 
 /// See [`run`](crate::run).
@@ -50,46 +72,45 @@ pub unsafe fn run(
     let Reduction { reducer, value, slot, .. } = reduction;
     let dtype = program.dtype(value);
     if dtype == DType::F16 {
-        // SAFETY: the caller's contract.
+        // SAFETY: the program and the launch are passed on as they came.
         return unsafe { run_widened(program, reduction, launch, threads) };
     }
     let (results, len) = launch.reduction_size();
     let few = if reducer.is_index() { FEW_COLUMNS } else { 2 };
     let walk = if results < few { Walk::Rows } else { reduction.walk };
-    let turned;
-    let (space, leaves) = match walk {
-        Walk::Rows => (launch, len.div_ceil(ROW_LEAF)),
-        Walk::Columns => {
-            turned = reduced_first(launch);
-            (&turned, column_partials(len, rows_abreast(reducer, results, len)))
+    let folds = &TABLE.folds(reducer.op(), dtype);
+    let reduce = |source: Source<'_>| {
+        let pass = Pass { source, reducer, walk, dtype, folds, results, len, threads };
+        // SAFETY: the source gives the launch's points, and the binding holds its results.
+        unsafe { pass.reduce(launch.bindings[usize::from(slot)].address) }
+    };
+    match (in_memory(program, launch, walk), walk) {
+        (Some(address), _) => reduce(Source::Memory(address)),
+        (None, Walk::Rows) => Tiling::with(program, launch, |it| reduce(Source::Program(it))),
+        (None, Walk::Columns) => {
+            Tiling::with(program, &reduced_first(launch), |it| reduce(Source::Program(it)))
         }
-    };
-    let folds = TABLE.folds(reducer.op(), dtype);
-    let pass = Pass { plan: Plan::new(program, space), reducer, dtype, folds, results, len };
-
-    let output = launch.bindings[usize::from(slot)].address;
-    let mut buffers = [Buffer::default(), Buffer::default()];
-    let mut room = |index: usize, size: usize| {
-        buffers[index] = Buffer::new(results * leaves * size)?;
-        Ok(buffers[index].address())
-    };
-    let partials = match (reducer.is_index(), leaves) {
-        (false, 1) => Partials { values: output, indices: None },
-        (false, _) => Partials { values: room(0, dtype.size())?, indices: None },
-        (true, 1) => Partials { values: room(0, dtype.size())?, indices: Some(output) },
-        (true, _) => Partials { values: room(0, dtype.size())?, indices: Some(room(1, 8)?) },
-    };
-    // SAFETY: the caller's contract, and there is room for every partial result.
-    unsafe {
-        match walk {
-            Walk::Rows => pass.rows(partials, threads),
-            Walk::Columns => pass.columns(partials, threads),
-        }
-        if leaves > 1 { pass.finish(partials, leaves, walk, output, threads) } else { Ok(()) }
     }
 }
 
+/// The address of the elements, if the program only loads them and they lie in the walk's order.
+#[inline]
+fn in_memory(program: &Program, launch: &Launch, walk: Walk) -> Option<usize> {
+    let ([instruction], []) = (&program.instructions[..], &program.stores[..]) else { return None };
+    let Expr::Load(slot) = instruction.expr else { return None };
+    let (binding, size) = (&launch.bindings[usize::from(slot)], instruction.dtype.size() as isize);
+    let ordered = match (walk, &launch.shape[..], &binding.strides[..]) {
+        (Walk::Rows, shape, strides) => pitch(shape, strides) == Some(size),
+        (Walk::Columns, &[results, _], &[across, down]) => {
+            across == size && down == size * results as isize
+        }
+        _ => false,
+    };
+    ordered.then_some(binding.address)
+}
+
 /// Reduces `float16` elements as `float32` ones, which is exact for the reducers that take them.
+#[cold]
 unsafe fn run_widened(
     program: &Program,
     reduction: Reduction,
@@ -100,196 +121,280 @@ unsafe fn run_widened(
     let value = program.push(Expr::Cast(reduction.value), DType::F32);
     program.reduction = Some(Reduction { value, ..reduction });
     let results = launch.reduction_size().0;
-    let mut wide = Buffer::new(4 * results)?;
-    let output = &mut launch.bindings[usize::from(reduction.slot)].address;
-    let narrow = (!reduction.reducer.is_index()).then(|| std::mem::replace(output, wide.address()));
-    // SAFETY: the caller's contract, and the buffer holds all results.
-    unsafe {
-        crate::run(&program, &launch, threads)?;
-        if let Some(narrow) = narrow {
-            TABLE
-                .casts
-                .get(DType::F32, DType::F16)
-                .unary((narrow, results), (wide.address(), results));
+    with_scratch(4 * results, |wide| {
+        let output = &mut launch.bindings[usize::from(reduction.slot)].address;
+        let narrow = (!reduction.reducer.is_index()).then(|| std::mem::replace(output, wide));
+        // SAFETY: only the results have moved, to scratch memory that holds them all.
+        unsafe {
+            crate::run(&program, &launch, threads)?;
+            if let Some(narrow) = narrow {
+                TABLE.casts.get(DType::F32, DType::F16).unary((narrow, results), (wide, results));
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// The launch with its reduced dimensions moved to the front.
 fn reduced_first(launch: &Launch) -> Launch {
     let mut turned = launch.clone();
-    turned.shape.rotate_right(launch.reduced);
-    turned.bindings.iter_mut().for_each(|binding| binding.strides.rotate_right(launch.reduced));
+    for _ in 0..launch.reduced {
+        turn(&mut turned.shape);
+        turned.bindings.iter_mut().for_each(|binding| turn(&mut binding.strides));
+    }
     turned
 }
 
-/// How many rows of few columns are accumulated side by side, as one long row.
-fn rows_abreast(reducer: Reducer, columns: usize, rows: usize) -> usize {
-    if reducer.is_index() { 1 } else { (MIN_TILE / columns).min(rows / 8).max(1) }
+/// Moves the last item to the front; for so few, quicker than `rotate_right`.
+#[inline]
+fn turn<T>(items: &mut [T]) {
+    (1..items.len()).for_each(|at| items.swap(0, at));
 }
 
-/// The number of partial results of each column.
-fn column_partials(rows: usize, abreast: usize) -> usize {
-    let leaf = abreast * COLUMN_LEAF;
-    rows / leaf * abreast + abreast.min(rows % leaf)
+impl Reader<'_, '_> {
+    /// The address and the number of up to `limit` elements of `size` bytes from `point` on.
+    #[inline]
+    fn read(&mut self, point: usize, limit: usize, size: usize) -> (usize, usize) {
+        match self {
+            Self::Memory(address) => (*address + point * size, limit),
+            Self::Program(worker) => {
+                worker.seek(point);
+                worker.advance(limit)
+            }
+        }
+    }
 }
 
 impl Pass<'_> {
-    /// Gives the partial results as a matrix with a row for each result.
-    unsafe fn rows(&self, partials: Partials, threads: &dyn Threads) {
-        let (leaves, size) = (self.len.div_ceil(ROW_LEAF), self.dtype.size());
-        let nanoseconds = self.len.min(ROW_LEAF) as f32 * (self.plan.nanoseconds + 0.2) + 2.0;
-        // Whole leaves of one line can be taken together.
-        let is_line = self.plan.launch.reduced == 1 && partials.indices.is_none();
-        let task = |worker: &mut Worker, mut at: usize, end: usize| {
-            let (mut leaf, mut best) = (at % leaves, None);
-            worker.seek(at / leaves * self.len + leaf * ROW_LEAF);
+    /// Writes the results to `output`.
+    ///
+    /// # Safety
+    /// The source is valid, and so is the output for all results.
+    unsafe fn reduce(&self, output: usize) -> Result<(), OutOfMemory> {
+        let (abreast, leaves) = match self.walk {
+            Walk::Rows => (1, self.len.div_ceil(ROW_LEAF)),
+            Walk::Columns if self.results >= FEW_COLUMNS => (1, self.len.div_ceil(COLUMN_LEAF)),
+            Walk::Columns => {
+                // So many rows are accumulated side by side, as one long row.
+                let abreast = (ABREAST / self.results).min(self.len / 16).max(1);
+                let leaf = abreast * COLUMN_LEAF;
+                (abreast, self.len / leaf * abreast + abreast.min(self.len % leaf))
+            }
+        };
+        // SAFETY: each caller below gives room for a partial result of every leaf.
+        let first_pass = |partials| unsafe {
+            match self.walk {
+                Walk::Rows => self.rows(partials, leaves),
+                Walk::Columns => self.columns(partials, abreast * self.results),
+            }
+        };
+        let is_index = self.reducer.is_index();
+        if leaves == 1 && !is_index {
+            first_pass(Partials { values: output, indices: None });
+            return Ok(());
+        }
+        let values_bytes = (self.results * leaves * self.dtype.size()).next_multiple_of(LINE);
+        let indices_bytes = if is_index && leaves > 1 { self.results * leaves * 8 } else { 0 };
+        with_scratch(values_bytes + indices_bytes, |values| {
+            let indices = if leaves == 1 { output } else { values + values_bytes };
+            first_pass(Partials { values, indices: is_index.then_some(indices) });
+            if leaves == 1 {
+                return Ok(());
+            }
+            // SAFETY: the first pass wrote every partial value, and the index of each that can win.
+            unsafe {
+                Pass { source: Source::Memory(values), len: leaves, ..*self }.reduce(output)?;
+                // An index so far is that of the winning leaf.
+                let pitch = if self.walk == Walk::Rows { [leaves, 1] } else { [1, self.results] };
+                for result in if is_index { 0..self.results } else { 0..0 } {
+                    let winner = (output as *mut i64).add(result);
+                    let at = result * pitch[0] + *winner as usize * pitch[1];
+                    *winner = *(indices as *const i64).add(at);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls `task` on ranges that make up `0..items`, each of which reads about `points` elements.
+    ///
+    /// # Safety
+    /// The source is valid, and no element is read twice.
+    #[inline]
+    unsafe fn share(
+        &self,
+        items: usize,
+        points: usize,
+        task: impl Fn(&mut Reader<'_, '_>, usize, usize) + Sync,
+    ) {
+        let folding = self.dtype.size() as f32 / if self.reducer.is_index() { 40.0 } else { 80.0 };
+        let each = match self.source {
+            Source::Memory(_) => folding,
+            Source::Program(tiling) => folding + tiling.plan.code.nanoseconds,
+        };
+        self.threads.share(items, points as f32 * each + 2.0, &|range| match self.source {
+            Source::Memory(address) => task(&mut Reader::Memory(address), range.start, range.end),
+            // SAFETY: the tiling is valid, and each point is read, and so run, once.
+            Source::Program(tiling) => unsafe {
+                Worker::with(tiling, |it| task(&mut Reader::Program(it), range.start, range.end));
+            },
+        });
+    }
+
+    /// Gives the partial results as a matrix with a row of `leaves` for each result.
+    unsafe fn rows(&self, partials: Partials, leaves: usize) {
+        let size = self.dtype.size();
+        let (is_line, capacity) = match self.source {
+            Source::Memory(_) => (true, 1 << 13),
+            Source::Program(tiling) => (tiling.launch.reduced == 1, tiling.tile),
+        };
+        let task = |reader: &mut Reader<'_, '_>, mut at: usize, end: usize| {
+            let (result, mut leaf) = if at == 0 { (0, 0) } else { (at / leaves, at % leaves) };
+            let (mut point, mut best) = (result * self.len + leaf * ROW_LEAF, None);
             while at < end {
                 let len = part(leaf, ROW_LEAF, self.len).len();
+                // Whole leaves of one line can be taken together.
                 let alike = match leaves {
                     1 => end - at,
-                    _ if is_line => (self.len / ROW_LEAF).saturating_sub(leaf).max(1),
+                    _ if is_line => (self.len / ROW_LEAF).saturating_sub(leaf).max(1).min(end - at),
                     _ => 1,
                 };
-                let most = alike.min(end - at).min(self.plan.tile / len);
-                let (values, count) = worker.advance_rows(len, size, most * len);
-                let rows = if count == len { 1 } else { count / len };
+                let most = if alike * len <= capacity { alike } else { capacity / len };
+                let (values, count) = match reader {
+                    Reader::Memory(_) => reader.read(point, most * len, size),
+                    Reader::Program(worker) => {
+                        worker.seek(point);
+                        worker.advance_rows(len, size, most * len)
+                    }
+                };
+                let rows = if count == most * len { most } else { count / len };
                 let found = partials.values + at * size;
-                // SAFETY: the worker gave `count` elements, and these partial results are ours.
+                // SAFETY: the reader gave `count` elements, and these partial results are ours.
                 unsafe {
                     self.folds.rows.unary((found, rows), (values, count));
-                    if let Some(indices) = partials.indices
-                        && (leaves == 1 || self.leads(&mut best, found))
-                    {
-                        let indices =
-                            std::slice::from_raw_parts_mut((indices as *mut i64).add(at), rows);
-                        extremes::locate(self.dtype, indices, found, values, len, leaf * ROW_LEAF);
+                    if let Some(indices) = partials.indices {
+                        let indices = from_raw_parts_mut((indices as *mut i64).add(at), rows);
+                        if leaves == 1 {
+                            extremes::locate(self.dtype, indices, found, values, len, 0);
+                        } else if let Some(row) = self.leader(&mut best, found, rows) {
+                            let (found, values) = (found + row * size, values + row * len * size);
+                            let (index, first) = (&mut indices[row..=row], (leaf + row) * ROW_LEAF);
+                            extremes::locate(self.dtype, index, found, values, len, first);
+                        }
                     }
                 }
-                at += rows;
+                (at, point) = (at + rows, point + count);
                 (leaf, best) = if leaf + rows >= leaves { (0, None) } else { (leaf + rows, best) };
             }
         };
-        threads.share(self.results * leaves, nanoseconds, &|range| {
-            // SAFETY: the caller's contract, and tasks have leaves of their own.
-            unsafe { Worker::with(&self.plan, |worker| task(worker, range.start, range.end)) }
-        });
+        // SAFETY: tasks have leaves of their own.
+        unsafe { self.share(self.results * leaves, self.len.min(ROW_LEAF), task) };
     }
 
-    /// Whether a leaf's extreme may beat the `best` of those before it, which is brought up to
-    /// date. If not, nobody will ask where it is.
-    unsafe fn leads(&self, best: &mut Option<u64>, extreme: usize) -> bool {
-        let before = *best;
-        let address = std::ptr::from_mut(best.get_or_insert(0)) as usize;
-        // SAFETY: the caller vouches for the extreme, which as a real number fits a `u64`.
+    /// Which of `count` leaves has the first of their best `extremes`, if that may beat the `best`
+    /// of those before them, which is brought up to date. Nobody will ask where the others are.
+    unsafe fn leader(
+        &self,
+        best: &mut Option<u64>,
+        extremes: usize,
+        count: usize,
+    ) -> Option<usize> {
+        let (mut extreme, mut leader, before) = (0u64, [0], *best);
+        let address = std::ptr::from_mut(&mut extreme) as usize;
+        // SAFETY: the caller vouches for the extremes, and a real number fits a `u64`.
         unsafe {
-            match before {
-                None => copy::bytes(address, extreme, self.dtype.size()),
-                Some(_) => self.folds.accumulate.unary((address, 1), (extreme, 1)),
+            self.folds.rows.unary((address, 1), (extremes, count));
+            match best {
+                Some(best) => {
+                    let best = std::ptr::from_mut(best) as usize;
+                    self.folds.accumulate.unary((best, 1), (address, 1));
+                }
+                None => *best = Some(*(address as *const u64)),
             }
+            if *best == before {
+                return None;
+            }
+            extremes::locate(self.dtype, &mut leader, address, extremes, count, 0);
         }
-        *best != before
+        Some(leader[0] as usize)
     }
 
-    /// Gives the partial results as a matrix with a column for each result.
-    unsafe fn columns(&self, partials: Partials, threads: &dyn Threads) {
-        let width = self.results * rows_abreast(self.reducer, self.results, self.len);
-        let total = self.results * self.len;
-        let (rows, strips) = (total.div_ceil(width), width.div_ceil(STRIP));
-        let points = width.min(STRIP) * rows.min(COLUMN_LEAF);
-        let task = |worker: &mut Worker, leaf: usize, strip: usize| {
-            let columns = part(strip, STRIP, width);
-            for row in part(leaf, COLUMN_LEAF, rows) {
-                let (mut column, end) = (columns.start, columns.end.min(total - row * width));
-                worker.seek(row * width + column);
-                while column < end {
-                    let values = worker.advance(end - column);
-                    // SAFETY: this strip of this leaf's partial results is ours.
-                    unsafe {
-                        self.accumulate(partials, leaf * width + column, values, row, worker.spare)
-                    };
-                    column += values.1;
+    /// Gives the partial results as a matrix with a column for each result. The elements are taken
+    /// as rows of `width`, a multiple of the number of results; the last row may be shorter.
+    unsafe fn columns(&self, partials: Partials, width: usize) {
+        let (total, size) = (self.results * self.len, self.dtype.size());
+        let rows = if width == self.results { self.len } else { total.div_ceil(width) };
+        let strips = width.div_ceil(STRIP);
+        let task = |reader: &mut Reader<'_, '_>, leaf: usize, strip: usize| {
+            let (rows, columns) = (part(leaf, COLUMN_LEAF, rows), part(strip, STRIP, width));
+            let (mut row, mut column) = (rows.start, columns.start);
+            let (mut values, mut count) = (0, 0);
+            while row < rows.end && row * width + column < total {
+                if count == 0 {
+                    // Where there is one strip, the rows of a leaf follow one another.
+                    let end =
+                        if strips == 1 { rows.end * width } else { row * width + columns.end };
+                    let point = row * width + column;
+                    (values, count) = reader.read(point, end.min(total) - point, size);
+                }
+                let len = count.min(columns.end - column);
+                let alone = len < width || row == rows.start || partials.indices.is_some();
+                let taken = if alone { 1 } else { count / width };
+                // SAFETY: the reader gave these elements, and this strip of this leaf is ours.
+                unsafe {
+                    self.accumulate(partials, leaf * width + column, values, [taken, len], row)
+                };
+                (values, count) = (values + taken * len * size, count - taken * len);
+                column += len;
+                if column == columns.end {
+                    (row, column) = (row + taken, columns.start);
                 }
             }
         };
-        let nanoseconds = points as f32 * (self.plan.nanoseconds + 0.2);
-        threads.share(rows.div_ceil(COLUMN_LEAF) * strips, nanoseconds, &|range| {
-            // SAFETY: the caller's contract, and tasks have strips of their own.
-            unsafe {
-                Worker::with(&self.plan, |worker| {
-                    range.for_each(|at| task(worker, at / strips, at % strips))
-                });
+        let tasks = |reader: &mut Reader<'_, '_>, start: usize, end: usize| {
+            for at in start..end {
+                let (leaf, strip) = if strips == 1 { (at, 0) } else { (at / strips, at % strips) };
+                task(reader, leaf, strip);
             }
-        });
+        };
+        let points = width.min(STRIP) * rows.min(COLUMN_LEAF);
+        // SAFETY: tasks have strips of leaves of their own.
+        unsafe { self.share(rows.div_ceil(COLUMN_LEAF) * strips, points, tasks) };
     }
 
-    /// Combines a piece of `row` into the partial results from number `at` on.
+    /// Combines `rows` of `len` values, of which the first is number `row`, into the partial
+    /// results from number `at` on. There are several only after a leaf's first, and for no index.
+    #[inline]
     unsafe fn accumulate(
         &self,
         partials: Partials,
         at: usize,
-        values: (usize, usize),
+        values: usize,
+        [rows, len]: [usize; 2],
         row: usize,
-        spare: usize,
     ) {
-        let (size, count) = (self.dtype.size(), values.1);
-        let (totals, first) = (partials.values + at * size, row.is_multiple_of(COLUMN_LEAF));
-        // SAFETY: the caller vouches for `count` values and results, and for a tile at `spare`.
+        let totals = partials.values + at * self.dtype.size();
+        // SAFETY: the caller vouches for the values, and for `len` partial results.
         unsafe {
-            if first {
-                copy::bytes(totals, values.0, count * size);
-            } else {
-                if partials.indices.is_some() {
-                    copy::bytes(spare, totals, count * size);
+            let indices = partials.indices.map(|it| (it as *mut i64).add(at));
+            match (row.is_multiple_of(COLUMN_LEAF), indices) {
+                (true, _) => {
+                    copy::bytes(totals, values, len * self.dtype.size());
+                    indices.inspect(|it| (0..len).for_each(|at| it.add(at).write(row as i64)));
                 }
-                self.folds.accumulate.unary((totals, count), values);
-            }
-            if let Some(indices) = partials.indices {
-                let indices = std::slice::from_raw_parts_mut((indices as *mut i64).add(at), count);
-                match first {
-                    true => indices.fill(row as i64),
-                    false => extremes::mark(self.dtype, indices, spare, totals, row),
+                (false, None) => self.folds.accumulate.unary((totals, len), (values, rows * len)),
+                (false, Some(indices)) => {
+                    let (indices, most) = (from_raw_parts_mut(indices, len), Reducer::ArgMax);
+                    extremes::update(
+                        self.dtype,
+                        self.reducer == most,
+                        indices,
+                        totals,
+                        values,
+                        row,
+                    );
                 }
             }
         }
-    }
-
-    /// Reduces the partial results of which each result has `leaves`.
-    unsafe fn finish(
-        &self,
-        partials: Partials,
-        leaves: usize,
-        walk: Walk,
-        output: usize,
-        threads: &dyn Threads,
-    ) -> Result<(), OutOfMemory> {
-        let pitch = if walk == Walk::Rows { [leaves, 1] } else { [1, self.results] };
-        let strides = pitch.map(|elements| (elements * self.dtype.size()) as isize);
-        let mut program = Program::default();
-        let value = program.push(Expr::Load(0), self.dtype);
-        program.reduction = Some(Reduction { reducer: self.reducer, value, slot: 1, walk });
-        let launch = Launch {
-            shape: smallvec![self.results, leaves],
-            reduced: 1,
-            bindings: smallvec![
-                Binding { address: partials.values, strides: strides[..].into() },
-                Binding { address: output, strides: smallvec![0; 2] },
-            ],
-            scalars: smallvec![],
-        };
-        // SAFETY: the first pass wrote every partial value and each winner's index.
-        unsafe {
-            crate::run(&program, &launch, threads)?;
-            // An index so far is that of the winning leaf.
-            if let Some(indices) = partials.indices {
-                let winners = std::slice::from_raw_parts_mut(output as *mut i64, self.results);
-                for (result, winner) in winners.iter_mut().enumerate() {
-                    *winner = *(indices as *const i64)
-                        .add(result * pitch[0] + *winner as usize * pitch[1]);
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,13 +1,19 @@
 //! One thread's walk through the points of a launch, a tile at a time.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::buffer::{LINE, with_tiles};
+use crate::chain::{BLOCK_BYTES, BLOCK_PITCH, Place};
 use crate::copy::{self, Dimension, Transfer};
-use crate::plan::{Plan, Step};
+use crate::plan::{Capacity, MIN_TILE, Operand, Step};
+use crate::tiling::Tiling;
 
 /// A plan with this many steps spends long enough on a tile to fetch the next one meanwhile.
 const STEPS_TO_PREFETCH: usize = 3;
+/// The most instalments in which it does so.
+const PREFETCHES: usize = 16;
+/// The operands of a launch with fewer points are probably in a cache already.
+const POINTS_TO_PREFETCH: usize = 1 << 16;
 
 /// The part of the iteration space that is one tile.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,46 +27,79 @@ struct Tile {
 }
 
 pub struct Worker<'a> {
-    plan: &'a Plan<'a>,
-    /// The address of each [`Place`](crate::plan::Place).
-    places: SmallVec<[usize; 32]>,
+    tiling: &'a Tiling<'a>,
+    shape: &'a [usize],
+    /// By the [`Operand`]s of the plan.
+    places: &'a mut [Place],
     /// The next point, by its number in C order and by its coordinates.
     point: usize,
-    coordinates: SmallVec<[usize; 8]>,
+    coordinates: &'a mut [usize],
     /// For each [`Step::Reload`] that has run, the position and shape of what it loaded.
-    loaded: SmallVec<[Option<(usize, Tile)>; 2]>,
-    /// A buffer that the steps do not use.
-    pub spare: usize,
+    loaded: SmallVec<[(usize, Tile); 4]>,
+    /// Room for [`MIN_TILE`] elements of any type, which the steps do not use.
+    spare: usize,
 }
 
-impl<'a> Worker<'a> {
+impl Worker<'_> {
     /// Calls `work` with a worker that is at the first point.
     ///
     /// # Safety
-    /// That of [`run`](crate::run), for the plan's program and launch. No point is run twice.
-    pub unsafe fn with(plan: &'a Plan<'a>, work: impl FnOnce(&mut Self)) {
-        let launch = plan.launch;
-        let buffers = plan.places - launch.bindings.len() - launch.scalars.len();
-        with_tiles((buffers + 1) * plan.buffer_bytes, |spare| {
-            let mut places: SmallVec<_> = smallvec![0; launch.bindings.len()];
-            places.extend(launch.scalars.iter().map(|scalar| scalar.as_bytes().as_ptr() as usize));
-            places.extend((1..buffers + 1).map(|buffer| spare + buffer * plan.buffer_bytes));
-            let coordinates = smallvec![0; launch.shape.len()];
+    /// That of [`run`](crate::run), for the tiling's program and launch. No point is run twice.
+    #[inline]
+    pub unsafe fn with(tiling: &Tiling<'_>, work: impl FnOnce(&mut Worker<'_>)) {
+        let (launch, buffers) = (tiling.launch, &tiling.plan.buffers);
+        let shape = &launch.shape[..];
+        let bytes = |capacity: &Capacity| match *capacity {
+            Capacity::Single => LINE,
+            Capacity::Block => BLOCK_BYTES,
+            // A line more keeps the same element of two buffers out of the same set of the cache.
+            Capacity::Tile(size) => (tiling.tile * usize::from(size)).next_multiple_of(LINE) + LINE,
+        };
+        let count = launch.bindings.len() + launch.scalars.len() + buffers.len();
+        let lists = (count * size_of::<Place>() + size_of_val(shape)).next_multiple_of(LINE);
+        let total = lists + buffers.iter().map(bytes).sum::<usize>() + 16 * MIN_TILE;
+        with_tiles(total, |start| {
+            let (first, mut next, mut at) = (start as *mut Place, start + lists, 0);
+            let mut push = |address, pitch| {
+                // SAFETY: the memory starts with room for `count` places, and so many are pushed.
+                unsafe { first.add(at).write(Place { address, pitch }) };
+                at += 1;
+            };
+            launch.bindings.iter().for_each(|binding| push(0, binding.strides[tiling.axis]));
+            launch.scalars.iter().for_each(|scalar| push(scalar.as_bytes().as_ptr() as usize, 0));
+            for capacity in buffers {
+                let pitch = match *capacity {
+                    Capacity::Single => 0,
+                    Capacity::Block => BLOCK_PITCH,
+                    Capacity::Tile(size) => shape[shape.len() - 1] * usize::from(size),
+                };
+                push(next, pitch as isize);
+                next += bytes(capacity);
+            }
+            // SAFETY: the places were just written, and the coordinates that follow them are now.
+            let (places, coordinates) = unsafe {
+                let coordinates = first.add(count).cast::<usize>();
+                coordinates.write_bytes(0, shape.len());
+                let places = std::slice::from_raw_parts_mut(first, count);
+                (places, std::slice::from_raw_parts_mut(coordinates, shape.len()))
+            };
+            let loaded = SmallVec::new();
             let mut worker =
-                Self { plan, places, point: 0, coordinates, loaded: SmallVec::new(), spare };
-            worker.run(&plan.setup, Tile { axis: 0, extent: 0, len: plan.tile }, 0);
+                Worker { tiling, shape, places, point: 0, coordinates, loaded, spare: next };
+            if !tiling.plan.code.setup.is_empty() {
+                worker.run(&tiling.plan.code.setup, Tile { axis: 0, extent: 0, len: tiling.tile });
+            }
             work(&mut worker);
         });
     }
 
     /// Goes to a point, by its number in C order.
+    #[inline]
     pub fn seek(&mut self, point: usize) {
         if point != self.point {
             self.point = point;
             let mut rest = point;
-            for (coordinate, extent) in
-                self.coordinates.iter_mut().zip(&self.plan.launch.shape).rev()
-            {
+            for (coordinate, extent) in self.coordinates.iter_mut().zip(self.shape).rev() {
                 (*coordinate, rest) = (rest % extent, rest / extent);
             }
         }
@@ -69,21 +108,23 @@ impl<'a> Worker<'a> {
     /// Runs the next tile, of at most `limit` points. Returns the address of the elements to be
     /// reduced, and the number of points.
     pub fn advance(&mut self, limit: usize) -> (usize, usize) {
-        let plan = self.plan;
-        let (shape, coordinates) = (&plan.launch.shape[..], &mut self.coordinates[..]);
-        let limit = limit.min(plan.tile);
+        let (tiling, shape, coordinates) = (self.tiling, self.shape, &mut *self.coordinates);
+        let limit = limit.min(tiling.tile);
         let (mut axis, mut inner) = (shape.len() - 1, 1);
-        while axis > plan.axis && coordinates[axis] == 0 && inner * shape[axis] <= limit {
+        while axis > tiling.axis && coordinates[axis] == 0 && inner * shape[axis] <= limit {
             inner *= shape[axis];
             axis -= 1;
         }
-        let room = if inner == 1 { limit } else { (limit as u32 / inner as u32) as usize };
-        let extent = room.min(shape[axis] - coordinates[axis]);
+        let extent = match shape[axis] - coordinates[axis] {
+            left if left * inner <= limit => left,
+            _ if inner == 1 => limit,
+            _ => (limit as u32 / inner as u32) as usize,
+        };
         let tile = Tile { axis, extent, len: extent * inner };
 
-        for (place, binding) in self.places.iter_mut().zip(&plan.launch.bindings) {
+        for (place, binding) in self.places.iter_mut().zip(&tiling.launch.bindings) {
             let moves = coordinates.iter().zip(&binding.strides);
-            *place =
+            place.address =
                 moves.fold(binding.address, |at, (&count, &stride)| copy::step(at, count, stride));
         }
         self.point += tile.len;
@@ -94,14 +135,13 @@ impl<'a> Worker<'a> {
             coordinates[axis] += 1;
         }
 
-        let ahead =
-            plan.steps.len() >= STEPS_TO_PREFETCH && tile.len == plan.tile && tile.len > 256;
-        self.run(&plan.steps, tile, if ahead { tile.len.div_ceil(plan.steps.len()) } else { 0 });
-        (self.places[usize::from(plan.reduced)], tile.len)
+        let code = &tiling.plan.code;
+        self.run(&code.steps, tile);
+        (code.reduced.map_or(0, |place| self.places[place as usize].address), tile.len)
     }
 
     /// As [`advance`](Self::advance), but runs a whole number of rows of `len` elements of `size`
-    /// bytes. A row fits a tile, and `limit` is a multiple of it.
+    /// bytes. A row is at most [`MIN_TILE`] long, and `limit` is a multiple of it that fits a tile.
     pub fn advance_rows(&mut self, len: usize, size: usize, limit: usize) -> (usize, usize) {
         let (mut values, mut count) = self.advance(limit);
         if count >= len {
@@ -109,7 +149,7 @@ impl<'a> Worker<'a> {
         }
         let mut done = 0;
         loop {
-            // SAFETY: the spare buffer holds a tile, and the pieces add up to one row.
+            // SAFETY: the spare buffer holds a row, and the pieces add up to one.
             unsafe { copy::bytes(self.spare + done * size, values, count * size) };
             done += count;
             if done == len {
@@ -119,24 +159,43 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Runs `steps`, and before each asks for `ahead` more elements of the next tile's streams.
-    fn run(&mut self, steps: &[Step], tile: Tile, ahead: usize) {
-        let (plan, places) = (self.plan, &self.places[..]);
-        let at = |place: u16| places[usize::from(place)];
-        let transfer = |transfer: Transfer, slot: u8, buffer: u16| {
-            let strides = &plan.launch.bindings[usize::from(slot)].strides[tile.axis..];
-            let extents = plan.launch.shape[tile.axis..].iter().copied();
-            let mut dimensions: SmallVec<[Dimension; 4]> =
-                extents.zip(strides.iter().copied()).collect();
-            dimensions[0].0 = tile.extent;
-            // SAFETY: the box is within the launch, and the plan gave it a buffer of its own.
-            unsafe { transfer.run(at(buffer), at(slot.into()), &dimensions) };
+    fn run(&mut self, steps: &[Step], tile: Tile) {
+        let (tiling, shape, places) = (self.tiling, self.shape, &*self.places);
+        let at = |operand: Operand| places[operand as usize].address;
+        let transfer = |transfer: Transfer, slot: Operand, buffer: Operand| {
+            let strides = &tiling.launch.bindings[slot as usize].strides[tile.axis..];
+            let mut dimensions = SmallVec::<[Dimension; 8]>::new();
+            dimensions.push((tile.extent, strides[0]));
+            for (&extent, &stride) in shape[tile.axis + 1..].iter().zip(&strides[1..]) {
+                match dimensions.last_mut() {
+                    Some(last) if last.1 == stride.wrapping_mul(extent as isize) => {
+                        *last = (last.0 * extent, stride);
+                    }
+                    _ => dimensions.push((extent, stride)),
+                }
+            }
+            // SAFETY: the box is within the launch, and the plan gave its copy a place of its own.
+            unsafe { transfer.run(at(buffer), at(slot), &dimensions) };
         };
-        let mut reloads = 0;
+        let prefetches = tiling.size >= POINTS_TO_PREFETCH
+            && steps.len() >= STEPS_TO_PREFETCH
+            && tile.len == tiling.tile;
+        // Before every so many steps, ask for so many more elements of the next tile.
+        let (every, share) = match prefetches {
+            true => (steps.len().div_ceil(PREFETCHES), tile.len / steps.len().min(PREFETCHES)),
+            false => (0, 0),
+        };
+        let (mut reloads, mut due, mut ahead) =
+            (0, if prefetches { 0 } else { usize::MAX }, tile.len);
         for (index, step) in steps.iter().enumerate() {
-            for &(slot, size) in if ahead > 0 { &plan.streams[..] } else { &[] } {
-                let start = at(slot.into()) + (tile.len + index * ahead) * usize::from(size);
-                (start..start + ahead * usize::from(size)).step_by(LINE).for_each(copy::prefetch);
+            if index == due {
+                for &(slot, size) in &tiling.plan.code.streams {
+                    let start = at(slot.into()) + ahead * usize::from(size);
+                    (start..start + share * usize::from(size))
+                        .step_by(LINE)
+                        .for_each(copy::prefetch);
+                }
+                (due, ahead) = (due + every, ahead + share);
             }
             match *step {
                 Step::Apply { body, to, from: [a, b, c], single } => {
@@ -145,26 +204,35 @@ impl<'a> Worker<'a> {
                     // SAFETY: the plan matched the types, and gave the output a place of its own.
                     unsafe { body.call(slice(to, single[0]), inputs) };
                 }
-                // SAFETY: each place holds a tile or, as its link says, one element.
-                Step::Chain { run, start, end } => unsafe {
-                    run(&plan.links[start.into()..end.into()], places, tile.len);
-                },
-                Step::Transfer { transfer: kind, slot, tile } => transfer(kind, slot, tile),
-                Step::Reload { size, slot, tile: buffer } => {
-                    if reloads == self.loaded.len() {
-                        self.loaded.push(None);
-                    }
-                    let wanted = Some((at(slot.into()), tile));
-                    if std::mem::replace(&mut self.loaded[reloads], wanted) != wanted {
-                        transfer(Transfer::Load(size.into()), slot, buffer);
+                Step::Chain { run, start, end, by_rows } => {
+                    let links = &tiling.plan.code.links[start as usize..end as usize];
+                    let (rows, columns) = match by_rows && tile.axis + 1 < shape.len() {
+                        true => (tile.extent, shape[shape.len() - 1]),
+                        false => (1, tile.len),
+                    };
+                    // SAFETY: each place holds what its link takes. Only a tile that is at most a
+                    // matrix has a chain by rows, and then the pitches are those of its rows.
+                    unsafe { run(links, places, rows, columns) };
+                }
+                Step::Load { size, to, from } => transfer(Transfer::Load(size.into()), from, to),
+                Step::Store { size, to, from } => transfer(Transfer::Store(size.into()), to, from),
+                Step::Index { to, slot } => transfer(Transfer::Index, slot.into(), to),
+                Step::Reload { size, to, from } => {
+                    let wanted = (at(from), tile);
+                    if self.loaded.get(reloads) != Some(&wanted) {
+                        transfer(Transfer::Load(size.into()), from, to);
+                        match self.loaded.get_mut(reloads) {
+                            Some(loaded) => *loaded = wanted,
+                            None => self.loaded.push(wanted),
+                        }
                     }
                     reloads += 1;
                 }
-                // SAFETY: a buffer holds a tile.
+                // SAFETY: one place holds an element, and the other a tile.
                 Step::Splat { size, to, from } => unsafe {
                     copy::splat(size.into(), at(to), at(from), tile.len);
                 },
-                // SAFETY: a buffer holds a tile, and the program's author checked the offsets.
+                // SAFETY: both places hold a tile, and the program's author checked the offsets.
                 Step::Gather { size, to, base, offsets } => unsafe {
                     let base = base.map_or(0, |slot| at(slot.into()));
                     copy::gather(size.into(), at(to), base, at(offsets), tile.len);

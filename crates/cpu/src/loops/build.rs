@@ -4,34 +4,8 @@
 
 use anyq_ir::{Complex32, Complex64, f16};
 
-use super::{Folds, Loop, Loops};
+use super::{Folds, Level, Loop, Loops};
 use crate::math::Real;
-
-/// The instructions that loops may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Those of every processor of the architecture, with no fused multiply-add.
-    Base,
-    /// AVX2 and FMA; NEON on 64-bit Arm.
-    Fma,
-    /// AVX-512.
-    #[cfg(target_arch = "x86_64")]
-    Avx512,
-}
-
-impl Level {
-    /// The best that this processor has.
-    pub fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            let wide = is_x86_feature_detected!("avx512bw")
-                && is_x86_feature_detected!("avx512dq")
-                && is_x86_feature_detected!("avx512vl");
-            return if wide { Self::Avx512 } else { Self::Fma };
-        }
-        if cfg!(target_arch = "aarch64") { Self::Fma } else { Self::Base }
-    }
-}
 
 /// A type that bodies compute with.
 pub trait Lane: Copy {
@@ -235,11 +209,25 @@ at_each_level! {
     /// See [`Folds::accumulate`].
     fn accumulate[T: Lane, F: Fn(T, T, ()) -> T + Copy]
     (totals: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
-        assert!(values.len() == totals.len());
-        let mut at = 0;
-        while at < totals.len() {
-            totals[at] = combine::<T, F>(totals[at], values[at]);
-            at += 1;
+        let (len, mut rest) = (totals.len(), values);
+        // Several rows at once spare loads and stores of the totals.
+        while const { T::COMMON } && rest.len() > 3 * len {
+            let row = |at: usize| &rest[at * len..][..len];
+            let (a, b, c, d, mut at) = (row(0), row(1), row(2), row(3), 0);
+            while at < len {
+                let half = combine::<T, F>(combine::<T, F>(totals[at], a[at]), b[at]);
+                totals[at] = combine::<T, F>(combine::<T, F>(half, c[at]), d[at]);
+                at += 1;
+            }
+            rest = &rest[4 * len..];
+        }
+        while !rest.is_empty() {
+            let (row, mut at) = (&rest[..len], 0);
+            while at < len {
+                totals[at] = combine::<T, F>(totals[at], row[at]);
+                at += 1;
+            }
+            rest = &rest[len..];
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod casts;
+mod level;
 mod operations;
 
 use std::ptr::{slice_from_raw_parts, slice_from_raw_parts_mut};
@@ -9,8 +10,8 @@ use std::sync::LazyLock;
 
 use anyq_ir::{DType, Op};
 
-pub use build::Level;
 pub use casts::{Casts, stopover};
+pub use level::{Level, simd_level, with_avx2};
 
 /// A loop with its types erased. It takes an output and three inputs, as slices of its own types.
 #[derive(Clone, Copy)]
@@ -58,7 +59,7 @@ pub struct Folds {
     /// The input has a row for each element of the output, which is the row combined, in an order
     /// that depends only on its length.
     pub rows: Loop,
-    /// Combines each element of the output with that of the input.
+    /// Combines each element of the output with that of each row of the input, in order.
     pub accumulate: Loop,
     /// Running results down the columns of a matrix: `(output, input, [rows, columns, pitch])`,
     /// in elements. The output may be the input.
@@ -100,6 +101,7 @@ impl Table {
     }
 
     /// The loops that combine elements of `dtype`, which does not [`widen`](widens), with `op`.
+    #[inline]
     pub fn folds(&self, op: Op, dtype: DType) -> Folds {
         self.get(op, dtype, dtype).folds.expect("the operation is a reducer's")
     }

@@ -1,6 +1,7 @@
 //! Seeded comparisons of the loops, the interpreter and the algorithms with naive versions.
 
 mod loops;
+mod plans;
 mod primitives;
 mod programs;
 

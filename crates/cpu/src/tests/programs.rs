@@ -1,6 +1,7 @@
 use anyq_ir::DType::{self, *};
 use anyq_ir::{
-    Binding, Expr, Launch, Op, Operand, Program, Reducer, Reduction, Scalar, Store, Value, Walk,
+    Binding, Expr, Launch, Op, Operand, Program, Reducer, Reduction, Register, Scalar, Store,
+    Value, Walk,
 };
 use fastrand::Rng;
 
@@ -85,7 +86,7 @@ fn run(
 }
 
 /// One instruction by itself, on whole contiguous vectors.
-fn evaluate(expr: impl Fn([u8; 3]) -> Expr, dtype: DType, inputs: &[&Vector]) -> Vector {
+fn evaluate(expr: impl Fn([Register; 3]) -> Expr, dtype: DType, inputs: &[&Vector]) -> Vector {
     let (mut program, shape) = (Program::default(), [inputs[0].len]);
     let mut views: Vec<_> =
         inputs.iter().map(|&input| View::dense(input.clone(), &shape, 0)).collect();
@@ -93,7 +94,7 @@ fn evaluate(expr: impl Fn([u8; 3]) -> Expr, dtype: DType, inputs: &[&Vector]) ->
         program.push(Expr::Load(slot), input.dtype);
     }
     let value = program.push(expr([0, 1, 2]), dtype);
-    program.stores.push(Store { slot: value, value });
+    program.stores.push(Store { slot: value as u8, value });
     views.push(View::dense(Vector::blank(dtype, shape[0]), &shape, 0));
     run(&program, &shape, 0, &mut views, &[], 1);
     views.pop().unwrap().memory
@@ -101,7 +102,7 @@ fn evaluate(expr: impl Fn([u8; 3]) -> Expr, dtype: DType, inputs: &[&Vector]) ->
 
 fn random_shape(rng: &mut Rng, most: usize) -> Vec<usize> {
     loop {
-        let extents = [1, 2, 3, 4, 7, 17, 40, 130, 300, 513, 1100, 2100];
+        let extents = [1, 2, 3, 4, 7, 17, 24, 40, 57, 127, 130, 300, 513, 1100, 2100];
         let shape: Vec<_> = (0..rng.usize(1..5)).map(|_| rng.choice(extents).unwrap()).collect();
         if shape.iter().product::<usize>() <= most {
             return shape;
@@ -120,25 +121,25 @@ struct Sample {
 impl Sample {
     const DTYPES: [DType; 7] = [Bool, I8, I64, F16, F32, F64, C64];
 
-    fn push(&mut self, expr: Expr, values: Vector) -> u8 {
+    fn push(&mut self, expr: Expr, values: Vector) -> Register {
         self.registers.push(values);
         self.program.push(expr, self.registers.last().unwrap().dtype)
     }
 
     /// A register of this type: old, loaded, constant or converted.
-    fn operand(&mut self, dtype: DType, shape: &[usize], rng: &mut Rng) -> u8 {
+    fn operand(&mut self, dtype: DType, shape: &[usize], rng: &mut Rng) -> Register {
         let old = (0..self.registers.len()).filter(|_| rng.u8(..) < 90).last();
         match (old, rng.u8(0..4)) {
-            (Some(old), 0 | 1) if self.registers[old].dtype == dtype => old as u8,
+            (Some(old), 0 | 1) if self.registers[old].dtype == dtype => old as Register,
             (Some(old), 0 | 1) => {
                 let values = evaluate(|_| Expr::Cast(0), dtype, &[&self.registers[old]]);
-                self.push(Expr::Cast(old as u8), values)
+                self.push(Expr::Cast(old as Register), values)
             }
             (_, 2) => {
                 let scalar = Scalar::Int(rng.i128(-3..4));
                 self.scalars.push(scalar.cast(dtype));
                 let values = Vector::new(dtype, vec![scalar; shape.iter().product()]);
-                self.push(Expr::Scalar(self.scalars.len() as u8 - 1), values)
+                self.push(Expr::Scalar(self.scalars.len() as u16 - 1), values)
             }
             _ => {
                 self.views.push(View::random(dtype, shape, rng.bool(), rng));
@@ -197,7 +198,7 @@ fn a_fused_strided_program_equals_its_steps_on_contiguous_copies() {
                 views.push(View::random(dtype, &shape, true, rng));
                 views.len() - 1
             });
-            program.stores.push(Store { slot: slot as u8, value: value as u8 });
+            program.stores.push(Store { slot: slot as u8, value: value as Register });
         }
         let mut expected = views.clone();
         for store in &program.stores {
@@ -211,6 +212,25 @@ fn a_fused_strided_program_equals_its_steps_on_contiguous_copies() {
             view.memory.assert_is(&expected.memory, (seed, &program));
         }
     }
+}
+
+#[test]
+fn a_converted_single_element_serves_every_block_of_a_tile() {
+    // y += c * x
+    let mut program = Program::default();
+    let c = program.push(Expr::Load(0), I64);
+    let c = program.push(Expr::Cast(c), F64);
+    let [x, y] = [1, 2].map(|slot| program.push(Expr::Load(slot), F64));
+    let product = program.push(Expr::Apply(Op::Multiply, [c, x, 0]), F64);
+    let value = program.push(Expr::Apply(Op::Add, [y, product, 0]), F64);
+    program.stores.push(Store { slot: 2, value });
+    let filled = |value: f64| View::dense(Vector::new(F64, vec![value; 1000]), &[1000], 0);
+    let mut views = [filled(0.0), filled(1.0), filled(0.0)];
+    for c in 1..=4 {
+        views[0] = View::dense(Vector::new(I64, [c]), &[], 1);
+        run(&program, &[1000], 0, &mut views, &[], 1);
+    }
+    views[2].memory.assert_is(&filled(10.0).memory, "y");
 }
 
 #[test]

@@ -31,6 +31,7 @@ use pyo3::prelude::*;
 /// nothing for arrays.
 #[pyfunction]
 pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    anyq_array::startup::simd_level().map_err(crate::error::Error::from)?;
     module.add_class::<class::Ndarray>()?;
     creation::register(module)?;
     dlpack::register(module)?;

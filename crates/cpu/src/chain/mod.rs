@@ -1,0 +1,116 @@
+//! Runs of floating-point arithmetic whose running value stays in registers.
+//!
+//! A loop for each operation stores every intermediate value and loads it again, and takes one
+//! stream of memory at a time. A chain takes a *block*, as many vectors as fit the registers,
+//! through all of its links, so a formula costs about what a compiled loop would. Where rows are
+//! short, a block spans several. Each link rounds as its row of the table does.
+
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use anyq_ir::{DType, Op};
+
+use crate::loops::Level;
+use crate::plan::Operand;
+
+/// The rows in a block that spans several.
+pub const BLOCK_ROWS: usize = 4;
+/// The most bytes in each of them.
+pub const BLOCK_PITCH: usize = 320;
+/// The most bytes in any block.
+pub const BLOCK_BYTES: usize = BLOCK_ROWS * BLOCK_PITCH;
+
+/// What a link does with the running value and its operand. The operand of the `Single` ones is
+/// one element for each row. The list is flat so that a link costs one jump.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Store,
+    Negative,
+    Abs,
+    Square,
+    Sqrt,
+    Load,
+    Add,
+    Subtract,
+    SubtractFrom,
+    Multiply,
+    Divide,
+    DivideInto,
+    LoadSingle,
+    AddSingle,
+    SubtractSingle,
+    SubtractFromSingle,
+    MultiplySingle,
+    DivideSingle,
+    DivideIntoSingle,
+}
+
+impl Action {
+    /// The actions of `op` where the running value is its first operand and where it is its second.
+    pub fn of(op: Op) -> Option<[Self; 2]> {
+        Some(match op {
+            Op::Negative => [Self::Negative; 2],
+            Op::Abs => [Self::Abs; 2],
+            Op::Square => [Self::Square; 2],
+            Op::Sqrt => [Self::Sqrt; 2],
+            Op::Add => [Self::Add; 2],
+            Op::Subtract => [Self::Subtract, Self::SubtractFrom],
+            Op::Multiply => [Self::Multiply; 2],
+            Op::Divide => [Self::Divide, Self::DivideInto],
+            _ => return None,
+        })
+    }
+
+    /// Whether it ignores its operand.
+    pub fn is_unary(self) -> bool {
+        matches!(self, Self::Negative | Self::Abs | Self::Square | Self::Sqrt)
+    }
+
+    /// The same with one element for each row as the operand.
+    pub fn on_single(self) -> Self {
+        match self {
+            Self::Load => Self::LoadSingle,
+            Self::Add => Self::AddSingle,
+            Self::Subtract => Self::SubtractSingle,
+            Self::SubtractFrom => Self::SubtractFromSingle,
+            Self::Multiply => Self::MultiplySingle,
+            Self::Divide => Self::DivideSingle,
+            Self::DivideInto => Self::DivideIntoSingle,
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub action: Action,
+    /// Whether the operand holds only the current block, rather than the tile.
+    pub spill: bool,
+    pub operand: Operand,
+}
+
+/// Where an operand's first row is, and the bytes from each row to the next.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: usize,
+    pub pitch: isize,
+}
+
+/// Runs links on so many rows and columns. Each link's operand is one of the places, which is valid
+/// for what the link does: a spill for [`BLOCK_BYTES`], with a pitch of [`BLOCK_PITCH`]. Two places
+/// that overlap are the same, unless both are only read.
+pub type Chain = unsafe fn(&[Link], &[Place], usize, usize);
+
+/// What runs chains of `dtype` at `level`, if anything does.
+pub fn for_type(level: Level, dtype: DType) -> Option<Chain> {
+    cfg_select! {
+        target_arch = "x86_64" => match (level, dtype) {
+            (Level::Fma, DType::F32) => Some(x86::run::<std::arch::x86_64::__m256>),
+            (Level::Fma, DType::F64) => Some(x86::run::<std::arch::x86_64::__m256d>),
+            (Level::Avx512, DType::F32) => Some(x86::run::<std::arch::x86_64::__m512>),
+            (Level::Avx512, DType::F64) => Some(x86::run::<std::arch::x86_64::__m512d>),
+            _ => None,
+        },
+        _ => Some((level, dtype)).and(None),
+    }
+}

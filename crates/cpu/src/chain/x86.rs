@@ -1,0 +1,200 @@
+//! Chains in the vectors of AVX2 and AVX-512.
+
+use std::arch::x86_64::*;
+
+use super::{Action, BLOCK_ROWS, Link, Place};
+
+/// A type of vector register. Its functions have the contract of a [`Chain`](super::Chain).
+pub trait Vector {
+    const LANES: usize;
+    /// The most vectors in each row of a block that spans several.
+    const WIDEST: usize;
+
+    /// Runs the links on one row.
+    unsafe fn line(links: &[Link], places: &[Place], len: usize);
+
+    /// Runs them on the `len` columns from number `start` on, which take `VECTORS` vectors.
+    unsafe fn strip<const VECTORS: usize>(
+        links: &[Link],
+        places: &[Place],
+        rows: usize,
+        start: usize,
+        len: usize,
+    );
+}
+
+/// A [`Chain`](super::Chain).
+pub unsafe fn run<V: Vector>(links: &[Link], places: &[Place], rows: usize, columns: usize) {
+    if rows == 1 {
+        // SAFETY: the places are valid for this one row.
+        return unsafe { V::line(links, places, columns) };
+    }
+    let mut start = 0;
+    while start < columns {
+        let vectors = match (columns - start).div_ceil(V::LANES) {
+            left if left <= V::WIDEST => left,
+            left if left < 2 * V::WIDEST => left / 2,
+            _ => V::WIDEST,
+        };
+        let strip = match vectors {
+            5 if const { V::WIDEST >= 5 } => V::strip::<5>,
+            4 if const { V::WIDEST >= 4 } => V::strip::<4>,
+            3 => V::strip::<3>,
+            2 => V::strip::<2>,
+            _ => V::strip::<1>,
+        };
+        let len = (vectors * V::LANES).min(columns - start);
+        // SAFETY: the strip is within the columns, and only its last vector can be partial.
+        unsafe { strip(links, places, rows, start, len) };
+        start += len;
+    }
+}
+
+/// Runs `$links` on the block whose corner is in `$row` and `$column`. `$rows` is an array of its
+/// rows, counted from that one. `$load` and `$store` take an address and a vector's number in a row.
+macro_rules! block {
+    ($links:ident, $places:ident, $row:expr, $column:expr, $rows:ident: $height:tt x $width:tt,
+        $T:ty, $lanes:literal, $load:ident, $store:ident,
+        [$splat:ident $add:ident $sub:ident $mul:ident $div:ident $sqrt:ident $xor:ident
+        $andnot:ident]) => {{
+        let (mut values, sign) = ([[$splat(0.0); $width]; $height], $splat(-0.0));
+        for link in $links {
+            let Place { address, pitch } = *$places.get_unchecked(link.operand as usize);
+            let (row, column) = if link.spill { (0, 0) } else { ($row, $column) };
+            // The start of the operand's row number `r` in the block.
+            let start = |r: usize| crate::copy::step(address, row + $rows[r], pitch) as *mut $T;
+            let vector = |r: usize, k: usize| start(r).wrapping_add(column + k * $lanes);
+            macro_rules! each {
+                ($r:ident, $k:ident, $a:ident => $new:expr) => {{
+                    let mut $r = 0;
+                    while $r < $height {
+                        let mut $k = 0;
+                        while $k < $width {
+                            let $a = values[$r][$k];
+                            values[$r][$k] = $new;
+                            $k += 1;
+                        }
+                        $r += 1;
+                    }
+                }};
+            }
+            macro_rules! with_tile {
+                ($a:ident, $b:ident => $new:expr) => {
+                    each!(r, k, $a => { let $b = $load(vector(r, k), k); $new })
+                };
+            }
+            macro_rules! with_single {
+                ($a:ident, $b:ident => $new:expr) => {
+                    each!(r, k, $a => { let $b = $splat(*start(r)); $new })
+                };
+            }
+            match link.action {
+                Action::Store => each!(r, k, a => { $store(vector(r, k), k, a); a }),
+                Action::Negative => each!(r, k, a => $xor(sign, a)),
+                Action::Abs => each!(r, k, a => $andnot(sign, a)),
+                Action::Square => each!(r, k, a => $mul(a, a)),
+                Action::Sqrt => each!(r, k, a => $sqrt(a)),
+                Action::Load => with_tile!(_a, b => b),
+                Action::Add => with_tile!(a, b => $add(a, b)),
+                Action::Subtract => with_tile!(a, b => $sub(a, b)),
+                Action::SubtractFrom => with_tile!(a, b => $sub(b, a)),
+                Action::Multiply => with_tile!(a, b => $mul(a, b)),
+                Action::Divide => with_tile!(a, b => $div(a, b)),
+                Action::DivideInto => with_tile!(a, b => $div(b, a)),
+                Action::LoadSingle => with_single!(_a, b => b),
+                Action::AddSingle => with_single!(a, b => $add(a, b)),
+                Action::SubtractSingle => with_single!(a, b => $sub(a, b)),
+                Action::SubtractFromSingle => with_single!(a, b => $sub(b, a)),
+                Action::MultiplySingle => with_single!(a, b => $mul(a, b)),
+                Action::DivideSingle => with_single!(a, b => $div(a, b)),
+                Action::DivideIntoSingle => with_single!(a, b => $div(b, a)),
+            }
+        }
+    }};
+}
+
+/// Implements [`Vector`] with `$count` vectors in the block of a line. `$mask` makes the mask of so
+/// many lanes, for `$load_some` and `$store_some`.
+macro_rules! vector {
+    ($V:ty, $features:literal, $T:ty, $count:literal x $lanes:literal, $widest:literal,
+        $operations:tt, $load:ident, $store:ident, $mask:expr, $load_some:expr,
+        $store_some:expr) => {
+        impl Vector for $V {
+            const LANES: usize = $lanes;
+            const WIDEST: usize = $widest;
+
+            #[target_feature(enable = $features)]
+            unsafe fn line(links: &[Link], places: &[Place], len: usize) {
+                const FEW: usize = $count / 2;
+                let (mut at, rows) = (0, [0]);
+                // SAFETY: the places are valid for `len` elements, and masks keep to those.
+                unsafe {
+                    while len - at >= $count * $lanes {
+                        let (load, store) = (|from, _| $load(from), |to, _, a| $store(to, a));
+                        block!(links, places, 0, at, rows: 1 x $count, $T, $lanes, load, store,
+                            $operations);
+                        at += $count * $lanes;
+                    }
+                    while at < len {
+                        let masks: [_; FEW] = std::array::from_fn(|k| {
+                            $mask(len.saturating_sub(at + k * $lanes).min($lanes))
+                        });
+                        let load = |from, k: usize| $load_some(from, masks[k]);
+                        let store = |to, k: usize, a| $store_some(to, masks[k], a);
+                        block!(links, places, 0, at, rows: 1 x FEW, $T, $lanes, load, store,
+                            $operations);
+                        at += FEW * $lanes;
+                    }
+                }
+            }
+
+            #[target_feature(enable = $features)]
+            unsafe fn strip<const VECTORS: usize>(
+                links: &[Link],
+                places: &[Place],
+                count: usize,
+                start: usize,
+                len: usize,
+            ) {
+                let mask = $mask(len - (VECTORS - 1) * $lanes);
+                // SAFETY: the places are valid for `count` rows, the last of which stands in for
+                // those that a block lacks, and the mask keeps to the strip's columns.
+                unsafe {
+                    let load =
+                        |from, k| if k + 1 < VECTORS { $load(from) } else { $load_some(from, mask) };
+                    let store = |to, k, a| {
+                        if k + 1 < VECTORS { $store(to, a) } else { $store_some(to, mask, a) }
+                    };
+                    for row in (0..count).step_by(BLOCK_ROWS) {
+                        let rows: [_; BLOCK_ROWS] = std::array::from_fn(|r| r.min(count - 1 - row));
+                        block!(links, places, row, start, rows: BLOCK_ROWS x VECTORS, $T, $lanes,
+                            load, store, $operations);
+                    }
+                }
+            }
+        }
+    };
+}
+
+vector!(__m256, "avx2", f32, 8 x 8, 3,
+    [_mm256_set1_ps _mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_div_ps _mm256_sqrt_ps
+        _mm256_xor_ps _mm256_andnot_ps],
+    _mm256_loadu_ps, _mm256_storeu_ps,
+    |n| _mm256_cmpgt_epi32(_mm256_set1_epi32(n as i32), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)),
+    _mm256_maskload_ps, _mm256_maskstore_ps);
+vector!(__m256d, "avx2", f64, 8 x 4, 3,
+    [_mm256_set1_pd _mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_sqrt_pd
+        _mm256_xor_pd _mm256_andnot_pd],
+    _mm256_loadu_pd, _mm256_storeu_pd,
+    |n| _mm256_cmpgt_epi64(_mm256_set1_epi64x(n as i64), _mm256_setr_epi64x(0, 1, 2, 3)),
+    _mm256_maskload_pd, _mm256_maskstore_pd);
+vector!(__m512, "avx512bw,avx512dq,avx512vl", f32, 16 x 16, 5,
+    [_mm512_set1_ps _mm512_add_ps _mm512_sub_ps _mm512_mul_ps _mm512_div_ps _mm512_sqrt_ps
+        _mm512_xor_ps _mm512_andnot_ps],
+    _mm512_loadu_ps, _mm512_storeu_ps, |n| ((1u32 << n) - 1) as __mmask16,
+    |from, mask| _mm512_maskz_loadu_ps(mask, from), _mm512_mask_storeu_ps);
+vector!(__m512d, "avx512bw,avx512dq,avx512vl", f64, 16 x 8, 5,
+    [_mm512_set1_pd _mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_sqrt_pd
+        _mm512_xor_pd _mm512_andnot_pd],
+    _mm512_loadu_pd, _mm512_storeu_pd, |n| ((1u32 << n) - 1) as __mmask8,
+    |from, mask| _mm512_maskz_loadu_pd(mask, from), _mm512_mask_storeu_pd);

@@ -1,0 +1,367 @@
+//! Turns a program into steps over values that are each written once.
+//!
+//! A binding is read where it lies if the step can take its form, and is otherwise copied to a
+//! buffer at its first such use. A result goes straight to the binding that stores it, once nothing
+//! needs that binding's old elements.
+
+use anyq_ir::{DType, Expr, Op, Program, Slot};
+
+use super::{Code, Form, Home, Operand, Step, Value};
+use crate::chain::{self, Action, Link};
+use crate::loops::{Loops, TABLE, stopover, widens};
+use crate::tiling::Class;
+
+/// The most constants that keep a filled tile. More would crowd the cache, so they are filled in
+/// again at each use.
+const KEPT_SPLATS: usize = 4;
+
+/// The steps of `program`, and the values that their operands number.
+pub fn lower(program: &Program, classes: &[Class]) -> (Code, Vec<Value>) {
+    let mut lowering = Lowering {
+        classes,
+        code: Code::default(),
+        singles: Vec::new(),
+        values: Vec::new(),
+        notes: Vec::new(),
+        inputs: vec![None; classes.len()],
+        kept_splats: 0,
+    };
+    lowering.program(program);
+    let Lowering { mut code, singles, values, .. } = lowering;
+    code.steps.splice(..0, singles);
+    (code, values)
+}
+
+/// What only the lowering needs to know of a value.
+#[derive(Clone, Copy, Default)]
+struct Note {
+    /// Whether it is the same in every tile.
+    constant: bool,
+    /// Its contiguous copy, once there is one.
+    dense: Option<Operand>,
+}
+
+struct Lowering<'a> {
+    classes: &'a [Class],
+    code: Code,
+    /// The steps on single elements. They go first, so that they interrupt no chain.
+    singles: Vec<Step>,
+    values: Vec<Value>,
+    notes: Vec<Note>,
+    /// The old elements of each slot.
+    inputs: Vec<Option<Operand>>,
+    kept_splats: usize,
+}
+
+impl Lowering<'_> {
+    fn program(&mut self, program: &Program) {
+        let end = program.instructions.len();
+        let (mut last_use, mut targets) = (vec![0; end], vec![None; end]);
+        for (at, instruction) in program.instructions.iter().enumerate() {
+            instruction.expr.inputs().iter().for_each(|&input| last_use[usize::from(input)] = at);
+        }
+        for store in &program.stores {
+            last_use[usize::from(store.value)] = end;
+            targets[usize::from(store.value)] = Some(store.slot);
+        }
+        if let Some(reduction) = program.reduction {
+            last_use[usize::from(reduction.value)] = end;
+        }
+        // For each slot, the last instruction that reads its old elements.
+        let mut read_until = vec![None; self.classes.len()];
+        for (instruction, &last) in program.instructions.iter().zip(&last_use) {
+            if let Expr::Load(slot) = instruction.expr {
+                read_until[usize::from(slot)] = read_until[usize::from(slot)].max(Some(last));
+            }
+        }
+
+        let mut registers = Vec::<Operand>::with_capacity(end);
+        for (at, instruction) in program.instructions.iter().enumerate() {
+            let (dtype, inputs) = (instruction.dtype, instruction.expr.inputs());
+            // A loop's output must not be its input, but a chain loads a block before it stores it.
+            let free_before = |at| unread_from(targets[registers.len()], &read_until, at);
+            let target = free_before(at).filter(|&slot| self.form(slot, dtype) == Form::Dense);
+            let register = |index: usize| usize::from(inputs[index.min(inputs.len() - 1)]);
+            let input = |index: usize| registers[register(index)];
+            let value = match instruction.expr {
+                Expr::Load(slot) => self.input(slot, dtype),
+                Expr::Gather(slot, _) => self.gather(slot, input(0), dtype, target),
+                Expr::Index(slot) => self.index(slot, target),
+                Expr::Scalar(index) => {
+                    let value = self.define(dtype, Form::Single, Home::Scalar(index));
+                    self.notes[value as usize].constant = true;
+                    value
+                }
+                Expr::Cast(_) => self.cast(input(0), dtype, target),
+                Expr::Apply(op, _) => {
+                    let spent = [0, 1].map(|index| last_use[register(index)] == at);
+                    self.link(op, [input(0), input(1)], spent, dtype, free_before(at + 1))
+                        .unwrap_or_else(|| self.apply(op, [0, 1, 2].map(input), dtype, target))
+                }
+            };
+            registers.push(value);
+        }
+        self.outputs(program, &registers);
+    }
+
+    /// Stores what is not in its binding yet, and leaves the elements to be reduced contiguous.
+    fn outputs(&mut self, program: &Program, registers: &[Operand]) {
+        let mut stored = vec![false; self.classes.len()];
+        program.stores.iter().for_each(|store| stored[usize::from(store.slot)] = true);
+        // Old elements that a store will overwrite are first taken out of the way.
+        let mut rescued = |register| {
+            let operand = registers[usize::from(register)];
+            match self.value(operand).home {
+                Home::Input(slot) if stored[usize::from(slot)] => self.copy(operand, None),
+                _ => operand,
+            }
+        };
+        let stores: Vec<_> = program.stores.iter().map(|it| (it.slot, rescued(it.value))).collect();
+        let reduced = program.reduction.map(|reduction| rescued(reduction.value));
+        for (slot, operand) in stores {
+            let Value { dtype, form, home } = self.value(operand);
+            let (size, own_form) = (dtype.size() as u8, self.form(slot, dtype));
+            self.touch(slot, dtype);
+            if home == Home::Output(slot) {
+            } else if own_form == Form::Dense && form != Form::Dense {
+                self.copy(operand, Some(slot));
+            } else {
+                let from = self.dense(operand);
+                let to = self.define(dtype, own_form, Home::Output(slot));
+                self.code.steps.push(Step::Store { size, to, from });
+            }
+        }
+        self.code.reduced = reduced.map(|operand| self.dense(operand));
+    }
+
+    fn value(&self, operand: Operand) -> Value {
+        self.values[operand as usize]
+    }
+
+    fn form(&self, slot: Slot, dtype: DType) -> Form {
+        self.classes[usize::from(slot)].form(dtype.size())
+    }
+
+    fn define(&mut self, dtype: DType, form: Form, home: Home) -> Operand {
+        self.values.push(Value { dtype, form, home });
+        self.notes.push(Note::default());
+        (self.values.len() - 1) as Operand
+    }
+
+    /// A new value that fills a tile, in the binding `target` or else in a buffer.
+    fn tile(&mut self, dtype: DType, target: Option<Slot>) -> Operand {
+        match target {
+            Some(slot) => self.define(dtype, self.form(slot, dtype), Home::Output(slot)),
+            None => self.define(dtype, Form::Dense, Home::Temporary),
+        }
+    }
+
+    /// Notes that a binding's elements are read or written.
+    fn touch(&mut self, slot: Slot, dtype: DType) {
+        let (stream, form) = ((slot, dtype.size() as u8), self.form(slot, dtype));
+        self.code.nanoseconds += match form {
+            Form::Single => 0.0,
+            Form::Column => 0.05,
+            Form::Dense | Form::Rows => dtype.size() as f32 / 50.0,
+            Form::Scattered => self.classes[usize::from(slot)].nanoseconds(),
+        };
+        if form == Form::Dense && !self.code.streams.contains(&stream) {
+            self.code.streams.push(stream);
+        }
+    }
+
+    fn input(&mut self, slot: Slot, dtype: DType) -> Operand {
+        self.inputs[usize::from(slot)].unwrap_or_else(|| {
+            self.touch(slot, dtype);
+            let value = self.define(dtype, self.form(slot, dtype), Home::Input(slot));
+            *self.inputs[usize::from(slot)].insert(value)
+        })
+    }
+
+    /// A new, contiguous copy of a binding's value or of a single element.
+    fn copy(&mut self, from: Operand, target: Option<Slot>) -> Operand {
+        let Value { dtype, form, .. } = self.value(from);
+        let (size, to) = (dtype.size() as u8, self.tile(dtype, target));
+        self.code.steps.push(match form {
+            Form::Single => Step::Splat { size, to, from },
+            _ => Step::Load { size, to, from },
+        });
+        to
+    }
+
+    /// The value as a contiguous tile.
+    fn dense(&mut self, from: Operand) -> Operand {
+        let (Value { dtype, form, home }, note) = (self.value(from), self.notes[from as usize]);
+        let size = dtype.size() as u8;
+        let copy = match (form, home, note.dense) {
+            (Form::Dense, ..) => return from,
+            (.., Some(copy)) => return copy,
+            (Form::Single, ..) if note.constant && self.kept_splats < KEPT_SPLATS => {
+                let to = self.define(dtype, Form::Dense, Home::Kept);
+                self.code.setup.push(Step::Splat { size, to, from });
+                self.kept_splats += 1;
+                to
+            }
+            (Form::Single, ..) => return self.copy(from, None),
+            (_, Home::Input(slot), _) if self.classes[usize::from(slot)].repeats() => {
+                let to = self.define(dtype, Form::Dense, Home::Kept);
+                self.code.steps.push(Step::Reload { size, to, from });
+                to
+            }
+            _ => self.copy(from, None),
+        };
+        *self.notes[from as usize].dense.insert(copy)
+    }
+
+    fn index(&mut self, slot: Slot, target: Option<Slot>) -> Operand {
+        let to = self.tile(DType::I64, target);
+        self.code.steps.push(Step::Index { to, slot });
+        self.code.nanoseconds += 0.2;
+        to
+    }
+
+    fn gather(&mut self, slot: Slot, from: Operand, dtype: DType, target: Option<Slot>) -> Operand {
+        let base = self.classes[usize::from(slot)].is_uniform().then_some(slot);
+        let offsets = match base {
+            Some(_) => self.dense(from),
+            None => {
+                let positions = self.index(slot, None);
+                self.apply(Op::Add, [positions, from, from], DType::I64, None)
+            }
+        };
+        let (size, to) = (dtype.size() as u8, self.tile(dtype, target));
+        self.code.steps.push(Step::Gather { size, to, base, offsets });
+        self.code.nanoseconds += 1.5;
+        to
+    }
+
+    fn cast(&mut self, from: Operand, dtype: DType, target: Option<Slot>) -> Operand {
+        let own = self.value(from).dtype;
+        if let Some(between) = stopover(own, dtype) {
+            let halfway = self.cast(from, between, None);
+            return self.cast(halfway, dtype, target);
+        }
+        self.call(&Loops::of(TABLE.casts.get(own, dtype), 0.15), &mut [from], dtype, target)
+    }
+
+    /// Adds the operation to a chain, if it is one that chains do. `spent` says of each operand
+    /// whether this is its last use.
+    fn link(
+        &mut self,
+        op: Op,
+        operands: [Operand; 2],
+        spent: [bool; 2],
+        dtype: DType,
+        target: Option<Slot>,
+    ) -> Option<Operand> {
+        let run = chain::for_type(TABLE.level, dtype)?;
+        let actions = Action::of(op)?;
+        let single = |operand| self.value(operand).form == Form::Single;
+        if self.value(operands[0]).dtype != dtype || operands.into_iter().all(single) {
+            return None;
+        }
+        let [a, b] = operands.map(|operand| match self.value(operand).form {
+            Form::Scattered => self.dense(operand),
+            _ => operand,
+        });
+        // A chain ends by storing its running value.
+        let running = match (self.code.steps.last(), self.code.links.last()) {
+            (Some(Step::Chain { .. }), Some(store)) if self.value(store.operand).dtype == dtype => {
+                Some(store.operand)
+            }
+            _ => {
+                let start = self.code.links.len() as u32;
+                self.code.steps.push(Step::Chain { run, start, end: start, by_rows: false });
+                None
+            }
+        };
+        let side = usize::from(running == Some(b) && a != b);
+        let (own, other, action) = ([a, b][side], [b, a][side], actions[side]);
+        if running != Some(own) {
+            self.push_link(Action::Load, own);
+        } else if spent[side] && (action.is_unary() || own != other) {
+            self.code.links.pop();
+        }
+        self.push_link(action, other);
+        let fits = |&slot: &Slot| matches!(self.form(slot, dtype), Form::Dense | Form::Rows);
+        let value = self.tile(dtype, target.filter(fits));
+        self.push_link(Action::Store, value);
+        let slow = matches!(op, Op::Divide | Op::Sqrt);
+        self.code.nanoseconds += dtype.size() as f32 / if slow { 25.0 } else { 200.0 };
+        Some(value)
+    }
+
+    /// Appends a link to the chain that is the last step.
+    fn push_link(&mut self, action: Action, operand: Operand) {
+        let form = self.value(operand).form;
+        let broadcast = matches!(form, Form::Single | Form::Column);
+        let action = if broadcast { action.on_single() } else { action };
+        self.code.links.push(Link { action, spill: false, operand });
+        if let Some(Step::Chain { end, by_rows, .. }) = self.code.steps.last_mut() {
+            *end = self.code.links.len() as u32;
+            *by_rows |= matches!(form, Form::Rows | Form::Column);
+        }
+    }
+
+    fn apply(
+        &mut self,
+        op: Op,
+        mut inputs: [Operand; 3],
+        dtype: DType,
+        target: Option<Slot>,
+    ) -> Operand {
+        let loops = TABLE.get(op, self.value(inputs[0]).dtype, self.value(inputs[1]).dtype);
+        let inputs = &mut inputs[..op.arity()];
+        for input in inputs.iter_mut() {
+            if widens(op, self.value(*input).dtype) {
+                *input = self.cast(*input, DType::F32, None);
+            }
+        }
+        if !widens(op, dtype) {
+            return self.call(loops, inputs, dtype, target);
+        }
+        let wide = self.call(loops, inputs, DType::F32, None);
+        self.cast(wide, dtype, target)
+    }
+
+    fn call(
+        &mut self,
+        loops: &Loops,
+        inputs: &mut [Operand],
+        dtype: DType,
+        target: Option<Slot>,
+    ) -> Operand {
+        let three = |inputs: &[Operand]| [0, 1, 2].map(|at| inputs[at.min(inputs.len() - 1)]);
+        if inputs.iter().all(|&input| self.value(input).form == Form::Single) {
+            let constant = inputs.iter().all(|&input| self.notes[input as usize].constant);
+            let to = self.define(dtype, Form::Single, Home::Kept);
+            self.notes[to as usize].constant = constant;
+            let steps = if constant { &mut self.code.setup } else { &mut self.singles };
+            steps.push(Step::Apply {
+                body: loops.plain,
+                to,
+                from: three(inputs),
+                single: [true; 4],
+            });
+            return to;
+        }
+        let (mut body, mut single) = (loops.plain, [false; 4]);
+        for (index, input) in inputs.iter_mut().enumerate() {
+            match loops.scalar {
+                Some(variants) if self.value(*input).form == Form::Single => {
+                    (body, single[index + 1]) = (variants[index], true);
+                }
+                _ => *input = self.dense(*input),
+            }
+        }
+        let to = self.tile(dtype, target);
+        self.code.steps.push(Step::Apply { body, to, from: three(inputs), single });
+        self.code.nanoseconds += loops.nanoseconds;
+        to
+    }
+}
+
+/// `target`, if no instruction from number `at` on reads its old elements.
+fn unread_from(target: Option<Slot>, read_until: &[Option<usize>], at: usize) -> Option<Slot> {
+    target.filter(|&slot| read_until[usize::from(slot)] < Some(at))
+}

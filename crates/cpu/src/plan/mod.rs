@@ -1,0 +1,178 @@
+//! The steps that run a program on one tile.
+//!
+//! [`lower`] turns the program into steps over values that are each written once, [`allocate`]
+//! gives every value a place, and in builds with debug assertions [`verify`] proves that no step
+//! finds its operand overwritten. A plan holds no extents or addresses, so [`cache`] keeps it.
+
+pub mod allocate;
+pub mod cache;
+pub mod lower;
+pub mod verify;
+
+use anyq_ir::{DType, Program, Slot};
+
+use crate::chain::{Action, Chain, Link};
+use crate::loops::Loop;
+use crate::tiling::Class;
+
+/// The least capacity of a tile, in elements, unless the whole launch is smaller.
+pub const MIN_TILE: usize = 512;
+/// The bytes of the first cache that a tile may take up, over all of its buffers.
+const CACHE_BYTES: usize = 32 << 10;
+
+/// What a step reads or writes. In [`Code`] it numbers a [`Value`]. In a [`Plan`] it numbers a
+/// place: each binding, then each scalar, then each buffer.
+pub type Operand = u32;
+
+/// One thing that is done to a tile. A `size` is that of an element.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// Calls a loop. `single` says which of the output and the inputs are one element.
+    Apply { body: Loop, to: Operand, from: [Operand; 3], single: [bool; 4] },
+    /// Runs the links from number `start` to before `end`; `by_rows` if any needs a row pitch.
+    Chain { run: Chain, start: u32, end: u32, by_rows: bool },
+    /// Copies the tile's part of a binding to contiguous memory.
+    Load { size: u8, to: Operand, from: Operand },
+    /// The same, unless the buffer has those elements from the tile before.
+    Reload { size: u8, to: Operand, from: Operand },
+    /// Copies contiguous elements to the tile's part of a binding.
+    Store { size: u8, to: Operand, from: Operand },
+    /// Writes a binding's position at each point.
+    Index { to: Operand, slot: Slot },
+    /// Fills a tile with one element.
+    Splat { size: u8, to: Operand, from: Operand },
+    /// Loads from offsets, which count from a binding's position or else from 0.
+    Gather { size: u8, to: Operand, base: Option<Slot>, offsets: Operand },
+}
+
+impl Step {
+    /// What a step other than a chain writes, and what it reads.
+    fn operands(&mut self) -> Option<(&mut Operand, &mut [Operand])> {
+        match self {
+            Self::Chain { .. } => None,
+            Self::Apply { to, from, .. } => Some((to, from)),
+            Self::Index { to, .. } => Some((to, &mut [])),
+            Self::Load { to, from, .. }
+            | Self::Reload { to, from, .. }
+            | Self::Store { to, from, .. }
+            | Self::Splat { to, from, .. }
+            | Self::Gather { to, offsets: from, .. } => Some((to, std::slice::from_mut(from))),
+        }
+    }
+
+    /// Calls `visit` with what the step writes and what it reads; for a chain, link by link.
+    fn accesses(mut self, links: &[Link], mut visit: impl FnMut(Option<Operand>, &[Operand])) {
+        if let Self::Chain { start, end, .. } = self {
+            for link in &links[start as usize..end as usize] {
+                match link.action {
+                    Action::Store => visit(Some(link.operand), &[]),
+                    action if action.is_unary() => {}
+                    _ => visit(None, &[link.operand]),
+                }
+            }
+        } else if let Some((to, from)) = self.operands() {
+            visit(Some(*to), from);
+        }
+    }
+}
+
+/// How the elements of a value lie in memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// One element stands for the whole tile.
+    Single,
+    /// They follow one another.
+    Dense,
+    /// Those of each row follow one another.
+    Rows,
+    /// One element stands for each row.
+    Column,
+    /// In any other way.
+    Scattered,
+}
+
+/// Where a value has to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Home {
+    /// In a binding, before the program has stored anything.
+    Input(Slot),
+    /// In a binding, where a step puts it.
+    Output(Slot),
+    /// Among the launch's scalars.
+    Scalar(u16),
+    /// In a buffer that keeps it from one tile to the next.
+    Kept,
+    /// In any buffer, until its last use.
+    Temporary,
+}
+
+/// An operand of the program, or the result of one step or link.
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub dtype: DType,
+    pub form: Form,
+    pub home: Home,
+}
+
+/// What a buffer has room for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Capacity {
+    /// One element.
+    Single,
+    /// The block that a chain has in its registers.
+    Block,
+    /// A tile of elements of this size.
+    Tile(u8),
+}
+
+/// Steps, and what the worker and the tiling need to know of them.
+#[derive(Default)]
+pub struct Code {
+    /// What a worker does once.
+    pub setup: Vec<Step>,
+    /// What it does for each tile.
+    pub steps: Vec<Step>,
+    /// The links of the chains.
+    pub links: Vec<Link>,
+    /// Where the steps leave the elements to be reduced.
+    pub reduced: Option<Operand>,
+    /// The bindings that run on contiguously from tile to tile, and the sizes of their elements.
+    pub streams: Vec<(Slot, u8)>,
+    /// About how long a point takes.
+    pub nanoseconds: f32,
+}
+
+/// How to run a program on bindings of given classes.
+pub struct Plan {
+    /// Its operands are places.
+    pub code: Code,
+    pub buffers: Vec<Capacity>,
+    /// The points in a tile that stays in the first cache, or [`MIN_TILE`].
+    pub tile: usize,
+}
+
+impl Plan {
+    pub fn new(program: &Program, classes: &[Class], scalars: usize) -> Self {
+        let (mut code, values) = lower::lower(program, classes);
+        let allocation = allocate::allocate(&code, &values, classes.len(), scalars);
+        debug_assert_eq!(verify::verify(&code, &values, &allocation), Ok(()), "{program:?}");
+
+        let place = |operand: &mut Operand| *operand = allocation.places[*operand as usize];
+        for (to, from) in code.setup.iter_mut().chain(&mut code.steps).filter_map(Step::operands) {
+            from.iter_mut().chain([to]).for_each(place);
+        }
+        for link in &mut code.links {
+            place(&mut link.operand);
+            link.spill = allocation.capacity(link.operand) == Some(Capacity::Block);
+        }
+        code.reduced.iter_mut().for_each(place);
+
+        let size =
+            |capacity: &Capacity| if let Capacity::Tile(size) = capacity { *size } else { 0 };
+        let buffered: usize = allocation.buffers.iter().map(|it| usize::from(size(it))).sum();
+        // The bindings pass through the cache too.
+        let widest = values.iter().map(|value| value.dtype.size()).max().unwrap_or(1);
+        let tile = CACHE_BYTES / (buffered + 2 * widest);
+        Self { code, buffers: allocation.buffers, tile: (tile - tile % 256).max(MIN_TILE) }
+    }
+}

@@ -1,0 +1,137 @@
+//! Proves that an allocation is right, by running the steps on the names of their values.
+//!
+//! Two tiles of two blocks each stand for any number. The second tile finds what the first left in
+//! the buffers, and a chain runs all its links on the first block before any on the second.
+
+use super::allocate::Allocation;
+use super::{Capacity, Code, Form, Home, Operand, Step, Value};
+
+/// What is wrong, and with which value.
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    /// Its place holds something else when it is read, or when the tile is over.
+    Overwritten(Operand),
+    /// A loop writes it over one of its own inputs.
+    Aliased(Operand),
+    /// Its place is too small for it, or is not its binding.
+    Misplaced(Operand),
+}
+
+/// One block of a value, in one tile. What is computed once has no tile.
+#[derive(Clone, Copy, PartialEq)]
+struct Contents {
+    value: Operand,
+    tile: Option<u8>,
+    block: usize,
+}
+
+struct Machine<'a> {
+    values: &'a [Value],
+    allocation: &'a Allocation,
+    /// What is in the two blocks of each place. A single element is in the first.
+    memory: Vec<[Option<Contents>; 2]>,
+    /// Whether each value outlasts the tile that wrote it.
+    lasting: Vec<bool>,
+    tile: Option<u8>,
+}
+
+pub fn verify(code: &Code, values: &[Value], allocation: &Allocation) -> Result<(), Fault> {
+    let memory = vec![[None; 2]; allocation.first_buffer + allocation.buffers.len()];
+    let lasting = vec![false; values.len()];
+    let mut machine = Machine { values, allocation, memory, lasting, tile: None };
+    let all = || (0..).zip(values).map(|(operand, value)| (operand, value.home));
+    for (operand, _) in all().filter(|(_, home)| matches!(home, Home::Scalar(_))) {
+        machine.write(operand, 0..2)?;
+    }
+    code.setup.iter().try_for_each(|&step| machine.run(step, code))?;
+    for tile in 0..2 {
+        machine.tile = Some(tile);
+        for (operand, _) in all().filter(|(_, home)| matches!(home, Home::Input(_))) {
+            machine.write(operand, 0..2)?;
+        }
+        code.steps.iter().try_for_each(|&step| machine.run(step, code))?;
+        let outputs = all().filter(|(_, home)| matches!(home, Home::Output(_)));
+        for operand in outputs.map(|(operand, _)| operand).chain(code.reduced) {
+            machine.read(operand, 0..2)?;
+        }
+    }
+    Ok(())
+}
+
+type Blocks = std::ops::Range<usize>;
+
+impl Machine<'_> {
+    fn run(&mut self, step: Step, code: &Code) -> Result<(), Fault> {
+        match step {
+            Step::Chain { .. } => {
+                self.access(step, code, 0..1)?;
+                self.access(step, code, 1..2)
+            }
+            // It may be skipped, so the buffer must still have what the tile before loaded.
+            Step::Reload { to, from, .. } if self.tile == Some(1) => {
+                self.read(from, 0..2)?;
+                self.read(to, 0..2)
+            }
+            Step::Reload { to, .. } => {
+                self.lasting[to as usize] = true;
+                self.access(step, code, 0..2)
+            }
+            _ => self.access(step, code, 0..2),
+        }
+    }
+
+    fn access(&mut self, step: Step, code: &Code, blocks: Blocks) -> Result<(), Fault> {
+        let (mut outcome, places) = (Ok(()), &self.allocation.places);
+        let mut check = |write: Option<Operand>, reads: &[Operand]| {
+            reads.iter().try_for_each(|&read| self.read(read, blocks.clone()))?;
+            let Some(write) = write else { return Ok(()) };
+            if reads.iter().any(|&read| places[read as usize] == places[write as usize]) {
+                return Err(Fault::Aliased(write));
+            }
+            self.write(write, blocks.clone())
+        };
+        step.accesses(&code.links, |write, reads| {
+            if outcome.is_ok() {
+                outcome = check(write, reads);
+            }
+        });
+        outcome
+    }
+
+    /// The part of memory that holds a block of a value, and what it then contains.
+    fn cell(&mut self, value: Operand, block: usize) -> (&mut Option<Contents>, Option<Contents>) {
+        let place = self.allocation.places[value as usize];
+        let block = if self.values[value as usize].form == Form::Single { 0 } else { block };
+        let spilt = self.allocation.capacity(place) == Some(Capacity::Block);
+        let tile = self.tile.filter(|_| !self.lasting[value as usize]);
+        let cell = &mut self.memory[place as usize][if spilt { 0 } else { block }];
+        (cell, Some(Contents { value, tile, block }))
+    }
+
+    fn read(&mut self, value: Operand, mut blocks: Blocks) -> Result<(), Fault> {
+        let intact = blocks.all(|block| {
+            let (cell, contents) = self.cell(value, block);
+            *cell == contents
+        });
+        if intact { Ok(()) } else { Err(Fault::Overwritten(value)) }
+    }
+
+    fn write(&mut self, value: Operand, blocks: Blocks) -> Result<(), Fault> {
+        let Value { dtype, form, home } = self.values[value as usize];
+        let place = self.allocation.places[value as usize];
+        let fits = match (home, self.allocation.capacity(place)) {
+            (Home::Input(slot) | Home::Output(slot), _) => place == slot.into(),
+            (Home::Scalar(_), capacity) => capacity.is_none(),
+            (_, None) => false,
+            (_, Some(Capacity::Single)) => form == Form::Single,
+            (_, Some(Capacity::Block)) => blocks.len() == 1,
+            (_, Some(Capacity::Tile(size))) => usize::from(size) == dtype.size(),
+        };
+        self.lasting[value as usize] |= self.tile.is_none();
+        for block in blocks {
+            let (cell, contents) = self.cell(value, block);
+            *cell = contents;
+        }
+        if fits { Ok(()) } else { Err(Fault::Misplaced(value)) }
+    }
+}

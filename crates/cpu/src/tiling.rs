@@ -1,0 +1,162 @@
+//! How a launch is cut into tiles.
+//!
+//! A tile is a box of the iteration space: a range along one axis, and all of each later axis.
+
+use std::rc::Rc;
+
+use anyq_ir::{Launch, Program};
+use smallvec::SmallVec;
+
+use crate::buffer::LINE;
+use crate::chain::BLOCK_ROWS;
+use crate::plan::{Form, MIN_TILE, Plan, cache};
+
+/// A run of this many elements is better taken by itself than with others to make a fuller tile.
+const LONG_RUN: usize = 128;
+/// From this length on, a chain takes rows where they lie rather than from a contiguous copy.
+const SHORT_RUN: usize = 24;
+/// The least points in a matrix of such rows that is worth a tile of its own.
+const SMALL_MATRIX: usize = 256;
+
+/// What a plan may assume of a binding's strides within a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class {
+    pattern: Pattern,
+    /// The stride along the tile's last axis, or [`NEAR`] or [`FAR`] if no element has that size.
+    stride: u8,
+    repeats: bool,
+}
+
+const NEAR: u8 = 254;
+/// Each element is in a cache line of its own.
+const FAR: u8 = 255;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Pattern {
+    /// The launch has one point.
+    Point,
+    /// One stride leads through the whole tile.
+    Even,
+    /// The tile is a matrix whose rows a chain can take.
+    Rows,
+    Other,
+}
+
+impl std::hash::Hash for Class {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u32(u32::from_le_bytes([
+            self.pattern as u8,
+            self.stride,
+            self.repeats as u8,
+            0,
+        ]));
+    }
+}
+
+impl Class {
+    /// The form of its elements, if they are of this size.
+    pub fn form(self, size: usize) -> Form {
+        match (self.pattern, usize::from(self.stride)) {
+            (Pattern::Point, _) => Form::Dense,
+            (Pattern::Even, 0) => Form::Single,
+            (Pattern::Even, stride) if stride == size => Form::Dense,
+            (Pattern::Rows, 0) => Form::Column,
+            (Pattern::Rows, stride) if stride == size => Form::Rows,
+            _ => Form::Scattered,
+        }
+    }
+
+    /// Whether its position is the same at every point of a tile.
+    pub fn is_uniform(self) -> bool {
+        self.pattern == Pattern::Point || (self.pattern, self.stride) == (Pattern::Even, 0)
+    }
+
+    /// Whether a tile usually has the same elements of it as the tile before.
+    pub fn repeats(self) -> bool {
+        self.repeats
+    }
+
+    /// About how long copying an element takes.
+    pub fn nanoseconds(self) -> f32 {
+        match self.stride {
+            _ if self.repeats => 0.05,
+            FAR => 1.5,
+            _ => 0.3,
+        }
+    }
+}
+
+/// The first axis along which a tile may extend, and the class of each binding.
+#[inline]
+pub fn classify(launch: &Launch, classes: &mut SmallVec<[Class; 64]>) -> usize {
+    let shape = &launch.shape[..];
+    let (mut axis, columns) = (shape.len() - 1, shape[shape.len() - 1]);
+    let mut run = columns;
+    let matrix = (SHORT_RUN..LONG_RUN).contains(&columns)
+        && axis > 0
+        && (axis == 1 || shape[axis - 1] * columns >= SMALL_MATRIX);
+    if matrix {
+        axis -= 1;
+    } else if columns < LONG_RUN {
+        while axis > 0 && run < MIN_TILE {
+            axis -= 1;
+            run *= shape[axis];
+        }
+    }
+    for binding in &launch.bindings {
+        let strides = &binding.strides[axis..];
+        let (pattern, stride) = match pitch(&shape[axis..], strides) {
+            _ if run == 1 => (Pattern::Point, 0),
+            Some(pitch) => (Pattern::Even, pitch),
+            None => {
+                (if matrix { Pattern::Rows } else { Pattern::Other }, strides[strides.len() - 1])
+            }
+        };
+        let stride = match stride {
+            0..=16 => stride as u8,
+            _ if stride.unsigned_abs() < LINE => NEAR,
+            _ => FAR,
+        };
+        classes.push(Class { pattern, stride, repeats: strides[0] == 0 && shape[axis] > 1 });
+    }
+    axis
+}
+
+/// The one stride that leads through all of these dimensions in C order, if there is one.
+#[inline]
+pub fn pitch(shape: &[usize], strides: &[isize]) -> Option<isize> {
+    let mut dimensions = shape.iter().zip(strides).rev().filter(|(extent, _)| **extent > 1);
+    let Some((&extent, &pitch)) = dimensions.next() else { return Some(0) };
+    let next = |len: usize, (&extent, &stride): (&usize, &isize)| {
+        (stride == pitch.wrapping_mul(len as isize)).then_some(len * extent)
+    };
+    dimensions.try_fold(extent, next).map(|_| pitch)
+}
+
+/// A launch, its plan and the size of its tiles.
+#[derive(Clone, Copy)]
+pub struct Tiling<'a> {
+    pub launch: &'a Launch,
+    pub plan: &'a Plan,
+    /// The first axis along which a tile may extend.
+    pub axis: usize,
+    /// The most points in a tile: at least [`MIN_TILE`], or all that there are.
+    pub tile: usize,
+    /// The points in the launch.
+    pub size: usize,
+}
+
+impl Tiling<'_> {
+    /// Calls `work` with the tiling of `launch`.
+    #[inline]
+    pub fn with<R>(program: &Program, launch: &Launch, work: impl FnOnce(&Tiling<'_>) -> R) -> R {
+        let mut classes = SmallVec::new();
+        let axis = classify(launch, &mut classes);
+        let plan: Rc<Plan> = cache::plan(program, &classes, launch.scalars.len());
+        let (mut tile, size) = (plan.tile, launch.size());
+        if let (&[_, columns], true) = (&launch.shape[axis..], tile < size) {
+            tile = tile.next_multiple_of(BLOCK_ROWS * columns);
+        }
+        work(&Tiling { launch, plan: &plan, axis, tile: tile.min(size), size })
+    }
+}
