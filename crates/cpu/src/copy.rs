@@ -1,5 +1,7 @@
 //! Moving elements between strided memory and tiles. Only their size matters here.
 
+use crate::loops::with_avx2;
+
 /// An extent and its stride in bytes.
 pub type Dimension = (usize, isize);
 
@@ -48,16 +50,19 @@ pub unsafe fn line(size: usize, to: (usize, isize), from: (usize, isize), count:
 
 /// Writes `count` copies of the element at `from`.
 pub unsafe fn splat(size: usize, to: usize, from: usize, count: usize) {
-    // SAFETY: the caller vouches for the element and for room for its copies.
-    with_size!(size, N => unsafe { fill::<N>(to, from, count) });
+    with_size!(size, N => with_avx2(
+        #[inline(always)]
+        // SAFETY: the caller vouches for the element and for room for its copies.
+        || unsafe { fill::<N>(to, from, count) },
+    ));
 }
 
 #[inline(always)]
 unsafe fn fill<const N: usize>(to: usize, from: usize, count: usize) {
-    // SAFETY: as for `splat`.
+    // SAFETY: the caller vouches for the element and for room for its copies.
     unsafe {
         let element = *(from as *const [u8; N]);
-        std::slice::from_raw_parts_mut(to as *mut [u8; N], count).fill(element);
+        (0..count).for_each(|at| (to as *mut [u8; N]).add(at).write(element));
     }
 }
 
@@ -78,10 +83,12 @@ impl Transfer {
     /// # Safety
     /// The tile has room for them, and but for an index, each is valid and outside the tile.
     pub unsafe fn run(self, mut tile: usize, address: usize, dimensions: &[Dimension]) -> usize {
-        let (rows, columns) = match *dimensions {
-            [] => ((1, 0), (1, 0)),
-            [columns] => ((1, 0), columns),
-            [rows, columns] => (rows, columns),
+        const ONE: Dimension = (1, 0);
+        let (outer, columns) = match *dimensions {
+            [] => ([ONE, ONE], ONE),
+            [columns] => ([ONE, ONE], columns),
+            [rows, columns] => ([ONE, rows], columns),
+            [planes, rows, columns] => ([planes, rows], columns),
             [(count, stride), ref inner @ ..] => {
                 for at in 0..count {
                     // SAFETY: a part of the caller's box.
@@ -90,110 +97,172 @@ impl Transfer {
                 return tile;
             }
         };
-        // SAFETY: the caller's contract.
+        let size = if let Self::Load(size) | Self::Store(size) = self { size } else { 8 };
+        let rows = &Rows { tile, address, outer, bytes: columns.0 * size };
+        let contiguous = columns.1 == size as isize;
+        // SAFETY: the rows are those of the caller's box and tile.
         unsafe {
             match self {
-                Self::Load(size) => with_size!(size, N => load::<N>(tile, address, rows, columns)),
-                Self::Store(size) => {
-                    with_size!(size, N => store::<N>(tile, address, rows, columns))
-                }
-                Self::Index => each::<8>(tile, address, rows, columns, |cell, position| {
-                    *(cell as *mut i64) = position as isize as i64;
-                }),
+                Self::Load(_) if contiguous => copy_rows::<true>(rows),
+                Self::Store(_) if contiguous => copy_rows::<false>(rows),
+                Self::Load(_) => with_size!(size, N => load::<N>(rows, columns)),
+                Self::Store(_) => with_size!(size, N => store::<N>(rows, columns)),
+                Self::Index => index(rows, columns),
             }
         }
+        tile + outer[0].0 * outer[1].0 * rows.bytes
     }
 }
 
-/// Calls `visit` with each cell of the tile and the matching address. Short rows are unrolled.
-#[inline(always)]
-fn each<const N: usize>(
+/// The rows of a box of up to three dimensions, and of its tile.
+struct Rows {
     tile: usize,
     address: usize,
-    rows: Dimension,
-    (columns, stride): Dimension,
-    visit: impl Fn(usize, usize) + Copy,
-) -> usize {
-    macro_rules! with_columns {
-        ($columns:expr) => {
-            each_row(tile, $columns * N, address, rows, |cell, start| {
-                for at in 0..$columns {
+    outer: [Dimension; 2],
+    /// The length of a row of the tile.
+    bytes: usize,
+}
+
+impl Rows {
+    /// Calls `visit` with the start of each row, in the tile and in the box.
+    #[inline(always)]
+    fn each(&self, visit: impl Fn(usize, usize)) {
+        let Self { mut tile, address, outer: [planes, rows], bytes } = *self;
+        for plane in 0..planes.0 {
+            let mut start = step(address, plane, planes.1);
+            for _ in 0..rows.0 {
+                visit(tile, start);
+                (tile, start) = (tile + bytes, start.wrapping_add_signed(rows.1));
+            }
+        }
+    }
+
+    /// Calls `visit` with each cell of the tile, of `N` bytes, and the matching address.
+    #[inline(always)]
+    fn each_cell<const N: usize>(&self, (count, stride): Dimension, visit: impl Fn(usize, usize)) {
+        self.each(
+            #[inline(always)]
+            |cell, start| {
+                for at in 0..count {
                     visit(cell + at * N, step(start, at, stride));
                 }
-            })
-        };
-    }
-    match columns {
-        2 => with_columns!(2),
-        3 => with_columns!(3),
-        4 => with_columns!(4),
-        _ => with_columns!(columns),
+            },
+        );
     }
 }
 
+/// The widest piece in which rows are moved.
+const PIECE: usize = 32;
+/// The bytes from which a row is worth a call of the C library.
+const LONG_ROW: usize = 512;
+
+/// Evaluates `$piece` for pieces of `$K` bytes, at offset `$at`, that cover each row of at least 8
+/// bytes. The last may overlap the one before, so a short row takes no loop.
+macro_rules! in_pieces {
+    ($rows:ident, |$cell:ident, $start:ident, $at:ident, $K:ident| $piece:expr) => {{
+        macro_rules! cover {
+            ($size:expr, $before_last:expr) => {{
+                const $K: usize = $size;
+                let last = $rows.bytes - $K;
+                $rows.each(
+                    #[inline(always)]
+                    |$cell, $start| {
+                        for $at in ($before_last)(last).map(|piece: usize| piece * $K) {
+                            $piece;
+                        }
+                        let $at = last;
+                        $piece;
+                    },
+                )
+            }};
+        }
+        match $rows.bytes {
+            ..16 => cover!(8, |_| 0..1),
+            16..PIECE => cover!(16, |_| 0..1),
+            PIECE => cover!(PIECE, |_| 0..0),
+            33..=64 => cover!(PIECE, |_| 0..1),
+            _ => cover!(PIECE, |last: usize| (0..last.div_ceil(PIECE)).map(opaque)),
+        }
+    }};
+}
+
+/// Keeps the optimiser from turning a loop of copies back into a call.
 #[inline(always)]
-fn each_row(
-    tile: usize,
-    row_bytes: usize,
-    address: usize,
-    (rows, stride): Dimension,
-    visit: impl Fn(usize, usize),
-) -> usize {
-    for row in 0..rows {
-        visit(tile + row * row_bytes, step(address, row, stride));
+fn opaque(mut value: usize) -> usize {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
     }
-    tile + rows * row_bytes
+    value
 }
 
-/// The number of elements from which a row is copied or filled as a whole.
-const LONG_ROW: usize = 8;
-
+/// Moves contiguous rows to the tile if it is to `LOAD`, and otherwise from it.
 #[inline(never)]
-unsafe fn load<const N: usize>(
-    tile: usize,
-    from: usize,
-    rows: Dimension,
-    columns: Dimension,
-) -> usize {
-    let row = columns.0 * N;
-    // SAFETY: as for `Transfer::run`.
-    unsafe {
-        match columns {
-            // A call would take longer than the copy.
-            (_, stride) if stride == N as isize && row == 32 => {
-                each_row(tile, row, from, rows, |to, from| bytes(to, from, 32))
-            }
-            (_, stride) if stride == N as isize && row == 64 => {
-                each_row(tile, row, from, rows, |to, from| bytes(to, from, 64))
-            }
-            (count @ LONG_ROW.., 0) => {
-                each_row(tile, row, from, rows, |to, from| fill::<N>(to, from, count))
-            }
-            (LONG_ROW.., stride) if stride == N as isize => {
-                each_row(tile, row, from, rows, |to, from| bytes(to, from, row))
-            }
-            _ => each::<N>(tile, from, rows, columns, |to, from| bytes(to, from, N)),
-        }
+unsafe fn copy_rows<const LOAD: bool>(rows: &Rows) {
+    let copy = |cell: usize, start: usize, len: usize| {
+        // SAFETY: each use below keeps within a row, of the tile and of the box.
+        unsafe { if LOAD { bytes(cell, start, len) } else { bytes(start, cell, len) } }
+    };
+    match rows.bytes {
+        len @ ..8 => rows.each_cell::<1>((len, 1), |cell, start| copy(cell, start, 1)),
+        len @ LONG_ROW.. => rows.each(|cell, start| copy(cell, start, len)),
+        _ => with_avx2(
+            #[inline(always)]
+            || in_pieces!(rows, |cell, start, at, K| copy(cell + at, start + at, K)),
+        ),
     }
 }
 
 #[inline(never)]
-unsafe fn store<const N: usize>(
-    tile: usize,
-    to: usize,
-    rows: Dimension,
-    columns: Dimension,
-) -> usize {
-    let row = columns.0 * N;
-    // SAFETY: as for `Transfer::run`.
-    unsafe {
-        match columns {
-            (LONG_ROW.., stride) if stride == N as isize => {
-                each_row(tile, row, to, rows, |from, to| bytes(to, from, row))
-            }
-            _ => each::<N>(tile, to, rows, columns, |from, to| bytes(to, from, N)),
-        }
+unsafe fn load<const N: usize>(rows: &Rows, columns: Dimension) {
+    // SAFETY: it is given a cell of the tile and an element of the box.
+    let copy = |to, from| unsafe { bytes(to, from, N) };
+    let size = N as isize;
+    match columns {
+        (_, 0) if rows.bytes >= 8 => with_avx2(
+            #[inline(always)]
+            || {
+                in_pieces!(rows, |cell, start, at, K| {
+                    // SAFETY: the piece is within the tile's row, and starts at one of its cells.
+                    unsafe { fill::<N>(cell + at, start, K / N) }
+                })
+            },
+        ),
+        // With these strides known, the loop vectorises.
+        (count @ 16.., stride) if stride == -size || stride == 2 * size => with_avx2(
+            #[inline(always)]
+            || match stride < 0 {
+                true => rows.each_cell::<N>((count, -size), copy),
+                false => rows.each_cell::<N>((count, 2 * size), copy),
+            },
+        ),
+        (2, stride) => rows.each_cell::<N>((2, stride), copy),
+        (3, stride) => rows.each_cell::<N>((3, stride), copy),
+        (4, stride) => rows.each_cell::<N>((4, stride), copy),
+        _ => rows.each_cell::<N>(columns, copy),
     }
+}
+
+#[inline(never)]
+unsafe fn store<const N: usize>(rows: &Rows, columns: Dimension) {
+    // SAFETY: it is given a cell of the tile and an element of the box.
+    let copy = |from, to| unsafe { bytes(to, from, N) };
+    match columns {
+        (2, stride) => rows.each_cell::<N>((2, stride), copy),
+        (3, stride) => rows.each_cell::<N>((3, stride), copy),
+        _ => rows.each_cell::<N>(columns, copy),
+    }
+}
+
+#[inline(never)]
+unsafe fn index(rows: &Rows, columns: Dimension) {
+    // SAFETY: it is given a cell of the tile.
+    let write = |cell, position| unsafe { *(cell as *mut i64) = position as isize as i64 };
+    with_avx2(
+        #[inline(always)]
+        || rows.each_cell::<8>(columns, write),
+    );
 }
 
 /// Fills a tile with the elements that lie so many bytes past `base` as the `i64` at `offsets` say.

@@ -4,13 +4,14 @@
 //! partial results are reduced in the same way, so the tree depends on the counts alone.
 
 use std::slice::from_raw_parts_mut;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyq_ir::{DType, Expr, Launch, Program, Reducer, Reduction, Walk};
+use anyq_ir::{DType, Expr, Instruction, Launch, Program, Reducer, Reduction, Walk};
 
 use crate::buffer::{LINE, OutOfMemory, with_scratch};
 use crate::loops::{Folds, TABLE};
 use crate::plan::MIN_TILE;
-use crate::threads::part;
+use crate::threads::{Alone, part};
 use crate::tiling::{Tiling, pitch};
 use crate::worker::Worker;
 use crate::{Threads, copy, extremes};
@@ -25,6 +26,9 @@ const STRIP: usize = 2048;
 const FEW_COLUMNS: usize = 32;
 /// The columns that rows abreast make up together.
 const ABREAST: usize = 128;
+
+/// The elements that are read from memory at a time.
+const RUN: usize = 8192;
 
 /// Where the elements come from: result after result for [`Walk::Rows`], and otherwise the first
 /// of every result, then the second.
@@ -55,6 +59,8 @@ struct Pass<'a> {
     reducer: Reducer,
     walk: Walk,
     dtype: DType,
+    /// Whether the elements are `bool`, and are summed as `dtype`. Only along rows.
+    counts: bool,
     folds: &'a Folds,
     results: usize,
     /// The number of elements in each result.
@@ -79,10 +85,20 @@ pub unsafe fn run(
     let few = if reducer.is_index() { FEW_COLUMNS } else { 2 };
     let walk = if results < few { Walk::Rows } else { reduction.walk };
     let folds = &TABLE.folds(reducer.op(), dtype);
+    let truths = if walk == Walk::Rows { counted(program, reduction) } else { None };
+    let (program, counts) = (truths.as_ref().unwrap_or(program), truths.is_some());
     let reduce = |source: Source<'_>| {
-        let pass = Pass { source, reducer, walk, dtype, folds, results, len, threads };
+        let pass = Pass { source, reducer, walk, dtype, counts, folds, results, len, threads };
+        let stops = matches!(reducer, Reducer::Any | Reducer::All) && program.stores.is_empty();
+        let output = launch.bindings[usize::from(slot)].address;
         // SAFETY: the source gives the launch's points, and the binding holds its results.
-        unsafe { pass.reduce(launch.bindings[usize::from(slot)].address) }
+        unsafe {
+            if stops && results == 1 {
+                pass.decide(output);
+                return Ok(());
+            }
+            pass.reduce(output)
+        }
     };
     match (in_memory(program, launch, walk), walk) {
         (Some(address), _) => reduce(Source::Memory(address)),
@@ -91,6 +107,23 @@ pub unsafe fn run(
             Tiling::with(program, &reduced_first(launch), |it| reduce(Source::Program(it)))
         }
     }
+}
+
+/// The program without its last step, if that converts truth values only for their sum.
+#[inline]
+fn counted(program: &Program, reduction: Reduction) -> Option<Program> {
+    let last = program.instructions.len() - 1;
+    let Instruction { expr: Expr::Cast(value), dtype: DType::I64 } = program.instructions[last]
+    else {
+        return None;
+    };
+    let summed = reduction.reducer == Reducer::Sum && usize::from(reduction.value) == last;
+    let stored = program.stores.iter().any(|store| store.value == reduction.value);
+    (summed && !stored && program.dtype(value) == DType::Bool).then(|| Program {
+        instructions: program.instructions[..last].into(),
+        stores: program.stores.clone(),
+        reduction: Some(Reduction { value, ..reduction }),
+    })
 }
 
 /// The address of the elements, if the program only loads them and they lie in the walk's order.
@@ -203,7 +236,8 @@ impl Pass<'_> {
             }
             // SAFETY: the first pass wrote every partial value, and the index of each that can win.
             unsafe {
-                Pass { source: Source::Memory(values), len: leaves, ..*self }.reduce(output)?;
+                Pass { source: Source::Memory(values), len: leaves, counts: false, ..*self }
+                    .reduce(output)?;
                 // An index so far is that of the winning leaf.
                 let pitch = if self.walk == Walk::Rows { [leaves, 1] } else { [1, self.results] };
                 for result in if is_index { 0..self.results } else { 0..0 } {
@@ -214,6 +248,36 @@ impl Pass<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Writes whether any or all of the elements are true, and stops reading once that is known.
+    ///
+    /// # Safety
+    /// The source is valid and stores nothing, and the output is valid for one result.
+    unsafe fn decide(&self, output: usize) {
+        let (decisive, decided) = (self.reducer == Reducer::Any, AtomicBool::new(false));
+        let task = |reader: &mut Reader<'_, '_>, start: usize, end: usize| {
+            let (mut point, end) = (start * RUN, self.len.min(end * RUN));
+            while point < end && !decided.load(Relaxed) {
+                let (values, mut found) = (reader.read(point, RUN.min(end - point), 1), 0u8);
+                // SAFETY: the reader gave these elements, and the result is one byte.
+                unsafe { self.folds.rows.unary((&raw mut found as usize, 1), values) };
+                if (found != 0) == decisive {
+                    decided.store(true, Relaxed);
+                }
+                point += values.1;
+            }
+        };
+        // SAFETY: the caller vouches for the output, and tasks have elements of their own.
+        unsafe {
+            // The answer is often near the start, and is then not worth waking a thread for.
+            Pass { threads: &Alone, ..*self }.share(1, RUN, task);
+            if self.len > RUN && !decided.load(Relaxed) {
+                let rest = self.len.div_ceil(RUN) - 1;
+                self.share(rest, RUN, |reader, start, end| task(reader, start + 1, end + 1));
+            }
+            *(output as *mut bool) = decided.load(Relaxed) == decisive;
+        }
     }
 
     /// Calls `task` on ranges that make up `0..items`, each of which reads about `points` elements.
@@ -227,7 +291,8 @@ impl Pass<'_> {
         points: usize,
         task: impl Fn(&mut Reader<'_, '_>, usize, usize) + Sync,
     ) {
-        let folding = self.dtype.size() as f32 / if self.reducer.is_index() { 40.0 } else { 80.0 };
+        let size = if self.counts { 1 } else { self.dtype.size() };
+        let folding = size as f32 / if self.reducer.is_index() { 40.0 } else { 80.0 };
         let each = match self.source {
             Source::Memory(_) => folding,
             Source::Program(tiling) => folding + tiling.plan.code.nanoseconds,
@@ -244,8 +309,9 @@ impl Pass<'_> {
     /// Gives the partial results as a matrix with a row of `leaves` for each result.
     unsafe fn rows(&self, partials: Partials, leaves: usize) {
         let size = self.dtype.size();
+        let (fold, read) = if self.counts { (TABLE.count, 1) } else { (self.folds.rows, size) };
         let (is_line, capacity) = match self.source {
-            Source::Memory(_) => (true, 1 << 13),
+            Source::Memory(_) => (true, RUN),
             Source::Program(tiling) => (tiling.launch.reduced == 1, tiling.tile),
         };
         let task = |reader: &mut Reader<'_, '_>, mut at: usize, end: usize| {
@@ -261,17 +327,17 @@ impl Pass<'_> {
                 };
                 let most = if alike * len <= capacity { alike } else { capacity / len };
                 let (values, count) = match reader {
-                    Reader::Memory(_) => reader.read(point, most * len, size),
+                    Reader::Memory(_) => reader.read(point, most * len, read),
                     Reader::Program(worker) => {
                         worker.seek(point);
-                        worker.advance_rows(len, size, most * len)
+                        worker.advance_rows(len, read, most * len)
                     }
                 };
                 let rows = if count == most * len { most } else { count / len };
                 let found = partials.values + at * size;
                 // SAFETY: the reader gave `count` elements, and these partial results are ours.
                 unsafe {
-                    self.folds.rows.unary((found, rows), (values, count));
+                    fold.unary((found, rows), (values, count));
                     if let Some(indices) = partials.indices {
                         let indices = from_raw_parts_mut((indices as *mut i64).add(at), rows);
                         if leaves == 1 {

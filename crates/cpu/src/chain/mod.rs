@@ -43,6 +43,11 @@ pub enum Action {
     MultiplySingle,
     DivideSingle,
     DivideIntoSingle,
+    /// These four also have a factor, which is a tile, and take its product with the operand.
+    AddProduct,
+    SubtractProduct,
+    AddProductSingle,
+    SubtractProductSingle,
 }
 
 impl Action {
@@ -66,6 +71,11 @@ impl Action {
         matches!(self, Self::Negative | Self::Abs | Self::Square | Self::Sqrt)
     }
 
+    /// Whether it reads its factor.
+    pub fn is_product(self) -> bool {
+        self as u8 >= Self::AddProduct as u8
+    }
+
     /// The same with one element for each row as the operand.
     pub fn on_single(self) -> Self {
         match self {
@@ -76,6 +86,8 @@ impl Action {
             Self::Multiply => Self::MultiplySingle,
             Self::Divide => Self::DivideSingle,
             Self::DivideInto => Self::DivideIntoSingle,
+            Self::AddProduct => Self::AddProductSingle,
+            Self::SubtractProduct => Self::SubtractProductSingle,
             other => other,
         }
     }
@@ -84,9 +96,17 @@ impl Action {
 #[derive(Clone, Copy)]
 pub struct Link {
     pub action: Action,
-    /// Whether the operand holds only the current block, rather than the tile.
-    pub spill: bool,
+    /// Whether the operand and the factor hold only the current block, rather than the tile.
+    pub spills: [bool; 2],
     pub operand: Operand,
+    pub factor: Operand,
+}
+
+impl Link {
+    /// A link with no factor.
+    pub fn new(action: Action, operand: Operand) -> Self {
+        Self { action, spills: [false; 2], operand, factor: operand }
+    }
 }
 
 /// Where an operand's first row is, and the bytes from each row to the next.
@@ -96,7 +116,7 @@ pub struct Place {
     pub pitch: isize,
 }
 
-/// Runs links on so many rows and columns. Each link's operand is one of the places, which is valid
+/// Runs links on so many rows and columns. A link's operands are among the places, which are valid
 /// for what the link does: a spill for [`BLOCK_BYTES`], with a pitch of [`BLOCK_PITCH`]. Two places
 /// that overlap are the same, unless both are only read.
 pub type Chain = unsafe fn(&[Link], &[Place], usize, usize);

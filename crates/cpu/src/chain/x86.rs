@@ -59,11 +59,15 @@ macro_rules! block {
         $andnot:ident]) => {{
         let (mut values, sign) = ([[$splat(0.0); $width]; $height], $splat(-0.0));
         for link in $links {
-            let Place { address, pitch } = *$places.get_unchecked(link.operand as usize);
-            let (row, column) = if link.spill { (0, 0) } else { ($row, $column) };
-            // The start of the operand's row number `r` in the block.
-            let start = |r: usize| crate::copy::step(address, row + $rows[r], pitch) as *mut $T;
-            let vector = |r: usize, k: usize| start(r).wrapping_add(column + k * $lanes);
+            // For an operand's block, the start of row number `r`, and its vector number `k`.
+            let block = |operand: u32, spill: bool| {
+                let Place { address, pitch } = *$places.get_unchecked(operand as usize);
+                let (row, column) = if spill { (0, 0) } else { ($row, $column) };
+                let start = move |r: usize| crate::copy::step(address, row + $rows[r], pitch);
+                let start = move |r: usize| start(r) as *mut $T;
+                (start, move |r: usize, k: usize| start(r).wrapping_add(column + k * $lanes))
+            };
+            let (start, vector) = block(link.operand, link.spills[0]);
             macro_rules! each {
                 ($r:ident, $k:ident, $a:ident => $new:expr) => {{
                     let mut $r = 0;
@@ -88,7 +92,22 @@ macro_rules! block {
                     each!(r, k, $a => { let $b = $splat(*start(r)); $new })
                 };
             }
+            macro_rules! with_product {
+                ($with:ident, $combine:ident) => {{
+                    let factor = block(link.factor, link.spills[1]).1;
+                    each!(r, k, a => {
+                        let b = $with(r, k);
+                        $combine(a, $mul(b, $load(factor(r, k), k)))
+                    })
+                }};
+            }
+            let tile = |r, k| $load(vector(r, k), k);
+            let single = |r, _| $splat(*start(r));
             match link.action {
+                Action::AddProduct => with_product!(tile, $add),
+                Action::SubtractProduct => with_product!(tile, $sub),
+                Action::AddProductSingle => with_product!(single, $add),
+                Action::SubtractProductSingle => with_product!(single, $sub),
                 Action::Store => each!(r, k, a => { $store(vector(r, k), k, a); a }),
                 Action::Negative => each!(r, k, a => $xor(sign, a)),
                 Action::Abs => each!(r, k, a => $andnot(sign, a)),

@@ -4,15 +4,22 @@
 
 use anyq_ir::{Complex32, Complex64, f16};
 
-use super::{Folds, Level, Loop, Loops};
-use crate::math::Real;
+use super::{Level, Loop, Loops};
+
+/// How the order in which elements are combined matters.
+pub enum Kind {
+    /// It does not, so the compiler may choose one.
+    Exact,
+    /// It does, and the type is common enough for its loops to be worth more code.
+    Real,
+    Complex,
+}
 
 /// A type that bodies compute with.
-pub trait Lane: Copy {
+pub trait Lane: Copy + Default {
     /// The same in memory, where every pattern of bits is allowed.
     type Stored: Copy;
-    /// Whether loops for it are worth more code.
-    const COMMON: bool = false;
+    const KIND: Kind = Kind::Exact;
 
     fn load(stored: Self::Stored) -> Self;
 
@@ -34,10 +41,10 @@ impl Lane for bool {
 }
 
 macro_rules! lanes {
-    ($common:literal: $($lane:ty),*) => {$(
+    ($kind:ident: $($lane:ty),*) => {$(
         impl Lane for $lane {
             type Stored = Self;
-            const COMMON: bool = $common;
+            const KIND: Kind = Kind::$kind;
 
             #[inline(always)]
             fn load(stored: Self) -> Self {
@@ -51,12 +58,32 @@ macro_rules! lanes {
         }
     )*};
 }
-lanes!(false: (), i8, i16, i32, i64, u8, u16, u32, u64, f16, Complex32, Complex64);
-lanes!(true: f32, f64);
+lanes!(Exact: (), i8, i16, i32, i64, u8, u16, u32, u64, f16);
+lanes!(Real: f32, f64);
+lanes!(Complex: Complex32, Complex64);
+
+/// A type that has NaNs.
+pub trait Inexact: Lane {
+    fn has_nan(self) -> bool;
+}
+
+macro_rules! inexact {
+    ($($lane:ty),* => |$a:ident| $test:expr) => {$(
+        impl Inexact for $lane {
+            #[inline(always)]
+            fn has_nan(self) -> bool {
+                let $a = self;
+                $test
+            }
+        }
+    )*};
+}
+inexact!(f32, f64 => |a| a.is_nan());
+inexact!(Complex32, Complex64 => |a| a.re.is_nan() | a.im.is_nan());
 
 /// The only value of a closure's type.
 #[inline(always)]
-fn body<F: Copy>() -> F {
+pub fn body<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0) };
     // SAFETY: the type has no bytes, and whoever asked for this loop showed a value of it.
     unsafe { std::mem::zeroed() }
@@ -74,7 +101,7 @@ pub fn erase<O, A, B, C>(typed: Typed<O, A, B, C>) -> Loop {
 macro_rules! at_each_level {
     ($(#[$doc:meta])* fn $name:ident[$($generics:tt)*] $parameters:tt $body:block) => {
         $(#[$doc])*
-        #[allow(dead_code)]
+        #[allow(dead_code, unused_imports)]
         mod $name {
             use super::*;
 
@@ -121,14 +148,15 @@ at_each_level! {
 
 at_each_level! {
     /// Applies the fast body to each element, and the exact one wherever that gave NaN.
-    fn checked[T: Real, B: Copy, Fast: Fn(T, B, ()) -> T + Copy, Exact: Fn(T, B, ()) -> T + Copy]
-    (out: &mut [T], a: &[T], b: &[B], _: &[()]) {
+    fn checked[O: Inexact, A: Copy, B: Copy, Fast: Fn(A, B, ()) -> O + Copy,
+        Exact: Fn(A, B, ()) -> O + Copy]
+    (out: &mut [O], a: &[A], b: &[B], _: &[()]) {
         let (count, fast) = (out.len(), body::<Fast>());
         assert!(a.len() == count && b.len() == count);
         let (mut at, mut missed) = (0, false);
         while at < count {
             out[at] = fast(a[at], b[at], ());
-            missed |= out[at].is_nan();
+            missed |= out[at].has_nan();
             at += 1;
         }
         if missed {
@@ -139,121 +167,35 @@ at_each_level! {
 
 #[cold]
 #[inline(never)]
-fn repair<T: Real, B: Copy>(out: &mut [T], a: &[T], b: &[B], exact: &dyn Fn(T, B, ()) -> T) {
-    for ((out, &a), &b) in out.iter_mut().zip(a).zip(b).filter(|((out, _), _)| out.is_nan()) {
+fn repair<O: Inexact, A: Copy, B: Copy>(
+    out: &mut [O],
+    a: &[A],
+    b: &[B],
+    exact: &dyn Fn(A, B, ()) -> O,
+) {
+    for ((out, &a), &b) in out.iter_mut().zip(a).zip(b).filter(|((out, _), _)| out.has_nan()) {
         *out = exact(a, b, ());
     }
 }
 
-/// The number of partial results that a row is combined in, side by side.
-const LANES: usize = 16;
-
-#[inline(always)]
-fn combine<T: Lane, F: Fn(T, T, ()) -> T + Copy>(a: T::Stored, b: T::Stored) -> T::Stored {
-    body::<F>()(T::load(a), T::load(b), ()).store()
-}
-
-/// Combines rows of a length that the compiler knows, and so takes several side by side.
-#[inline(always)]
-fn short_rows<T: Lane, F: Fn(T, T, ()) -> T + Copy, const LEN: usize>(
-    out: &mut [T::Stored],
-    values: &[T::Stored],
-) {
-    for (out, row) in out.iter_mut().zip(values.as_chunks::<LEN>().0) {
-        *out = row[1..].iter().fold(row[0], |total, &value| combine::<T, F>(total, value));
-    }
-}
-
 at_each_level! {
-    /// See [`Folds::rows`].
-    fn rows[T: Lane, F: Fn(T, T, ()) -> T + Copy]
-    (out: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
-        let len = if out.len() == 1 { values.len() } else { values.len() / out.len() };
-        if const { T::COMMON } {
-            match len {
-                2 => return short_rows::<T, F, 2>(out, values),
-                3 => return short_rows::<T, F, 3>(out, values),
-                4 => return short_rows::<T, F, 4>(out, values),
-                8 => return short_rows::<T, F, 8>(out, values),
-                _ => {}
-            }
+    /// Applies the fast body to each element, and then the exact one unless it handled them all.
+    fn guarded[O: Lane<Stored = O>, A: Lane<Stored = A>, B: Lane<Stored = B>,
+        Fast: Fn(A, B, ()) -> (O, bool) + Copy, Exact: Fn(A, B, ()) -> O + Copy]
+    (out: &mut [O], a: &[A], b: &[B], c: &[()]) {
+        let (count, fast) = (out.len(), body::<Fast>());
+        assert!(a.len() == count && b.len() == count);
+        // Where the first element is not handled, others will not be either.
+        let (mut at, mut all) = (0, count == 0 || fast(a[0], b[0], ()).1);
+        let end = if all { count } else { 0 };
+        while at < end {
+            let (value, handled) = fast(a[at], b[at], ());
+            (out[at], all) = (value, all & handled);
+            at += 1;
         }
-        for (at, out) in out.iter_mut().enumerate() {
-            let row = &values[at * len..][..len];
-            let (mut total, mut rest) = (row[0], &row[1..]);
-            if let ([first, chunks @ ..], tail) = row.as_chunks::<LANES>() {
-                let mut lanes = *first;
-                for chunk in chunks {
-                    for lane in 0..LANES {
-                        lanes[lane] = combine::<T, F>(lanes[lane], chunk[lane]);
-                    }
-                }
-                // Seeing the tree below, the optimiser would split the lanes into short vectors.
-                let mut lanes = std::hint::black_box(lanes);
-                for half in [8, 4, 2, 1] {
-                    for lane in 0..half {
-                        lanes[lane] = combine::<T, F>(lanes[lane], lanes[lane + half]);
-                    }
-                }
-                (total, rest) = (lanes[0], tail);
-            }
-            for &value in rest {
-                total = combine::<T, F>(total, value);
-            }
-            *out = T::load(total).store();
-        }
-    }
-}
-
-at_each_level! {
-    /// See [`Folds::accumulate`].
-    fn accumulate[T: Lane, F: Fn(T, T, ()) -> T + Copy]
-    (totals: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
-        let (len, mut rest) = (totals.len(), values);
-        // Several rows at once spare loads and stores of the totals.
-        while const { T::COMMON } && rest.len() > 3 * len {
-            let row = |at: usize| &rest[at * len..][..len];
-            let (a, b, c, d, mut at) = (row(0), row(1), row(2), row(3), 0);
-            while at < len {
-                let half = combine::<T, F>(combine::<T, F>(totals[at], a[at]), b[at]);
-                totals[at] = combine::<T, F>(combine::<T, F>(half, c[at]), d[at]);
-                at += 1;
-            }
-            rest = &rest[4 * len..];
-        }
-        while !rest.is_empty() {
-            let (row, mut at) = (&rest[..len], 0);
-            while at < len {
-                totals[at] = combine::<T, F>(totals[at], row[at]);
-                at += 1;
-            }
-            rest = &rest[len..];
-        }
-    }
-}
-
-/// See [`Folds::scan`].
-unsafe fn scan<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
-    output: usize,
-    input: usize,
-    [rows, columns, pitch]: [usize; 3],
-) {
-    let (output, input) = (output as *mut T::Stored, input as *const T::Stored);
-    // SAFETY: the caller vouches for both matrices.
-    unsafe {
-        output.copy_from(input, columns);
-        if columns == 1 {
-            let mut total = *output;
-            for row in 1..rows {
-                total = combine::<T, F>(total, *input.add(row * pitch));
-                *output.add(row * pitch) = total;
-            }
-            return;
-        }
-        for row in 1..rows {
-            for at in row * pitch..row * pitch + columns {
-                *output.add(at) = combine::<T, F>(*output.add(at - pitch), *input.add(at));
-            }
+        if !all {
+            // As a pointer, the base level's loop is not compiled again here.
+            std::hint::black_box::<fn(_, _, _, _)>(map::base::<O, A, B, (), Exact, 0>)(out, a, b, c);
         }
     }
 }
@@ -288,24 +230,29 @@ impl Loops {
         Self { scalar: Some([first, pick!(level, map[O, T, T, (), F, 2], return loops)]), ..loops }
     }
 
-    /// Adds the loops of a reducer. Memory bounds them, so they stop at AVX2.
-    pub fn folding<T: Lane, F: Fn(T, T, ()) -> T + Copy>(self, level: Level, _: F) -> Self {
-        let (rows, accumulate) = match level {
-            Level::Base => (erase(rows::base::<T, F>), erase(accumulate::base::<T, F>)),
-            _ => (erase(rows::fma::<T, F>), erase(accumulate::fma::<T, F>)),
-        };
-        Self { folds: Some(Folds { rows, accumulate, scan: scan::<T, F> }), ..self }
+    /// Loops over a function of [`vector`](crate::math::vector) and its plain twin.
+    pub fn vector<O, A, B, Fast, Exact>(level: Level, _: Fast, exact: Exact) -> Self
+    where
+        O: Inexact,
+        A: Lane,
+        B: Lane,
+        Fast: Fn(A, B, ()) -> O + Copy,
+        Exact: Fn(A, B, ()) -> O + Copy,
+    {
+        let plain = pick!(level, checked[O, A, B, Fast, Exact], return Self::rare(level, exact));
+        Self::of(plain, size_of::<O>() as f32 / 6.0)
     }
 
-    /// Loops over a function of [`vector`](crate::math::vector) and its plain twin.
-    pub fn vector<T, B, Fast, Exact>(level: Level, _: Fast, exact: Exact) -> Self
+    /// Loops over a function of [`guarded`](crate::math::guarded) and its plain twin.
+    pub fn guarded<O, A, B, Fast, Exact>(level: Level, _: Fast, exact: Exact) -> Self
     where
-        T: Real + Lane,
-        B: Lane,
-        Fast: Fn(T, B, ()) -> T + Copy,
-        Exact: Fn(T, B, ()) -> T + Copy,
+        O: Lane<Stored = O>,
+        A: Lane<Stored = A>,
+        B: Lane<Stored = B>,
+        Fast: Fn(A, B, ()) -> (O, bool) + Copy,
+        Exact: Fn(A, B, ()) -> O + Copy,
     {
-        let plain = pick!(level, checked[T, B, Fast, Exact], return Self::rare(level, exact));
-        Self::of(plain, size_of::<T>() as f32 / 4.0)
+        let plain = pick!(level, guarded[O, A, B, Fast, Exact], return Self::rare(level, exact));
+        Self::of(plain, 0.4)
     }
 }

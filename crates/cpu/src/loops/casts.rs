@@ -1,11 +1,10 @@
 //! Conversions between types, by the rules of [`Scalar::cast`](anyq_ir::Scalar::cast).
 
 use anyq_ir::DType::{self, *};
-use anyq_ir::{Complex32, Complex64, f16, round_to_f16};
-use half::slice::HalfFloatSliceExt;
+use anyq_ir::{Complex32, Complex64, round_to_f16};
 
-use super::build::erase;
-use super::{Level, Loop, Loops};
+use super::{Level, Loop, Loops, float16};
+use crate::math::guarded::truncate;
 
 /// The type through which a conversion goes, if it has no loop of its own. Nothing is lost there.
 pub fn stopover(from: DType, to: DType) -> Option<DType> {
@@ -16,6 +15,16 @@ pub fn stopover(from: DType, to: DType) -> Option<DType> {
         (F16, _) | (_, F16) => Some(F32),
         _ => None,
     }
+}
+
+#[inline(always)]
+fn signed(a: f64) -> u64 {
+    a as i64 as u64
+}
+
+#[inline(always)]
+fn unsigned(a: f64) -> u64 {
+    if a < 0.0 { signed(a) } else { a as u64 }
 }
 
 /// The loops, by the type converted from and the type converted to.
@@ -30,56 +39,84 @@ impl Casts {
                 casts.enter($from, &[$($to),+], loops.plain);
             };
         }
-        // The builders are for floating-point targets, and for 64-bit ones and `Bool`.
-        macro_rules! from_real {
-            ($($from:ident $A:ty, $float:ident $wide:ident,
-                |$a:ident| $number:expr, $whole:expr;)*) => {$(
-                cast!($wide $from => Bool: |a: $A| a != <$A>::default());
-                cast!(rare $from => I8 U8: |$a: $A| $whole as u8);
-                cast!(rare $from => I16 U16: |$a: $A| $whole as u16);
-                cast!(rare $from => I32 U32: |$a: $A| $whole as u32);
-                cast!($wide $from => I64 U64: |$a: $A| $whole as u64);
-                cast!($float $from => F32: |$a: $A| $number as f32);
-                cast!($float $from => F64: |$a: $A| $number as f64);
+        macro_rules! to_inexact_or_bool {
+            ($($from:ident: |$a:ident: $A:ty| $number:expr;)*) => {$(
+                cast!(simd $from => Bool: |a: $A| a != <$A>::default());
+                cast!(simd $from => F32: |$a: $A| $number as f32);
+                cast!(simd $from => F64: |$a: $A| $number as f64);
+            )*};
+        }
+        // Only a conversion that widens depends on the sign.
+        macro_rules! between_integers {
+            ($($($from:ident)+: $A:ty => $targets:tt;)*) => {$(
+                between_integers!(@ [$($from),+] $A => $targets);
+            )*};
+            (@ $sources:tt $A:ty => [$($O:ty: $($to:ident)+),*]) => {$(
+                let convert = Loops::simd(level, |a: $A, (), ()| a as $O).plain;
+                let targets = [$($to),+];
+                $sources.into_iter().for_each(|from| casts.enter(from, &targets, convert));
+            )*};
+        }
+        macro_rules! truncating {
+            ($($from:ident $A:ty),* => $targets:tt) => {$(truncating!(@ $from $A => $targets);)*};
+            (@ $from:ident $A:ty => [$($O:ty: $($to:ident)+, $exact:expr;)*]) => {$(
+                let fast = |a: $A, (), ()| {
+                    let (bits, handled) = truncate::<$A, { size_of::<$O>() }>(a);
+                    (bits as $O, handled)
+                };
+                let loops = Loops::guarded(level, fast, |a: $A, (), ()| $exact(a.into()) as $O);
+                casts.enter($from, &[$($to),+], loops.plain);
             )*};
         }
         #[allow(clippy::unnecessary_cast, clippy::bool_comparison, reason = "one body, many types")]
+        #[allow(clippy::useless_conversion, reason = "one body, many types")]
         {
-            from_real! {
-                Bool bool, simd simd, |a| a as u8, a;
-                I8 i8, rare rare, |a| a, a;
-                I16 i16, rare rare, |a| a, a;
-                I32 i32, simd simd, |a| a, a;
-                I64 i64, simd simd, |a| a, a;
-                U8 u8, simd rare, |a| a, a;
-                U16 u16, rare rare, |a| a, a;
-                U32 u32, simd simd, |a| a, a;
-                U64 u64, simd rare, |a| a, a;
-                F32 f32, simd rare, |a| a, a as i64;
-                F64 f64, simd rare, |a| a, a as i64;
+            to_inexact_or_bool! {
+                Bool: |a: bool| a as u8;
+                I8: |a: i8| a;
+                I16: |a: i16| a;
+                I32: |a: i32| a;
+                I64: |a: i64| a;
+                U8: |a: u8| a;
+                U16: |a: u16| a;
+                U32: |a: u32| a;
+                U64: |a: u64| a;
+                F32: |a: f32| a;
+                F64: |a: f64| a;
             }
+            between_integers! {
+                Bool: bool => [u8: I8 U8, u16: I16 U16, u32: I32 U32, u64: I64 U64];
+                I8: i8 => [u16: I16 U16, u32: I32 U32, u64: I64 U64];
+                U8: u8 => [u16: I16 U16, u32: I32 U32, u64: I64 U64];
+                I16: i16 => [u32: I32 U32, u64: I64 U64];
+                U16: u16 => [u32: I32 U32, u64: I64 U64];
+                I32: i32 => [u64: I64 U64];
+                U32: u32 => [u64: I64 U64];
+                I8 U8: u8 => [u8: I8 U8];
+                I16 U16: u16 => [u8: I8 U8, u16: I16 U16];
+                I32 U32: u32 => [u8: I8 U8, u16: I16 U16, u32: I32 U32];
+                I64 U64: u64 => [u8: I8 U8, u16: I16 U16, u32: I32 U32, u64: I64 U64];
+            }
+            truncating!(F32 f32, F64 f64 => [
+                u8: I8 U8, signed;
+                u16: I16 U16, signed;
+                u32: I32 U32, signed;
+                u64: I64, signed;
+                u64: U64, unsigned;
+            ]);
         }
-        cast!(rare F32 => U64: |a: f32| if a < 0.0 { a as i64 as u64 } else { a as u64 });
-        cast!(rare F64 => U64: |a: f64| if a < 0.0 { a as i64 as u64 } else { a as u64 });
         cast!(rare F64 => F16: |a: f64| round_to_f16(a));
-        cast!(rare F32 => C64: |a: f32| Complex32::from(a));
-        cast!(rare F64 => C128: |a: f64| Complex64::from(a));
-        cast!(rare C64 => F32: |a: Complex32| a.re);
-        cast!(rare C128 => F64: |a: Complex64| a.re);
-        cast!(rare C64 => Bool: |a: Complex32| a != Complex32::ZERO);
-        cast!(rare C128 => Bool: |a: Complex64| a != Complex64::ZERO);
-        cast!(rare C64 => C128: |a: Complex32| Complex64::new(a.re.into(), a.im.into()));
-        cast!(rare C128 => C64: |a: Complex64| Complex32::new(a.re as f32, a.im as f32));
-        casts.enter(
-            F16,
-            &[F32],
-            erase::<f32, f16, (), ()>(|to, from, _, _| from.convert_to_f32_slice(to)),
-        );
-        casts.enter(
-            F32,
-            &[F16],
-            erase::<f16, f32, (), ()>(|to, from, _, _| to.convert_from_f32_slice(from)),
-        );
+        cast!(simd F32 => C64: |a: f32| Complex32::from(a));
+        cast!(simd F64 => C128: |a: f64| Complex64::from(a));
+        cast!(simd C64 => F32: |a: Complex32| a.re);
+        cast!(simd C128 => F64: |a: Complex64| a.re);
+        cast!(simd C64 => Bool: |a: Complex32| (a.re != 0.0) | (a.im != 0.0));
+        cast!(simd C128 => Bool: |a: Complex64| (a.re != 0.0) | (a.im != 0.0));
+        cast!(simd C64 => C128: |a: Complex32| Complex64::new(a.re.into(), a.im.into()));
+        cast!(simd C128 => C64: |a: Complex64| Complex32::new(a.re as f32, a.im as f32));
+        let [widen, narrow] = float16::conversions(level);
+        casts.enter(F16, &[F32], widen);
+        casts.enter(F32, &[F16], narrow);
         casts
     }
 

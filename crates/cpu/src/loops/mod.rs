@@ -1,7 +1,10 @@
 //! The contiguous loop of every operation and conversion, at this processor's SIMD level.
 
+#[macro_use]
 mod build;
 mod casts;
+mod float16;
+mod folds;
 mod level;
 mod operations;
 
@@ -75,6 +78,8 @@ const U64_I64: usize = 15;
 pub struct Table {
     operations: Vec<Row>,
     pub casts: Casts,
+    /// As [`Folds::rows`], but counts the true elements of each row as an `int64`.
+    pub count: Loop,
     pub level: Level,
 }
 
@@ -84,7 +89,12 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(Level::detect())
 impl Table {
     /// Loops that may be called if the processor has `level`.
     pub fn new(level: Level) -> Self {
-        Self { operations: operations::rows(level), casts: Casts::new(level), level }
+        Self {
+            operations: operations::rows(level),
+            casts: Casts::new(level),
+            count: folds::counting(level),
+            level,
+        }
     }
 
     /// The loops for these types of the first two operands, or twice that of the only one.

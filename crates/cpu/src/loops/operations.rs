@@ -7,7 +7,7 @@ use anyq_ir::{Complex32, Complex64, Op};
 use num_complex::Complex;
 
 use super::{I64_U64, Level, Loops, Row, U64_I64};
-use crate::math::{complex, int, plain, real, vector};
+use crate::math::{complex, guarded, int, plain, real, vector};
 
 /// A row's expression as a closure of three operands, of type `T` unless the row says otherwise.
 /// Only as an argument can a closure have an attribute.
@@ -45,15 +45,23 @@ macro_rules! loops {
         let exact = with_body!($operands { use plain::*; $rust });
         Loops::vector($level, fast, exact)
     }};
-    ($level:ident $op:ident $class:ident [$($rare:ident)?] $operands:tt $rust:expr) => {{
+    ($level:ident $op:ident $class:ident [guarded] $operands:tt $rust:expr) => {{
+        let fast = with_body!($operands { use guarded::*; $rust });
+        let exact = with_body!($operands { use int::*; $rust });
+        Loops::guarded($level, fast, exact)
+    }};
+    ($level:ident $op:ident $class:ident [$($tier:ident)?] $operands:tt $rust:expr) => {{
         let body = with_body!($operands $rust);
-        folding!($op, builder!($class $operands $($rare)?)($level, body), $level, body)
+        folding!($op $class, builder!($class $operands $($tier)?)($level, body), $level, body)
     }};
 }
 
 macro_rules! builder {
     ($class:ident $operands:tt rare) => {
         Loops::rare
+    };
+    (complex $operands:tt simd) => {
+        Loops::simd
     };
     (complex $operands:tt) => {
         Loops::rare
@@ -66,14 +74,28 @@ macro_rules! builder {
     };
 }
 
+macro_rules! fold {
+    (float, $loops:expr, $op:tt, $level:ident, $body:ident) => {
+        cfg_select! {
+            target_arch = "x86_64" => $loops.folding_real::<$op, _, _>($level, $body),
+            _ => $loops.folding::<$op, _, _>($level, $body),
+        }
+    };
+    ($class:ident, $loops:expr, $op:tt, $level:ident, $body:ident) => {
+        $loops.folding::<$op, _, _>($level, $body)
+    };
+}
+
 /// Defines `folding!`, which adds folds to the loops of these operations.
 macro_rules! reducers {
     ($d:tt $($op:ident)*) => {
         macro_rules! folding {
-            $(($op, $d loops:expr, $d level:ident, $d body:ident) => {
-                $d loops.folding($d level, $d body)
+            $(($op $d class:ident, $d loops:expr, $d level:ident, $d body:ident) => {
+                fold!($d class, $d loops, { Op::$op as u8 }, $d level, $d body)
             };)*
-            ($d other:ident, $d loops:expr, $d level:ident, $d body:ident) => { $d loops };
+            ($d other:ident $d class:ident, $d loops:expr, $d level:ident, $d body:ident) => {
+                $d loops
+            };
         }
     };
 }

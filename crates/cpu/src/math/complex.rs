@@ -2,35 +2,47 @@
 //!
 //! The elementary functions compute in double precision, whatever the type.
 
+use std::hint::select_unpredictable as select;
+
 use num_complex::Complex;
 
 use super::Real;
 
 /// Smith's method, which overflows only if the quotient does.
+#[inline(always)]
 pub fn divide<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
-    if b.re == T::zero() && b.im == T::zero() {
-        Complex::new(a.re / b.re.abs(), a.im / b.re.abs())
-    } else if b.re.abs() >= b.im.abs() {
-        let ratio = b.im / b.re;
-        Complex::new(a.re + a.im * ratio, a.im - a.re * ratio) / (b.re + b.im * ratio)
-    } else {
-        let ratio = b.re / b.im;
-        Complex::new(a.re * ratio + a.im, a.im * ratio - a.re) / (b.im + b.re * ratio)
-    }
+    // Choices between values, rather than branches, let a loop over this vectorise.
+    let (flat, zero) = (b.re.abs() >= b.im.abs(), (b.re == T::zero()) & (b.im == T::zero()));
+    let (large, small) = (select(flat, b.re, b.im), select(flat, b.im, b.re));
+    let ratio = small / large;
+    let re = select(flat, a.re + a.im * ratio, a.re * ratio + a.im);
+    let im = select(flat, a.im - a.re * ratio, a.im * ratio - a.re);
+    let scale = select(zero, T::zero(), large + small * ratio);
+    Complex::new(select(zero, a.re, re) / scale, select(zero, a.im, im) / scale)
 }
 
 /// False if any part is NaN.
+#[inline(always)]
 pub fn less<T: Real>(a: Complex<T>, b: Complex<T>) -> bool {
-    (a.re < b.re && !a.im.is_nan() && !b.im.is_nan()) || (a.re == b.re && a.im < b.im)
+    ((a.re < b.re) & !a.im.is_nan() & !b.im.is_nan()) | ((a.re == b.re) & (a.im < b.im))
 }
 
 /// False if any part is NaN.
+#[inline(always)]
 pub fn less_equal<T: Real>(a: Complex<T>, b: Complex<T>) -> bool {
-    less(a, b) || a == b
+    ((a.re < b.re) & !a.im.is_nan() & !b.im.is_nan()) | ((a.re == b.re) & (a.im <= b.im))
 }
 
-pub fn round<T: Real>(z: Complex<T>) -> Complex<T> {
-    narrow(Complex::new(z.re.wide().round_ties_even(), z.im.wide().round_ties_even()))
+#[inline(always)]
+pub fn equal<T: Real>(a: Complex<T>, b: Complex<T>) -> bool {
+    (a.re == b.re) & (a.im == b.im)
+}
+
+/// `a` if it is chosen or has a NaN, and otherwise `b`.
+#[inline(always)]
+pub fn choose<T: Real>(chosen: bool, a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    let first = chosen | a.re.is_nan() | a.im.is_nan();
+    Complex::new(select(first, a.re, b.re), select(first, a.im, b.im))
 }
 
 pub fn pow<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {

@@ -1,9 +1,9 @@
 //! Integer functions. All wrap, and none can fail.
 
-use num_traits::{PrimInt, WrappingMul};
+use num_traits::{PrimInt, WrappingMul, WrappingSub};
 
 /// An integer type.
-pub trait Int: PrimInt + WrappingMul + Into<i128> {
+pub trait Int: PrimInt + WrappingMul + WrappingSub + Into<i128> {
     /// The low bits of `bits`.
     fn wrap(bits: u64) -> Self;
 }
@@ -11,6 +11,7 @@ pub trait Int: PrimInt + WrappingMul + Into<i128> {
 macro_rules! ints {
     ($($int:ty)*) => {$(
         impl Int for $int {
+            #[inline(always)]
             fn wrap(bits: u64) -> Self {
                 bits as Self
             }
@@ -42,7 +43,13 @@ pub fn remainder<T: Int>(a: T, b: T) -> T {
     divide(a, b).1
 }
 
+#[inline]
+pub fn fmod<T: Int>(a: T, b: T) -> T {
+    a.checked_div(&b).map_or(T::zero(), |quotient| a - quotient * b)
+}
+
 /// A negative power is the true one truncated: zero unless the base is 1 or -1.
+#[inline]
 pub fn pow<T: Int>(mut base: T, exponent: T) -> T {
     let mut bits = magnitude(exponent);
     if exponent < T::zero() && magnitude(base) != 1 {

@@ -2,6 +2,7 @@
 
 pub mod complex;
 mod fits;
+pub mod guarded;
 pub mod int;
 pub mod plain;
 pub mod real;

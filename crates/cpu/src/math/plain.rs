@@ -2,7 +2,9 @@
 
 use std::f64::consts::LN_2;
 
-use super::Real;
+use num_complex::Complex;
+
+use super::{Real, complex, real};
 
 macro_rules! through_double {
     ($($name:ident($($x:ident),*) = $double:path;)*) => {$(
@@ -40,6 +42,31 @@ through_double! {
     atanh(x) = libm::atanh;
     erf(x) = libm::erf;
     erfc(x) = libm::erfc;
+}
+
+pub fn fmod<T: Real>(a: T, b: T) -> T {
+    a % b
+}
+
+/// Python's `//`, except that an infinite operand gives the Array API standard's `floor(a / b)`.
+pub fn floor_divide<T: Real>(a: T, b: T) -> T {
+    if b == T::zero() || !a.is_finite() || !b.is_finite() {
+        return (a / b).floor();
+    }
+    real::floor_quotient(a, b, a % b)
+}
+
+/// Python's `%`, with NaN for a divisor of zero.
+pub fn remainder<T: Real>(a: T, b: T) -> T {
+    real::floor_rest(b, a % b)
+}
+
+pub fn ldexp<T: Real>(a: T, exponent: i64) -> T {
+    T::of(libm::scalbn(a.wide(), exponent.clamp(-9999, 9999) as i32))
+}
+
+pub fn complex_exp<T: Real>(z: Complex<T>) -> Complex<T> {
+    complex::exp(z)
 }
 
 fn log_sum(x: f64, y: f64) -> f64 {

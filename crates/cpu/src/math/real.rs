@@ -1,4 +1,4 @@
-//! Real functions that are computed one element at a time.
+//! Real functions that have one form for every argument and every level.
 
 use std::f64::consts::{LOG2_E, TAU};
 
@@ -12,30 +12,22 @@ pub fn sign<T: Real>(a: T) -> T {
     if a.is_nan() { a } else { magnitude }
 }
 
-/// Python's `//`, except that an infinite operand gives the Array API standard's `floor(a / b)`.
-pub fn floor_divide<T: Real>(a: T, b: T) -> T {
-    if b == T::zero() || !a.is_finite() || !b.is_finite() {
-        return (a / b).floor();
-    }
+/// Python's `//` of finite numbers, given `a % b`.
+#[inline(always)]
+pub fn floor_quotient<T: Real>(a: T, b: T, rest: T) -> T {
     // Rounding `a / b` could carry it up to the next whole number, so divide an exact multiple.
-    let rest = a % b;
-    let borrow = rest != T::zero() && (rest < T::zero()) != (b < T::zero());
+    let borrow = (rest != T::zero()) & ((rest < T::zero()) != (b < T::zero()));
     let quotient = (a - rest) / b - if borrow { T::one() } else { T::zero() };
     let whole = quotient.floor();
-    match quotient == T::zero() {
-        true => T::zero().copysign(a / b),
-        false if quotient - whole > T::of(0.5) => whole + T::one(),
-        false => whole,
-    }
+    let nearest = if quotient - whole > T::of(0.5) { whole + T::one() } else { whole };
+    if quotient == T::zero() { T::zero().copysign(a / b) } else { nearest }
 }
 
-/// Python's `%`, with NaN for a divisor of zero.
-pub fn remainder<T: Real>(a: T, b: T) -> T {
-    match a % b {
-        rest if rest == T::zero() => rest.copysign(b),
-        rest if (rest < T::zero()) != (b < T::zero()) => rest + b,
-        rest => rest,
-    }
+/// Python's `%`, given `a % b`.
+#[inline(always)]
+pub fn floor_rest<T: Real>(b: T, rest: T) -> T {
+    let moved = if (rest < T::zero()) != (b < T::zero()) { rest + b } else { rest };
+    if rest == T::zero() { rest.copysign(b) } else { moved }
 }
 
 pub fn nextafter<T: Real>(a: T, b: T) -> T {
@@ -60,13 +52,14 @@ pub fn nextafter_half(a: f32, b: f32) -> f32 {
     f16::from_bits(if (a < b) == (a > 0.0) { bits + 1 } else { bits - 1 }).to_f32()
 }
 
-pub fn ldexp<T: Real>(a: T, exponent: i64) -> T {
-    T::of(libm::scalbn(a.wide(), exponent.clamp(-9999, 9999) as i32))
-}
-
+#[inline(always)]
 pub fn frexp<T: Real>(a: T) -> (T, i32) {
-    let (mantissa, exponent) = libm::frexp(a.wide());
-    (T::of(mantissa), exponent)
+    const EXPONENT: u64 = 0x7ff << 52;
+    let subnormal = T::DOUBLE & (a.abs() < T::min_positive_value());
+    let bits = (a.wide() * if subnormal { (1u64 << 54) as f64 } else { 1.0 }).to_bits();
+    let mantissa = T::of(f64::from_bits((bits & !EXPONENT) | 0.5f64.to_bits()));
+    let exponent = ((bits & EXPONENT) >> 52) as i32 - if subnormal { 1022 + 54 } else { 1022 };
+    if (a != T::zero()) & a.is_finite() { (mantissa, exponent) } else { (a, 0) }
 }
 
 pub fn logaddexp2<T: Real>(a: T, b: T) -> T {

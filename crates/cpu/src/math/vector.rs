@@ -5,8 +5,10 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
-use super::Real;
+use num_complex::Complex;
+
 use super::fits::{self, Fit};
+use super::{Real, real};
 
 /// A constant, and what is left of it after rounding to `f64`.
 type Exact = (f64, f64);
@@ -220,21 +222,34 @@ pub fn pow<T: Real>(x: T, y: T) -> T {
     let high = y * log;
     let magnitude = scaled_exp(T::one(), high, y.mul_add(log_low, y.mul_add(log, -high)));
     let (rounded, whole) = nearest(y, 1.0);
-    let negative = x < T::zero();
-    let handled =
-        is_positive_normal(x.abs()) & (y.abs() < either(1e4, 1e9)) & (!negative | (whole == y));
+    let (negative, zero) = (x.is_sign_negative(), (x == T::zero()) & (y > T::zero()));
+    let magnitude = if zero { T::zero() } else { magnitude };
+    let handled = (is_positive_normal(x.abs()) | zero)
+        & (y.abs() < either(1e4, 1e9))
+        & (!negative | (whole == y));
     only_if(handled, if negative & rounded.bit(0) { -magnitude } else { magnitude })
 }
 
 #[inline(always)]
 pub fn cbrt<T: Real>(x: T) -> T {
-    let (a, three) = (x.abs(), T::of(3.0));
-    let guess = normal_exp(log(a) * three.recip());
+    // The root of m 2^e is that of a = m 2^r, times 2^k, where e = 3k + r.
+    let (third, (e, m)) = (T::of(1.0 / 3.0), x.abs().split());
+    let (rounded, k) = nearest(e, 1.0 / 3.0);
+    let (r, f) = (k.mul_add(T::of(-3.0), e), m - T::one());
+    let a = m * (r + T::ROUNDER).power_of_two();
+    // y is the inverse of the root: to a hundredth, then by the series of (1 - h)^(-1/3).
+    let y = f.mul_add(T::of(2.0 / 9.0), -third).mul_add(f, T::one())
+        * r.mul_add(T::of(0.02681), T::of(-0.23311)).mul_add(r, T::one());
+    let error = |y: T| (y * y).mul_add(-(a * y), T::one());
+    let h = error(y);
+    let y = (y * h).mul_add(h.mul_add(T::of(14.0 / 81.0), T::of(2.0 / 9.0)).mul_add(h, third), y);
+    let y = if T::DOUBLE { (y * third).mul_add(error(y), y) } else { y };
     // One step of Newton's method, on a residual with no rounding to speak of.
+    let guess = y * y * a;
     let square = guess * guess;
     let residual = guess.mul_add(guess, -square).mul_add(guess, square.mul_add(guess, -a));
-    let root = guess - residual / (three * square);
-    only_if(a > T::min_positive_value() / T::epsilon(), root.copysign(x))
+    let root = residual.mul_add(y * y * -third, guess) * rounded.power_of_two();
+    if x == T::zero() { x } else { only_if(is_positive_normal(x.abs()), root.copysign(x)) }
 }
 
 #[inline(always)]
@@ -242,6 +257,32 @@ pub fn hypot<T: Real>(x: T, y: T) -> T {
     let square = x.mul_add(x, y * y);
     let exact = (square > T::min_positive_value() / T::epsilon()) & (square <= T::max_value());
     only_if(exact | ((x == T::zero()) & (y == T::zero())), square.sqrt())
+}
+
+#[inline(always)]
+pub fn fmod<T: Real>(x: T, y: T) -> T {
+    let (a, b) = (x.abs(), y.abs());
+    // The quotient is right or one too great, and either way the rest is exact.
+    let quotient = (a / b).trunc();
+    let rest = quotient.mul_add(-b, a);
+    let rest = if rest < T::zero() { rest + b } else { rest };
+    only_if(quotient < T::epsilon().recip(), rest.copysign(x))
+}
+
+#[inline(always)]
+pub fn floor_divide<T: Real>(x: T, y: T) -> T {
+    real::floor_quotient(x, y, fmod(x, y))
+}
+
+#[inline(always)]
+pub fn remainder<T: Real>(x: T, y: T) -> T {
+    real::floor_rest(y, fmod(x, y))
+}
+
+#[inline(always)]
+pub fn ldexp<T: Real>(x: T, exponent: i64) -> T {
+    let power = f64::from_bits((exponent.wrapping_add(1023) as u64) << 52);
+    only_if((-1000..1000).contains(&exponent), T::of(x.wide() * power))
 }
 
 /// `(k, sin(r), cos(r))` where `x = k pi / 2 + r` and `k` is whole, with [`Real::ROUNDER`] added.
@@ -278,6 +319,13 @@ pub fn cos<T: Real>(x: T) -> T {
 pub fn tan<T: Real>(x: T) -> T {
     let (k, sin, cos) = quadrant(x);
     (if k.bit(0) { -cos } else { sin }) / (if k.bit(0) { sin } else { cos })
+}
+
+#[inline(always)]
+pub fn complex_exp<T: Real>(z: Complex<T>) -> Complex<T> {
+    let (x, y) = (z.re.wide(), z.im.wide());
+    let magnitude = only_if(x.abs() < 700.0, normal_exp(x));
+    Complex::new(T::of(magnitude * cos(y)), T::of(magnitude * sin(y)))
 }
 
 /// `quarters * pi / 2 + angle`.

@@ -277,12 +277,15 @@ impl Lowering<'_> {
         };
         let side = usize::from(running == Some(b) && a != b);
         let (own, other, action) = ([a, b][side], [b, a][side], actions[side]);
+        let consumed = running == Some(own) && spent[side] && (action.is_unary() || own != other);
         if running != Some(own) {
             self.push_link(Action::Load, own);
-        } else if spent[side] && (action.is_unary() || own != other) {
+        } else if consumed {
             self.code.links.pop();
         }
-        self.push_link(action, other);
+        if !(consumed && self.fold_product(action, other, spent[1 - side])) {
+            self.push_link(action, other);
+        }
         let fits = |&slot: &Slot| matches!(self.form(slot, dtype), Form::Dense | Form::Rows);
         let value = self.tile(dtype, target.filter(fits));
         self.push_link(Action::Store, value);
@@ -291,12 +294,41 @@ impl Lowering<'_> {
         Some(value)
     }
 
+    /// If the chain ends by setting `total` aside to compute a product, which `action` is to add to
+    /// it or take from it, does both in one link instead. `spent` is as for [`link`](Self::link).
+    fn fold_product(&mut self, action: Action, total: Operand, spent: bool) -> bool {
+        let Some(&Step::Chain { start, .. }) = self.code.steps.last() else { return false };
+        let [.., store, first, second] = self.code.links[start as usize..] else { return false };
+        let action = match action {
+            Action::Add => Action::AddProduct,
+            Action::SubtractFrom => Action::SubtractProduct,
+            _ => return false,
+        };
+        let (operand, factor) = match (first.action, second.action) {
+            (Action::Load | Action::LoadSingle, Action::Multiply) => {
+                (first.operand, second.operand)
+            }
+            (Action::Load, Action::MultiplySingle | Action::Square) => {
+                (second.operand, first.operand)
+            }
+            _ => return false,
+        };
+        if (store.action, store.operand) != (Action::Store, total) {
+            return false;
+        }
+        let unneeded = spent && operand != total && factor != total;
+        self.code.links.truncate(self.code.links.len() - 2 - usize::from(unneeded));
+        self.push_link(action, operand);
+        self.code.links.last_mut().expect("a link was just pushed").factor = factor;
+        true
+    }
+
     /// Appends a link to the chain that is the last step.
     fn push_link(&mut self, action: Action, operand: Operand) {
         let form = self.value(operand).form;
         let broadcast = matches!(form, Form::Single | Form::Column);
         let action = if broadcast { action.on_single() } else { action };
-        self.code.links.push(Link { action, spill: false, operand });
+        self.code.links.push(Link::new(action, operand));
         if let Some(Step::Chain { end, by_rows, .. }) = self.code.steps.last_mut() {
             *end = self.code.links.len() as u32;
             *by_rows |= matches!(form, Form::Rows | Form::Column);

@@ -67,6 +67,7 @@ impl Step {
                 match link.action {
                     Action::Store => visit(Some(link.operand), &[]),
                     action if action.is_unary() => {}
+                    action if action.is_product() => visit(None, &[link.operand, link.factor]),
                     _ => visit(None, &[link.operand]),
                 }
             }
@@ -162,8 +163,9 @@ impl Plan {
             from.iter_mut().chain([to]).for_each(place);
         }
         for link in &mut code.links {
-            place(&mut link.operand);
-            link.spill = allocation.capacity(link.operand) == Some(Capacity::Block);
+            [&mut link.operand, &mut link.factor].into_iter().for_each(place);
+            let spills = |place| allocation.capacity(place) == Some(Capacity::Block);
+            link.spills = [link.operand, link.factor].map(spills);
         }
         code.reduced.iter_mut().for_each(place);
 

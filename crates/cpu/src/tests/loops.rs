@@ -1,4 +1,4 @@
-use anyq_ir::{DType, Op, Operand, f16};
+use anyq_ir::{Complex64, DType, Kind, Op, Operand, Scalar, f16};
 use fastrand::Rng;
 
 use super::Vector;
@@ -73,9 +73,14 @@ fn every_signature_has_a_loop_that_agrees_at_every_level() {
             let (inputs, dtype) = (combinations(signature.inputs()), signature.output);
             let expected = apply(&base, op, &inputs, dtype);
             for actual in tables.iter().map(|table| apply(table, op, &inputs, dtype)) {
-                match is_approximated(op, dtype) {
-                    true => assert_close(op, &inputs, &actual, &expected),
-                    false => actual.assert_is(&expected, signature),
+                match (op, inputs[0].dtype.is_complex()) {
+                    (Op::Abs | Op::Exp, true) => {
+                        assert_parts_close(op, &inputs, &actual, &expected)
+                    }
+                    _ if is_approximated(op, dtype) => {
+                        assert_close(op, &inputs, &actual, &expected)
+                    }
+                    _ => actual.assert_is(&expected, signature),
                 }
             }
         }
@@ -95,6 +100,57 @@ fn assert_close(op: Op, inputs: &[Vector], actual: &Vector, expected: &Vector) {
             "{op}{:?} is {ours:?}, not {theirs:?}",
             operands()
         );
+    }
+}
+
+fn assert_parts_close(op: Op, inputs: &[Vector], actual: &Vector, expected: &Vector) {
+    for part in [|z: Complex64| z.re, |z: Complex64| z.im] {
+        let [actual, expected] = [actual, expected].map(|vector| {
+            let parts = vector.values().map(|value| part(value.to_scalar().to_complex()));
+            Vector::new(vector.dtype.real(), parts)
+        });
+        assert_close(op, inputs, &actual, &expected);
+    }
+}
+
+/// One element that a fast loop does not handle hides what it does with the others, so each list
+/// here has numbers of one magnitude.
+#[test]
+fn fast_divisions_powers_and_truncations_are_exact_at_every_magnitude() {
+    use Op::*;
+    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(2));
+    let reals = DType::ALL.into_iter().filter(|it| it.is_integer() || it.is_float());
+    for (dtype, bits) in
+        reals.flat_map(|it| [2, 7, 15, 23, 31, 32, 49, 50, 51, 53, 63].map(|bits| (it, bits)))
+    {
+        let least = |bits: u32| if dtype.kind() == Kind::Unsigned { 0 } else { -1 << bits };
+        let scale = |whole: i128| match dtype.is_float() {
+            true => Scalar::Float(whole as f64 * 0.1),
+            false => Scalar::Int(whole),
+        };
+        let divisors: Vec<i128> =
+            (0..100).map(|at| rng.i128(least(at % bits)..=1 << (at % bits))).collect();
+        // Next to a multiple of the divisor, the quotient is nearly whole.
+        let near = |&divisor: &i128| {
+            let whole = rng.i128(least(bits) + 1..1 << bits);
+            scale(whole - whole.checked_rem(divisor).unwrap_or(0) + rng.i128(least(0)..2))
+        };
+        let a = Vector::new(dtype, divisors.iter().map(near));
+        let b = Vector::new(dtype, divisors.iter().map(|&divisor| scale(divisor)));
+        let exponents = Vector::new(dtype, (0..100).map(|at| at % 8));
+        let mut cases = vec![(FloorDivide, &b), (Remainder, &b), (Fmod, &b)];
+        cases.extend(dtype.is_integer().then_some((Pow, &exponents)));
+        for table in tables.iter().filter(|_| dtype != DType::F16) {
+            for &(op, b) in &cases {
+                let inputs = [a.clone(), b.clone()];
+                let expected = apply(&base, op, &inputs, dtype);
+                apply(table, op, &inputs, dtype).assert_is(&expected, (op, dtype, bits));
+            }
+            for to in DType::ALL.into_iter().filter(|&to| to != dtype) {
+                let expected = Vector::new(to, a.values().map(|value| value.to_scalar()));
+                convert(table, &a, to).assert_is(&expected, (dtype, to, bits));
+            }
+        }
     }
 }
 
@@ -120,23 +176,45 @@ fn vector_functions_follow_the_c_library() {
     }
 }
 
+fn convert(table: &Table, input: &Vector, to: DType) -> Vector {
+    if let Some(between) = stopover(input.dtype, to) {
+        return convert(table, &convert(table, input, between), to);
+    }
+    let mut output = Vector::blank(to, input.len);
+    // SAFETY: the vectors have the loop's types and one length.
+    unsafe { table.casts.get(input.dtype, to).unary(output.slice_mut(), input.slice()) };
+    output
+}
+
 #[test]
 fn conversions_agree_with_those_of_scalars() {
-    fn convert(table: &Table, input: &Vector, to: DType) -> Vector {
-        if let Some(between) = stopover(input.dtype, to) {
-            return convert(table, &convert(table, input, between), to);
-        }
-        let mut output = Vector::blank(to, input.len);
-        // SAFETY: the vectors have the loop's types and one length.
-        unsafe { table.casts.get(input.dtype, to).unary(output.slice_mut(), input.slice()) };
-        output
-    }
     for table in faster_tables().iter().chain([&Table::new(Level::Base)]) {
         for input in DType::ALL.map(Vector::edges) {
             for to in DType::ALL.into_iter().filter(|&to| to != input.dtype) {
                 let expected = Vector::new(to, input.values().map(|value| value.to_scalar()));
                 convert(table, &input, to).assert_is(&expected, (input.dtype, to));
             }
+        }
+    }
+}
+
+#[test]
+fn rows_are_combined_in_one_order_at_every_level() {
+    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(3));
+    let dtypes = [DType::F32, DType::F64, DType::C64, DType::I8, DType::U64];
+    for (dtype, len) in
+        dtypes.into_iter().flat_map(|it| (1..150).chain([512]).map(move |len| (it, len)))
+    {
+        let mut values = Vector::new(dtype, (0..3 * len).map(|_| (rng.f64() * 2.2 - 1.1).exp()));
+        values.set(rng.usize(..len), Scalar::Float(f64::NAN).cast(dtype));
+        for op in [Op::Add, Op::Multiply, Op::Minimum, Op::Maximum] {
+            let fold = |table: &Table| {
+                let mut output = Vector::blank(dtype, 3);
+                // SAFETY: the vectors have the loop's type, and there are three rows.
+                unsafe { table.folds(op, dtype).rows.unary(output.slice_mut(), values.slice()) };
+                output
+            };
+            tables.iter().for_each(|table| fold(table).assert_is(&fold(&base), (op, dtype, len)));
         }
     }
 }
@@ -163,7 +241,7 @@ fn each_link_of_a_chain_rounds_as_its_loop_and_stays_within_its_length() {
                 let places = [inputs[0].slice().0, inputs[1].slice().0, output.slice_mut().0]
                     .map(|address| Place { address, pitch: 0 });
                 let links = [(Action::Load, first), (action, 1 - first), (Action::Store, 2)]
-                    .map(|(action, operand)| Link { action, spill: false, operand });
+                    .map(|(action, operand)| Link::new(action, operand));
                 // SAFETY: the vectors have the chain's type, and more than `len` elements.
                 unsafe { run(&links, &places, 1, len) };
                 output.assert_is(&wanted, (op, first, table.level, len));

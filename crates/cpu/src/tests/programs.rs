@@ -314,6 +314,38 @@ fn reductions_equal_naive_ones() {
 }
 
 #[test]
+fn truth_values_are_counted_and_decided_wherever_the_odd_one_is() {
+    for (len, step) in
+        [1, 130, 8192, 8193, 300_000].into_iter().flat_map(|len| [(len, 1), (len, 2)])
+    {
+        for (usual, odd) in
+            [false, true].into_iter().flat_map(|it| [0, len / 2, len - 1, len].map(|odd| (it, odd)))
+        {
+            let mut memory = Vector::blank(Bool, len * step);
+            // Any byte but 0 is true.
+            memory.words.fill(if usual { u128::MAX } else { 0 });
+            if odd < len {
+                memory.set(odd * step, Value::new(!usual));
+            }
+            let view = View { memory, start: 0, strides: vec![step as isize] };
+            let count = if usual { len - usize::from(odd < len) } else { usize::from(odd < len) };
+            for (reducer, expected) in [(Reducer::Any, count > 0), (Reducer::All, count == len)] {
+                let result = reduce(reducer, Walk::Rows, view.clone(), &[len], 1, 3);
+                assert_eq!(result.get(0), Value::new(expected), "{reducer:?} of {len}, at {odd}");
+            }
+            let mut program = Program::default();
+            let truth = program.push(Expr::Load(0), Bool);
+            let value = program.push(Expr::Cast(truth), I64);
+            let (reducer, walk) = (Reducer::Sum, Walk::Rows);
+            program.reduction = Some(Reduction { reducer, value, slot: 1, walk });
+            let mut views = [view, View::dense(Vector::blank(I64, 1), &[], 1)];
+            run(&program, &[len], 1, &mut views, &[], 3);
+            assert_eq!(views[1].memory.indices(), [count]);
+        }
+    }
+}
+
+#[test]
 fn the_bits_of_a_sum_depend_on_neither_strides_nor_threads() {
     for seed in 0..30 {
         let rng = &mut Rng::with_seed(seed);

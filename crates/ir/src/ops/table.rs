@@ -16,8 +16,9 @@
 /// | `any` | all types, where elements are only moved |
 /// | `i64_u64`, `u64_i64` | one operand of each of these two types |
 ///
-/// `rare` after a class builds its CPU loop once rather than for each SIMD level. `vector`
-/// says that the function has a fast version for ordinary arguments and a plain one for the rest.
+/// `rare` after a class builds its CPU loop once rather than for each SIMD level, as is the rule for
+/// `complex` unless `simd` follows. `vector` and `guarded` say that the function has a fast version
+/// for ordinary arguments, in the module of that name, and a plain one for the rest.
 ///
 /// The Rust expressions are compiled in `anyq-cpu`, whose `math` module has what they call. In
 /// them `T` is the type computed in.
@@ -37,20 +38,20 @@ macro_rules! op_table {
             boolean: a | b => "a | b",
             bits: a.wrapping_add(b) => "($U)a + ($U)b",
             float: a + b => "a + b",
-            complex: a + b => "@make(a.x + b.x, a.y + b.y)",
+            complex simd: a + b => "@make(a.x + b.x, a.y + b.y)",
         }
         /// The first value less the second.
         Subtract "subtract" (a, b) Common -> Same {
             bits: a.wrapping_sub(b) => "($U)a - ($U)b",
             float: a - b => "a - b",
-            complex: a - b => "@make(a.x - b.x, a.y - b.y)",
+            complex simd: a - b => "@make(a.x - b.x, a.y - b.y)",
         }
         /// The product of two values.
         Multiply "multiply" (a, b) Common -> Same {
             boolean: a & b => "a & b",
             bits: a.wrapping_mul(b) => "($U)a * ($U)b",
             float: a * b => "a * b",
-            complex: a * b => "@make(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x)",
+            complex simd: a * b => "@make(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x)",
         }
         /// The upper half of the full product of two unsigned integers.
         MultiplyHigh "multiply_high" (a, b) Common -> Same {
@@ -59,29 +60,29 @@ macro_rules! op_table {
         /// The first value over the second, as a floating-point number.
         Divide "divide" (a, b) Quotient -> Same {
             float: a / b => "a / b",
-            complex: complex::divide(a, b) => "@divide(a, b)",
+            complex simd: complex::divide(a, b) => "@divide(a, b)",
         }
         /// The quotient of two values, rounded down.
         FloorDivide "floor_divide" (a, b) Number -> Same {
-            signed rare: int::floor_divide(a, b) => "@floor_divide(a, b)",
-            unsigned rare: a.checked_div(b).unwrap_or(0) => "b == 0 ? 0 : a / b",
-            float rare: real::floor_divide(a, b) => "@floor_divide(a, b)",
+            signed guarded: floor_divide(a, b) => "@floor_divide(a, b)",
+            unsigned guarded: floor_divide(a, b) => "b == 0 ? 0 : a / b",
+            float vector: floor_divide(a, b) => "@floor_divide(a, b)",
         }
         /// What floor division leaves, with the sign of the divisor.
         Remainder "remainder" (a, b) Number -> Same {
-            signed rare: int::remainder(a, b) => "@remainder(a, b)",
-            unsigned rare: a.checked_rem(b).unwrap_or(0) => "b == 0 ? 0 : a % b",
-            float rare: real::remainder(a, b) => "@remainder(a, b)",
+            signed guarded: remainder(a, b) => "@remainder(a, b)",
+            unsigned guarded: remainder(a, b) => "b == 0 ? 0 : a % b",
+            float vector: remainder(a, b) => "@remainder(a, b)",
         }
         /// What division towards zero leaves, with the sign of the dividend.
         Fmod "fmod" (a, b) Number -> Same {
-            signed rare: a.checked_rem(b).unwrap_or(0) => "b == 0 || b == -1 ? 0 : a % b",
-            unsigned rare: a.checked_rem(b).unwrap_or(0) => "b == 0 ? 0 : a % b",
-            float rare: a % b => "fmod(a, b)",
+            signed guarded: fmod(a, b) => "b == 0 || b == -1 ? 0 : a % b",
+            unsigned guarded: remainder(a, b) => "b == 0 ? 0 : a % b",
+            float vector: fmod(a, b) => "fmod(a, b)",
         }
         /// The first value to the power of the second.
         Pow "pow" (a, b) Number -> Same {
-            int rare: int::pow(a, b) => "@pow(a, b)",
+            int guarded: pow(a, b) => "@pow(a, b)",
             float vector: pow(a, b) => "pow(a, b)",
             complex: complex::pow(a, b) => "@pow(a, b)",
         }
@@ -97,7 +98,7 @@ macro_rules! op_table {
         Negative "negative" (a) Common -> Same {
             bits: a.wrapping_neg() => "($U)0 - ($U)a",
             float: -a => "-a",
-            complex: -a => "@make(-a.x, -a.y)",
+            complex simd: -a => "@make(-a.x, -a.y)",
         }
         /// The value unchanged.
         Positive "positive" (a) Common -> Same {
@@ -111,12 +112,12 @@ macro_rules! op_table {
             signed: a.wrapping_abs() => "a < 0 ? ($U)0 - ($U)a : ($U)a",
             unsigned rare: a => "a",
             float: a.abs() => "fabs(a)",
-            complex: a.re.hypot(a.im) => "hypot(a.x, a.y)",
+            complex vector: hypot(a.re, a.im) => "hypot(a.x, a.y)",
         }
         /// The value over its magnitude, and zero for zero.
         Sign "sign" (a) Common -> Same {
-            signed rare: a.signum() => "(a > 0) - (a < 0)",
-            unsigned rare: T::from(a != 0) => "a != 0",
+            signed: T::from(a > 0) - T::from(a < 0) => "(a > 0) - (a < 0)",
+            unsigned: T::from(a != 0) => "a != 0",
             float: real::sign(a) => "a > 0 ? ($T)1 : a < 0 ? ($T)-1 : a == 0 ? ($T)0 : a",
             complex: complex::sign(a) => "@sign(a)",
         }
@@ -124,14 +125,14 @@ macro_rules! op_table {
         Square "square" (a) Number -> Same {
             bits: a.wrapping_mul(a) => "($U)a * ($U)a",
             float: a * a => "a * a",
-            complex: a * a => "@make(a.x * a.x - a.y * a.y, a.x * a.y + a.y * a.x)",
+            complex simd: a * a => "@make(a.x * a.x - a.y * a.y, a.x * a.y + a.y * a.x)",
         }
         /// One over the value, in the value's type.
         Reciprocal "reciprocal" (a) Number -> Same {
             signed rare: if a == 1 || a == -1 { a } else { 0 } => "a == 1 || a == -1 ? a : 0",
             unsigned rare: T::from(a == 1) => "a == 1",
             float: 1.0 / a => "($T)1 / a",
-            complex: complex::divide(T::new(1.0, 0.0), a) => "@divide(@make(($R)1, ($R)0), a)",
+            complex simd: complex::divide(T::new(1.0, 0.0), a) => "@divide(@make(($R)1, ($R)0), a)",
         }
         /// The principal square root.
         Sqrt "sqrt" (a) Inexact -> Same {
@@ -158,7 +159,7 @@ macro_rules! op_table {
             boolean: a | b => "a | b",
             int: a.max(b) => "a > b ? a : b",
             float: if (a > b) | a.is_nan() { a } else { b } => "a > b || a != a ? a : b",
-            complex: if a.is_nan() || complex::less_equal(b, a) { a } else { b }
+            complex: complex::choose(complex::less_equal(b, a), a, b)
                 => "a.x != a.x || a.y != a.y || @less_equal(b, a) ? a : b",
         }
         /// The lesser of two values, or NaN if either is NaN.
@@ -166,13 +167,13 @@ macro_rules! op_table {
             boolean: a & b => "a & b",
             int: a.min(b) => "a < b ? a : b",
             float: if (a < b) | a.is_nan() { a } else { b } => "a < b || a != a ? a : b",
-            complex: if a.is_nan() || complex::less_equal(a, b) { a } else { b }
+            complex: complex::choose(complex::less_equal(a, b), a, b)
                 => "a.x != a.x || a.y != a.y || @less_equal(a, b) ? a : b",
         }
         /// The greater of two values, passing over a NaN.
         Fmax "fmax" (a, b) Common -> Same {
             boolean rare: a | b => "a | b",
-            int rare: a.max(b) => "a > b ? a : b",
+            int: a.max(b) => "a > b ? a : b",
             float: if (a > b) | b.is_nan() { a } else { b } => "a > b || b != b ? a : b",
             complex: if b.is_nan() || complex::less_equal(b, a) { a } else { b }
                 => "b.x != b.x || b.y != b.y || @less_equal(b, a) ? a : b",
@@ -180,7 +181,7 @@ macro_rules! op_table {
         /// The lesser of two values, passing over a NaN.
         Fmin "fmin" (a, b) Common -> Same {
             boolean rare: a & b => "a & b",
-            int rare: a.min(b) => "a < b ? a : b",
+            int: a.min(b) => "a < b ? a : b",
             float: if (a < b) | b.is_nan() { a } else { b } => "a < b || b != b ? a : b",
             complex: if b.is_nan() || complex::less_equal(a, b) { a } else { b }
                 => "b.x != b.x || b.y != b.y || @less_equal(a, b) ? a : b",
@@ -198,7 +199,7 @@ macro_rules! op_table {
             boolean: a == b => "a == b",
             bits: a == b => "a == b",
             float: a == b => "a == b",
-            complex: a == b => "a.x == b.x && a.y == b.y",
+            complex simd: complex::equal(a, b) => "a.x == b.x && a.y == b.y",
             i64_u64: a == b => "a >= 0 && ($U)a == b",
             u64_i64: a == b => "b >= 0 && a == ($U)b",
         }
@@ -207,7 +208,7 @@ macro_rules! op_table {
             boolean: a != b => "a != b",
             bits: a != b => "a != b",
             float: a != b => "a != b",
-            complex: a != b => "a.x != b.x || a.y != b.y",
+            complex simd: !complex::equal(a, b) => "a.x != b.x || a.y != b.y",
             i64_u64: a != b => "a < 0 || ($U)a != b",
             u64_i64: a != b => "b < 0 || a != ($U)b",
         }
@@ -270,7 +271,7 @@ macro_rules! op_table {
         }
         /// Whether the sign bit is set, as it is in negative zero.
         Signbit "signbit" (a) Inexact -> Bool {
-            float rare: a.is_sign_negative() => "signbit(a) != 0",
+            float: a.is_sign_negative() => "signbit(a) != 0",
         }
 
         // Logic and bits. A shift by a negative count, or by the width or more, shifts out all bits.
@@ -325,9 +326,9 @@ macro_rules! op_table {
         }
         /// The number of bits that are set in the integer's magnitude.
         BitwiseCount "bitwise_count" (a) Number -> U8 {
-            signed rare: a.unsigned_abs().count_ones() as u8
+            signed: a.unsigned_abs().count_ones() as u8
                 => "popcount(a < 0 ? ($U)0 - ($U)a : ($U)a)",
-            unsigned rare: a.count_ones() as u8 => "popcount(($U)a)",
+            unsigned: a.count_ones() as u8 => "popcount(($U)a)",
         }
 
         // Rounding, and the parts of numbers.
@@ -355,12 +356,14 @@ macro_rules! op_table {
             boolean rare: a => "a",
             bits rare: a => "a",
             float: a.round_ties_even() => "rint(a)",
-            complex: complex::round(a) => "@make(rint(a.x), rint(a.y))",
+            complex simd: T::new(a.re.round_ties_even(), a.im.round_ties_even())
+                => "@make(rint(a.x), rint(a.y))",
         }
         /// The nearest whole number, the even one at a tie, as a floating-point number.
         Rint "rint" (a) Inexact -> Same {
             float: a.round_ties_even() => "rint(a)",
-            complex: complex::round(a) => "@make(rint(a.x), rint(a.y))",
+            complex simd: T::new(a.re.round_ties_even(), a.im.round_ties_even())
+                => "@make(rint(a.x), rint(a.y))",
         }
         /// The magnitude of the first value with the sign of the second.
         Copysign "copysign" (a, b) Inexact -> Same {
@@ -380,15 +383,16 @@ macro_rules! op_table {
         }
         /// The first value times two to the power of the second, an integer.
         Ldexp "ldexp" (a, b: i64) Scale -> Same {
-            float rare: real::ldexp(a, b) => "ldexp(a, (int)(b < -9999 ? -9999 : b > 9999 ? 9999 : b))",
+            float vector: ldexp(a, b)
+                => "ldexp(a, (int)(b < -9999 ? -9999 : b > 9999 ? 9999 : b))",
         }
         /// The value scaled by a power of two to a magnitude of at least a half and below one.
         FrexpMantissa "frexp_mantissa" (a) Inexact -> Same {
-            float rare: real::frexp(a).0 => "a == 0 || !isfinite(a) ? a : ldexp(a, -1 - ilogb(a))",
+            float: real::frexp(a).0 => "a == 0 || !isfinite(a) ? a : ldexp(a, -1 - ilogb(a))",
         }
         /// The power of two that scales the value's mantissa back to the value.
         FrexpExponent "frexp_exponent" (a) Inexact -> I32 {
-            float rare: real::frexp(a).1 => "a == 0 || !isfinite(a) ? 0 : ilogb(a) + 1",
+            float: real::frexp(a).1 => "a == 0 || !isfinite(a) ? 0 : ilogb(a) + 1",
         }
         /// The real part.
         Real "real" (a) Common -> Real {
@@ -408,7 +412,7 @@ macro_rules! op_table {
         Conj "conj" (a) Number -> Same {
             bits rare: a => "a",
             float rare: a => "a",
-            complex: a.conj() => "@make(a.x, -a.y)",
+            complex simd: a.conj() => "@make(a.x, -a.y)",
         }
         /// The complex number with these real and imaginary parts.
         Complex "complex" (a, b) Single -> Complex {
@@ -420,7 +424,7 @@ macro_rules! op_table {
         /// The number e to the power of the value.
         Exp "exp" (a) Inexact -> Same {
             float vector: exp(a) => "exp(a)",
-            complex: complex::exp(a) => "@exp(a)",
+            complex vector: complex_exp(a) => "@exp(a)",
         }
         /// Two to the power of the value.
         Exp2 "exp2" (a) Inexact -> Same {
