@@ -57,3 +57,14 @@ pub fn with_tiles<R>(bytes: usize, work: impl FnOnce(usize) -> R) -> R {
     let _ = SPARE.try_with(|spare| spare.set(buffer));
     result
 }
+
+/// As [`with_tiles`], for so many bytes that the system may refuse them.
+pub fn try_with_tiles<R>(bytes: usize, work: impl FnOnce(usize) -> R) -> Result<R, OutOfMemory> {
+    let mut buffer = SPARE.try_with(Cell::take).unwrap_or_default();
+    if buffer.0.capacity() * LINE < bytes {
+        buffer = Buffer::new(bytes)?;
+    }
+    let result = work(buffer.address());
+    let _ = SPARE.try_with(|spare| spare.set(buffer));
+    Ok(result)
+}

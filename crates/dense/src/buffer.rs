@@ -1,7 +1,6 @@
 //! The buffer that faer allocates at a thread's first product, and keeps. It ends the process if the
 //! system refuses, so the memory is asked for here first.
 
-use crate::Matrix;
 use faer::{Accum, Mat, Par};
 use std::cell::Cell;
 use std::path::Path;
@@ -16,15 +15,6 @@ thread_local! {
     /// Whether this thread has its buffer, and whether all threads of its pool are known to.
     static RESERVED: Cell<bool> = const { Cell::new(false) };
     static POOL_RESERVED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this product may use the buffer. Those that are small or have a plain vector do not.
-pub fn needs_buffer(left: Matrix, right: Matrix) -> bool {
-    let ([m, k], [_, n]) = (left.shape, right.shape);
-    let is_plain = |matrix: Matrix| matches!(matrix.strides, [1, (0..)] | [(0..), 1]);
-    let with_vector = n == 1 && right.strides[0] == 1 && is_plain(left)
-        || m == 1 && left.strides[1] == 1 && is_plain(right);
-    (m * n).saturating_mul(k) > SMALL.pow(3) && !with_vector
 }
 
 /// Gives this thread its buffer, or with several `threads`, each thread of the current `rayon` pool.
@@ -91,7 +81,6 @@ fn cache(folder: &Path) -> Option<(u8, usize, usize)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Field;
     use std::alloc::{GlobalAlloc, Layout, System};
 
     thread_local!(static LARGEST: Cell<usize> = const { Cell::new(0) });
@@ -115,28 +104,29 @@ mod tests {
     #[global_allocator]
     static ALLOCATOR: Recording = Recording;
 
-    /// Whether a product is said to need the buffer, and the largest allocation that it makes.
-    fn multiply([m, n, k]: [usize; 3]) -> (bool, usize) {
-        let (input, mut output) = (vec![0.0f64; m.max(n) * k], vec![0.0f64; m * n]);
-        let matrix =
-            |address, shape: [usize; 2]| Matrix { address, shape, strides: [shape[1] as isize, 1] };
-        let [left, right] = [[m, k], [k, n]].map(|shape| matrix(input.as_ptr() as usize, shape));
-        let product = matrix(output.as_mut_ptr() as usize, [m, n]);
-        LARGEST.set(0);
-        // SAFETY: the input holds either factor, and the output is apart from it.
-        unsafe { crate::matmul(Field::F64, product, left, right, 1) };
-        (needs_buffer(left, right), LARGEST.get())
+    /// The largest allocation that a product makes on a new thread, after `prepare`.
+    fn largest_allocation(prepare: fn()) -> usize {
+        let multiply = move || {
+            let (factor, mut product) = (Mat::<f64>::zeros(64, 64), Mat::zeros(64, 64));
+            prepare();
+            LARGEST.set(0);
+            faer::linalg::matmul::matmul(
+                &mut product,
+                Accum::Replace,
+                &factor,
+                &factor,
+                1.0,
+                Par::Seq,
+            );
+            LARGEST.get()
+        };
+        std::thread::spawn(multiply).join().unwrap()
     }
 
     #[test]
     fn faer_allocates_no_more_than_is_asked_for_and_only_then() {
-        let on_new_thread = |work: fn() -> (bool, usize)| std::thread::spawn(work).join().unwrap();
-        let (needed, bytes) = on_new_thread(|| multiply([64; 3]));
-        assert!(needed && (1..=buffer_bytes()).contains(&bytes), "{bytes}");
-        assert_eq!(on_new_thread(|| multiply([SMALL; 3])), (false, 0));
-        assert_eq!(on_new_thread(|| multiply([200, 1, 200])), (false, 0));
-        assert_eq!(on_new_thread(|| multiply([1, 200, 200])), (false, 0));
-        let after = on_new_thread(|| reserve_buffers(1).map(|()| multiply([64; 3])).unwrap());
-        assert!(after.1 < MARGIN);
+        let bytes = largest_allocation(|| {});
+        assert!((1..=buffer_bytes()).contains(&bytes), "{bytes}");
+        assert!(largest_allocation(|| reserve_buffers(1).unwrap()) < MARGIN);
     }
 }

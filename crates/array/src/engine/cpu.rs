@@ -181,13 +181,6 @@ impl Engine for CpuEngine {
         let steps = (matmul.batch * matmul.m * matmul.n).saturating_mul(matmul.k);
         let _label = labels::primitive(matmul);
         // SAFETY: the caller's contract; this device's memory is the host's.
-        compute_in_room(work, steps, ALWAYS, |pool| unsafe {
-            #[cfg(feature = "dense")]
-            if super::dense::matmul(matmul, pool)? {
-                return Ok(());
-            }
-            anyq_cpu::matmul(matmul, pool);
-            Ok(())
-        })
+        compute_in_room(work, steps, ALWAYS, |pool| unsafe { anyq_cpu::matmul(matmul, pool) })
     }
 }

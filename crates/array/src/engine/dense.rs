@@ -1,99 +1,16 @@
-//! Hands the CPU's floating-point matrix products and factorisations to faer.
+//! Hands the CPU's factorisations to faer.
 
 use super::interrupt::Pool;
 use anyq_cpu::{OutOfMemory, Threads};
-use anyq_dense::{Field, Matrix, Task};
-use anyq_ir::{DType, Matmul, Matrices};
+use anyq_dense::Task;
 use anyq_runtime::hal::{BlasType, Factorisation, Routine};
-use std::ops::Range;
 use std::sync::OnceLock;
 
-/// A product of fewer multiplications is done sooner by plain loops.
-const TINY: usize = 64;
 /// The multiplications that are worth a thread.
 const TASK: usize = 1 << 19;
-/// The columns of a product that faer's widest kernel takes in double precision.
-const STRIP: usize = 48;
-/// The most multiplications in a task times the bytes of an element: some 20 ms, after which an
-/// interrupt is noticed.
-const LONGEST: usize = 1 << 32;
-/// The least results in a part of a product with a vector.
-const PANEL: usize = 1024;
 
 /// Fails if the system refuses a thread the buffer that faer keeps for it.
 type Outcome = Result<(), OutOfMemory>;
-
-/// Multiplies the matrices and returns true, or returns false if they are not of faer's kind.
-///
-/// # Safety
-/// The factors and the output are valid.
-pub(super) unsafe fn matmul(matmul: &Matmul, pool: &Pool<'_>) -> Result<bool, OutOfMemory> {
-    let &Matmul { dtype, batch, m, n, k, left, right, output } = matmul;
-    let field = match dtype {
-        DType::F32 => Field::F32,
-        DType::F64 => Field::F64,
-        DType::C64 => Field::C64,
-        DType::C128 => Field::C128,
-        _ => return Ok(false),
-    };
-    let (size, steps) = (dtype.size() as isize, (m * n).saturating_mul(k));
-    // A complex number is aligned only for its parts, so a stride can be half an element.
-    let uneven = |stride: &isize| stride % size != 0;
-    if steps <= TINY || left.strides.iter().chain(&right.strides).any(uneven) {
-        return Ok(false);
-    }
-    let product =
-        Matrices { address: output, strides: [m * n, n, 1].map(|pitch| pitch as isize * size) };
-    let multiply = |pair: usize, rows: Range<usize>, columns: Range<usize>, threads: usize| {
-        let part = |matrices: Matrices, rows: &Range<usize>, columns: &Range<usize>| {
-            let [between, down, across] = matrices.strides;
-            let start = pair as isize * between + rows.start as isize * down;
-            Matrix {
-                address: matrices
-                    .address
-                    .wrapping_add_signed(start + columns.start as isize * across),
-                shape: [rows.len(), columns.len()],
-                strides: [down / size, across / size],
-            }
-        };
-        let (left, right) = (part(left, &rows, &(0..k)), part(right, &(0..k), &columns));
-        if anyq_dense::needs_buffer(left, right) {
-            anyq_dense::reserve_buffers(1).map_err(OutOfMemory)?;
-        }
-        // SAFETY: the caller's contract, and each call has a part of the products to itself.
-        unsafe { anyq_dense::matmul(field, part(product, &rows, &columns), left, right, threads) };
-        Ok(())
-    };
-    let longest = LONGEST / dtype.size();
-    if m.min(n) == 1 {
-        // With a vector for a factor, each multiplication waits for memory.
-        let len = m.max(n);
-        let panel = len.min((longest / 8 / k).max(PANEL));
-        let panels = len.div_ceil(panel);
-        share(pool, batch * panels, panel.saturating_mul(8 * k), &|at, threads| {
-            let part = at % panels * panel..len.min((at % panels + 1) * panel);
-            let (rows, columns) = if n == 1 { (part, 0..1) } else { (0..1, part) };
-            multiply(at / panels, rows, columns, threads)
-        })?;
-        return Ok(true);
-    }
-    if steps < 2 * TASK || batch >= 4 * pool.count() && steps <= longest {
-        share(pool, batch, steps, &|pair, threads| multiply(pair, 0..m, 0..n, threads))?;
-        return Ok(true);
-    }
-    // A thread keeps a strip of the right factor in its own cache. That is a quarter faster than
-    // faer's threads, which share the whole of it.
-    let width = if n <= 2048 && size >= 8 { STRIP } else { 2 * STRIP };
-    let strips = n.div_ceil(width);
-    let height = m.div_ceil((3 * pool.count()).div_ceil(batch * strips));
-    let height = height.min(longest / width.min(n) / k).max(1).next_multiple_of(32);
-    let each = strips * m.div_ceil(height);
-    try_each(pool, batch * each, &|at| {
-        let (row, column) = (at % each / strips * height, at % strips * width);
-        multiply(at / each, row..m.min(row + height), column..n.min(column + width), 1)
-    })?;
-    Ok(true)
-}
 
 /// Calls `task` with each index below `count`, in parallel, until one fails.
 fn try_each(pool: &Pool<'_>, count: usize, task: &(dyn Fn(usize) -> Outcome + Sync)) -> Outcome {

@@ -203,7 +203,7 @@ impl Case {
                 Job::Search(search) => anyq_cpu::search(&search, &OneThread),
                 Job::Compact(compact) => anyq_cpu::compact(&compact, &OneThread),
                 Job::Scatter(scatter) => anyq_cpu::scatter(&scatter, &OneThread),
-                Job::Matmul(matmul) => anyq_cpu::matmul(&matmul, &OneThread),
+                Job::Matmul(matmul) => anyq_cpu::matmul(&matmul, &OneThread).unwrap(),
             }
         }
         bytemuck::cast_slice(&words).to_vec()

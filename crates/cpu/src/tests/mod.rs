@@ -3,6 +3,7 @@
 mod loops;
 mod plans;
 mod primitives;
+mod products;
 mod programs;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -1,7 +1,5 @@
 use anyq_ir::DType::*;
-use anyq_ir::{
-    Collision, Compact, Matmul, Matrices, Op, Reducer, Scalar, Scan, Scatter, Search, Sort,
-};
+use anyq_ir::{Collision, Compact, Op, Reducer, Scalar, Scan, Scatter, Search, Sort};
 use fastrand::Rng;
 
 use super::{Team, Vector};
@@ -178,33 +176,5 @@ fn colliding_rows_are_scattered_in_order() {
             unsafe { crate::scatter(&scatter, &Team(3)) };
             target.assert_is(&Vector::new(dtype, expected), (dtype, collision));
         }
-    }
-}
-
-#[test]
-fn matrix_products_wrap_and_follow_strides() {
-    let rng = &mut Rng::with_seed(6);
-    for (dtype, [batch, m, n, k], transposed) in
-        [(I8, [2, 3, 130, 131], false), (F64, [3, 2, 9, 4], true)]
-    {
-        let (left, right) =
-            (Vector::random(dtype, batch * m * k, rng), Vector::random(dtype, k * n, rng));
-        let pitch = if transposed { [0, 1, k] } else { [0, n, 1] };
-        let (a, b) = (reals(&left), reals(&right));
-        let element = |at: usize| {
-            (0..k)
-                .map(|term| a[at / n * k + term] * b[term * pitch[1] + at % n * pitch[2]])
-                .sum::<f64>()
-        };
-        let matrices = |vector: &Vector, pitch: [usize; 3]| Matrices {
-            address: vector.slice().0,
-            strides: pitch.map(|elements| (elements * dtype.size()) as isize),
-        };
-        let mut product = Vector::blank(dtype, batch * m * n);
-        let (left, right, output) =
-            (matrices(&left, [m * k, k, 1]), matrices(&right, pitch), product.slice_mut().0);
-        // SAFETY: the strides stay within the vectors.
-        unsafe { crate::matmul(&Matmul { dtype, batch, m, n, k, left, right, output }, &Team(3)) };
-        assert_eq!(reals(&product), reals(&Vector::new(dtype, (0..product.len).map(element))));
     }
 }
