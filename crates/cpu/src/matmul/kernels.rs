@@ -17,6 +17,8 @@ use crate::loops::Level;
 
 /// The vectors in a row of a tile. The tallest tile then fills three quarters of the registers.
 pub const TILE_VECTORS: usize = 3;
+/// The rows of a matrix that can be read side by side at the speed of memory.
+pub const STREAMS: usize = 8;
 
 /// Computes a valid product.
 pub type Kernel = unsafe fn(&Product);
@@ -192,6 +194,9 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
 ) {
     /// With fewer terms, the output would not arrive in time.
     const WORTH_PREFETCHING: usize = 64;
+    /// How many bytes ahead the right factor is fetched: down a panel, or along a streamed row.
+    const AHEAD: usize = 768;
+    let whole = mask.is_none();
     let mask = |vector: usize| mask.filter(|_| vector == W - 1);
     let output = View { address: output, down: product.output.down, across: size_of::<V>() as _ };
     if product.k >= WORTH_PREFETCHING {
@@ -206,19 +211,35 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
     unsafe {
         let zero = V::splat(Scalar::of(0));
         let mut sums = [[zero; W]; R];
-        for _ in 0..product.k {
-            let mut terms = [zero; W];
-            for w in 0..W {
-                terms[w] = V::load(right + w * size_of::<V>(), mask(w));
-            }
-            for r in 0..R {
-                let factor = V::splat(read(step(left, r / P, product.left.down), r % P));
+        macro_rules! add_term {
+            () => {
+                let mut terms = [zero; W];
                 for w in 0..W {
-                    sums[r][w] = factor.multiply_add(terms[w], sums[r][w]);
+                    terms[w] = V::load(right + w * size_of::<V>(), mask(w));
                 }
+                for line in 0..if whole { (W * size_of::<V>()).div_ceil(LINE) } else { 0 } {
+                    prefetch(right + AHEAD + line * LINE);
+                }
+                for r in 0..R {
+                    let factor = V::splat(read(step(left, r / P, product.left.down), r % P));
+                    for w in 0..W {
+                        sums[r][w] = factor.multiply_add(terms[w], sums[r][w]);
+                    }
+                }
+                left = left.wrapping_add_signed(product.left.across);
+                right = right.wrapping_add_signed(product.right.down);
+            };
+        }
+        // With a load instruction for each row of a streamed factor, the processor's prefetcher
+        // follows the rows and not the columns.
+        if R == P && whole && product.k == STREAMS {
+            for _ in 0..STREAMS {
+                add_term!();
             }
-            left = left.wrapping_add_signed(product.left.across);
-            right = right.wrapping_add_signed(product.right.down);
+        } else {
+            for _ in 0..product.k {
+                add_term!();
+            }
         }
         if P == 2 {
             let signs = [[V::Lane::of(-1), V::Lane::of(1)]; 8];
@@ -260,26 +281,33 @@ unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: 
     }
 }
 
-/// See [`Kernels::dots`]. An element's bits depend on whether its row is in a whole group of four.
+/// See [`Kernels::dots`]. The last `m % 4` rows add their terms in another order than the others.
 #[inline(always)]
 unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
-    let (&Product { m, n, .. }, mut row) = (product, 0);
+    /// The bytes in a row that is long enough to be a stream of its own.
+    const LONG: usize = 2048;
+    let (&Product { m, n, k, .. }, mut row) = (product, 0);
     // SAFETY: the conditions keep each block within the product's rows and columns.
     unsafe {
-        while row + 4 <= m {
+        while P == 1 && n == 1 && k * size_of::<V::Lane>() >= LONG && row + STREAMS <= m {
+            dot_block::<V, P, STREAMS, 1, 1>(product, [row, 0], 1);
+            row += STREAMS;
+        }
+        // A row from each quarter of the matrix makes four long streams even of short rows.
+        let quarter = (m - row) / 4;
+        for row in row..row + quarter {
             let mut column = 0;
             while P == 1 && column + 2 <= n {
-                dot_block::<V, P, 4, 2, 1>(product, row, column);
+                dot_block::<V, P, 4, 2, 1>(product, [row, column], quarter);
                 column += 2;
             }
             for column in column..n {
-                dot_block::<V, P, 4, 1, 1>(product, row, column);
+                dot_block::<V, P, 4, 1, 1>(product, [row, column], quarter);
             }
-            row += 4;
         }
-        for row in row..m {
+        for row in row + 4 * quarter..m {
             for column in 0..n {
-                dot_block::<V, P, 1, 1, 4>(product, row, column);
+                dot_block::<V, P, 1, 1, 4>(product, [row, column], 1);
             }
         }
     }
@@ -288,17 +316,18 @@ unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
 #[inline(always)]
 unsafe fn dot<V: Vector, const P: usize>(product: &Product) {
     // SAFETY: the block is the product's one element.
-    unsafe { dot_block::<V, P, 1, 1, 4>(product, 0, 0) }
+    unsafe { dot_block::<V, P, 1, 1, 4>(product, [0, 0], 1) }
 }
 
 /// Computes `R` by `C` inner products, each in `U` sums, which hide the latency of an addition.
+/// Their rows are `spacing` apart.
 ///
 /// Complex ones also sum the products with the right factor's parts exchanged.
 #[inline(always)]
 unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, const U: usize>(
     product: &Product,
-    row: usize,
-    column: usize,
+    [row, column]: [usize; 2],
+    spacing: usize,
 ) {
     let (left, right) = (product.left.from(row, 0), product.right.from(0, column));
     let bytes = product.k * P * size_of::<V::Lane>();
@@ -312,7 +341,7 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
                 for c in 0..C {
                     let terms = V::load(right.at(0, c) + at, $mask);
                     for r in 0..R {
-                        let factors = V::load(left.at(r, 0) + at, $mask);
+                        let factors = V::load(left.at(r * spacing, 0) + at, $mask);
                         for part in 0..P {
                             let terms = if part == 0 { terms } else { terms.swap_pairs() };
                             $sums[r][c][part] = factors.multiply_add(terms, $sums[r][c][part]);
@@ -346,7 +375,8 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
                     let [even, odd] = sum.sums();
                     value[part] = if P == 2 && part == 0 { even - odd } else { even + odd };
                 }
-                put::<_, P>(product.output.at(row + r, column + c), value, product.update);
+                let address = product.output.at(row + r * spacing, column + c);
+                put::<_, P>(address, value, product.update);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::kernels::{Kernel, Kernels};
+use super::kernels::{Kernel, Kernels, STREAMS};
 use super::product::{Product, View, parts};
 use crate::OutOfMemory;
 use crate::buffer::{LINE, try_with_tiles};
@@ -11,8 +11,6 @@ use crate::buffer::{LINE, try_with_tiles};
 const L1: usize = 32 << 10;
 /// The terms that a tile adds before it updates the output.
 const DEPTH: usize = 256;
-/// The rows of a matrix that can be read side by side at the speed of memory.
-const STREAMS: usize = 8;
 /// The most rows or columns of a product that is limited by reading its other factor.
 const THIN: usize = 16;
 /// The bytes of the thin factor that inner products take at a time.
