@@ -286,26 +286,22 @@ unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: 
 unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
     /// The bytes in a row that is long enough to be a stream of its own.
     const LONG: usize = 2048;
-    let (&Product { m, n, k, .. }, mut row) = (product, 0);
+    let &Product { m, n, k, .. } = product;
+    // Short rows make four long streams if a block takes one from each quarter of the matrix.
+    let (spacing, pitch) = if k * P * size_of::<V::Lane>() < LONG { (m / 4, 1) } else { (1, 4) };
     // SAFETY: the conditions keep each block within the product's rows and columns.
     unsafe {
-        while P == 1 && n == 1 && k * size_of::<V::Lane>() >= LONG && row + STREAMS <= m {
-            dot_block::<V, P, STREAMS, 1, 1>(product, [row, 0], 1);
-            row += STREAMS;
-        }
-        // A row from each quarter of the matrix makes four long streams even of short rows.
-        let quarter = (m - row) / 4;
-        for row in row..row + quarter {
+        for row in (0..m / 4).map(|block| block * pitch) {
             let mut column = 0;
             while P == 1 && column + 2 <= n {
-                dot_block::<V, P, 4, 2, 1>(product, [row, column], quarter);
+                dot_block::<V, P, 4, 2, 1>(product, [row, column], spacing);
                 column += 2;
             }
             for column in column..n {
-                dot_block::<V, P, 4, 1, 1>(product, [row, column], quarter);
+                dot_block::<V, P, 4, 1, 1>(product, [row, column], spacing);
             }
         }
-        for row in row + 4 * quarter..m {
+        for row in m / 4 * 4..m {
             for column in 0..n {
                 dot_block::<V, P, 1, 1, 4>(product, [row, column], 1);
             }
@@ -334,35 +330,45 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
     // SAFETY: the block is within the product, whose rows on the left and columns on the right
     // have `bytes` contiguous bytes. The mask ends the last vector there.
     unsafe {
-        let mut sums = [[[[V::splat(Scalar::of(0)); P]; C]; R]; U];
+        let zero = V::splat(Scalar::of(0));
+        let mut sums = [[[[zero; P]; C]; R]; U];
         let mut at = 0;
-        macro_rules! add_vector {
-            ($sums:expr, $mask:expr) => {
+        // Taking a run of vectors from one row before the next reads memory a quarter faster.
+        let run = if U > 1 { U } else { 4 / C };
+        macro_rules! add_vectors {
+            ($count:expr, $mask:expr) => {
+                let mut terms = [[zero; 4]; C];
                 for c in 0..C {
-                    let terms = V::load(right.at(0, c) + at, $mask);
-                    for r in 0..R {
-                        let factors = V::load(left.at(r * spacing, 0) + at, $mask);
-                        for part in 0..P {
-                            let terms = if part == 0 { terms } else { terms.swap_pairs() };
-                            $sums[r][c][part] = factors.multiply_add(terms, $sums[r][c][part]);
+                    for v in 0..$count {
+                        terms[c][v] = V::load(right.at(0, c) + at + v * size_of::<V>(), $mask);
+                    }
+                }
+                for r in 0..R {
+                    for v in 0..$count {
+                        let address = left.at(r * spacing, 0) + at + v * size_of::<V>();
+                        let factors = V::load(address, $mask);
+                        for c in 0..C {
+                            let (sums, terms) = (&mut sums[v % U][r][c], terms[c][v]);
+                            sums[0] = factors.multiply_add(terms, sums[0]);
+                            if P == 2 {
+                                sums[P - 1] = factors.multiply_add(terms.swap_pairs(), sums[P - 1]);
+                            }
                         }
                     }
                 }
             };
         }
-        while U > 1 && at + U * size_of::<V>() <= bytes {
-            for u in 0..U {
-                add_vector!(sums[u], None);
-                at += size_of::<V>();
-            }
+        while at + run * size_of::<V>() <= bytes {
+            add_vectors!(run, None);
+            at += run * size_of::<V>();
         }
         while at + size_of::<V>() <= bytes {
-            add_vector!(sums[0], None);
+            add_vectors!(1, None);
             at += size_of::<V>();
         }
         if at < bytes {
             let mask = V::mask((bytes - at) / size_of::<V::Lane>());
-            add_vector!(sums[U - 1], Some(mask));
+            add_vectors!(1, Some(mask));
         }
         for r in 0..R {
             for c in 0..C {

@@ -57,7 +57,8 @@ pub(crate) unsafe fn matmul_at(
     // Every tile adds its terms in the same order, so tiles are symmetric without a copy.
     let mirrored = m == n
         && left.address == right.address
-        && left.strides == [0, 2, 1].map(|axis| right.strides[axis])
+        && left.strides[1..] == [right.strides[2], right.strides[1]]
+        && (batch == 1 || left.strides[0] == right.strides[0])
         && (k >= WORTH_MIRRORING || !method.is_tiles());
     if mirrored && method.is_tiles() {
         first = first.lower_triangle();
