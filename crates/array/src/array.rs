@@ -71,6 +71,7 @@ impl From<&Place> for Place {
 }
 
 impl Place {
+    #[inline]
     pub(crate) fn site(&self) -> Site<'_> {
         Site { queue: &self.queue, scheduler: Scheduler::of(&self.queue), usm: self.usm }
     }
@@ -87,7 +88,7 @@ pub(crate) struct Site<'a> {
 impl<'a> Site<'a> {
     /// Where the result of an operation on `arrays` goes: to their queue, in the kind of memory
     /// among theirs that is closest to the device.
-    #[inline]
+    #[inline(always)]
     pub fn common(mut arrays: impl Iterator<Item = &'a Array>) -> Result<Self> {
         let Some(first) = arrays.next() else {
             bail!(Type, "at least one operand must be an array");
@@ -103,9 +104,12 @@ impl<'a> Site<'a> {
     }
 
     /// A C-ordered array that has no memory yet.
-    #[inline]
+    #[inline(always)]
     pub fn pending(self, shape: &[usize], dtype: DType) -> Result<Array> {
-        self.pending_with(shape, dtype, 0..shape.len())
+        self.scheduler.check_dtype(dtype)?;
+        let storage = Storage::new(checked_shape(shape, dtype)?, self.usm);
+        let layout = Layout::c_order(shape, dtype.size());
+        Ok(Array { storage, queue: self.queue.clone(), layout, dtype, writable: true })
     }
 
     /// As `pending`, with the axes in memory in `order`.
@@ -120,10 +124,8 @@ impl<'a> Site<'a> {
         dtype: DType,
         order: impl DoubleEndedIterator<Item = usize>,
     ) -> Result<Array> {
-        self.scheduler.check_dtype(dtype)?;
-        let storage = Storage::new(checked_shape(shape, dtype)?, self.usm);
-        let layout = Layout::dense(shape, dtype.size(), order);
-        Ok(Array { storage, queue: self.queue.clone(), layout, dtype, writable: true })
+        let array = self.pending(shape, dtype)?;
+        Ok(Array { layout: Layout::dense(shape, dtype.size(), order), ..array })
     }
 }
 
@@ -192,6 +194,7 @@ impl Array {
     }
 
     /// Its queue and kind of memory.
+    #[inline]
     pub fn place(&self) -> Place {
         Place { queue: self.queue.clone(), usm: self.usm_kind() }
     }
@@ -281,7 +284,7 @@ impl Array {
     }
 
     /// Another view of the same storage. The caller keeps `layout` within it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn view(&self, layout: Layout) -> Array {
         Array { storage: self.storage.clone(), queue: self.queue.clone(), layout, ..*self }
     }
@@ -296,6 +299,7 @@ impl Array {
     }
 
     /// An array with this one's shape and place that has no memory yet.
+    #[inline]
     pub(crate) fn pending_like(&self, dtype: DType, order: Order) -> Result<Array> {
         let (site, shape) = (self.site(), self.shape());
         if order == Order::Keep && !self.is_c_contiguous() && !self.strides().contains(&0) {
@@ -330,6 +334,7 @@ impl Array {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
         if !self.writable {
             bail!(Value, "assignment destination is read-only");
@@ -339,18 +344,17 @@ impl Array {
 
     #[inline]
     pub(crate) fn check_same_queue(&self, other: &Array) -> Result<()> {
-        if self.queue != other.queue {
-            let (here, there) = (self.queue.device(), other.queue.device());
-            let whose = match here == there {
-                true => format!("both of {here}"),
-                false => format!("of {here} and of {there}"),
-            };
-            bail!(
-                Placement,
-                "the operands are on different queues, {whose}; move one with to_device"
-            );
-        }
-        Ok(())
+        if self.queue == other.queue { Ok(()) } else { self.refuse_queue(other) }
+    }
+
+    #[cold]
+    fn refuse_queue(&self, other: &Array) -> Result<()> {
+        let (here, there) = (self.queue.device(), other.queue.device());
+        let whose = match here == there {
+            true => format!("both of {here}"),
+            false => format!("of {here} and of {there}"),
+        };
+        bail!(Placement, "the operands are on different queues, {whose}; move one with to_device")
     }
 }
 

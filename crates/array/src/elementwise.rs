@@ -7,6 +7,7 @@ use crate::{Array, Casting, DType, Kind, Op, Order, Scalar, Value, array::Site, 
 use anyq_ir::{Complex32, Complex64, Layout, Operand, Signature, Strides, common_order, f16};
 use anyq_runtime::{Result, bail};
 use smallvec::SmallVec;
+use std::sync::OnceLock;
 
 /// An operand: an array or a number. References to arrays and Rust's numbers convert to it.
 #[derive(Clone, Copy, Debug)]
@@ -70,7 +71,7 @@ impl<'a> Input<'a> {
     }
 
     /// The operand as what is assigned to elements of `dtype`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn assigned(self, dtype: DType) -> Result<Source<'a>> {
         Ok(match self {
             Self::Array(array) => Source::Array(array),
@@ -105,27 +106,45 @@ pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<Signature> {
 /// assert_eq!(y.to_vec::<f32>()?, [-2.0, -4.0]);
 /// # Ok::<_, anyq_runtime::Error>(())
 /// ```
+#[inline]
 pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
     let arrays = || inputs.iter().filter_map(Input::array);
     let site = Site::common(arrays())?;
-    let mut sources = Sources::new();
+    let mut sources = Sources::default();
     let (op, signature) = resolve(op, inputs, site.scheduler.fp64, &mut sources)?;
-    let shape = common_shape(arrays().map(Array::shape))?;
-    let output = if shape.len() < 2 || arrays().all(Array::is_c_contiguous) {
-        site.pending(&shape, signature.output)?
-    } else {
-        let strides = arrays().filter_map(|array| array.layout.broadcast_strides(&shape));
-        let order = common_order(shape.len(), &strides.collect::<SmallVec<[Strides; 3]>>());
-        site.pending_in(&shape, signature.output, &order)?
+    let mut shapes = arrays().map(Array::shape);
+    let first = shapes.next().unwrap_or_default();
+    let is_plain = shapes.all(|shape| shape.iter().eq(first))
+        && (first.len() < 2 || arrays().all(Array::is_c_contiguous));
+    let output = match is_plain {
+        true => site.pending(first, signature.output)?,
+        false => broadcast_output(site, inputs, signature.output)?,
     };
     output.compute(Action::Apply(op, signature), &sources)?;
     Ok(output)
 }
 
+/// A result to which `inputs` broadcast, with its axes in the order that theirs have in memory.
+#[inline(never)]
+fn broadcast_output(site: Site<'_>, inputs: &[Input<'_>], dtype: DType) -> Result<Array> {
+    let arrays = || inputs.iter().filter_map(Input::array);
+    let shape = common_shape(arrays().map(Array::shape))?;
+    let is_c_like = |array: &Array| {
+        let moving = array.strides().iter().zip(array.shape()).filter(|it| *it.0 != 0 && *it.1 > 1);
+        moving.map(|(stride, _)| stride.unsigned_abs()).is_sorted_by(|a, b| a >= b)
+    };
+    if arrays().all(is_c_like) {
+        return site.pending(&shape, dtype);
+    }
+    let strides = arrays().filter_map(|array| array.layout.broadcast_strides(&shape));
+    let order = common_order(shape.len(), &strides.collect::<SmallVec<[Strides; 3]>>());
+    site.pending_in(&shape, dtype, &order)
+}
+
 /// As [`apply`], with the results converted under `casting` and written to `output`, to whose shape
 /// the inputs broadcast. If `output` overlaps an input, it is as if all were read first.
 pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting) -> Result<()> {
-    let mut sources = Sources::new();
+    let mut sources = Sources::default();
     let (rewritten, signature) = resolve(op, inputs, output.scheduler().fp64, &mut sources)?;
     let (from, to) = (signature.output, output.dtype);
     if !from.can_cast(to, casting) {
@@ -139,16 +158,17 @@ pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting
 }
 
 /// Chooses the loop and makes constants of the numbers.
-#[inline]
+#[inline(always)]
 pub(crate) fn resolve<'a>(
     op: Op,
     inputs: &[Input<'a>],
     fp64: bool,
     sources: &mut Sources<'a>,
 ) -> Result<(Op, Signature)> {
-    let mut operands = [Operand::Typed(DType::Bool); 4];
-    operands.iter_mut().zip(inputs).for_each(|(operand, input)| *operand = input.operand());
-    let signature = op.resolve(&operands[..inputs.len().min(4)], fp64).map_err(refusal)?;
+    let signature = match remembered(op, inputs, fp64) {
+        Some(signature) => signature,
+        None => resolve_types(op, inputs, fp64)?,
+    };
     if let (Op::Pow, &[base, exponent]) = (op, inputs) {
         let dtype = signature.output;
         check_exponent(exponent, dtype)?;
@@ -158,14 +178,53 @@ pub(crate) fn resolve<'a>(
         }
     }
     for (index, input) in inputs.iter().enumerate() {
-        sources.push(match *input {
+        sources.push(match input {
+            Input::Array(array) => Source::Array(array),
+            Input::Value(number) => Source::Value(number.cast(signature.inputs()[index])),
             Input::Scalar(number) => {
-                Source::Value(signature.constant(index, number).map_err(refusal)?)
+                Source::Value(signature.constant(index, *number).map_err(refusal)?)
             }
-            typed => typed.assigned(signature.inputs()[index])?,
         });
     }
     Ok((op, signature))
+}
+
+#[inline(never)]
+fn resolve_types(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Signature> {
+    let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
+    op.resolve(&operands, fp64).map_err(refusal)
+}
+
+/// The signature for one operand or two, from a table of the type rules' answers. That serves
+/// wherever the answer does not depend on the value of a number, and `None` is for the rest.
+#[inline(always)]
+fn remembered(op: Op, inputs: &[Input<'_>], fp64: bool) -> Option<Signature> {
+    /// An operand is of one of the data types, or is Python's `float` or a small `int`.
+    const CLASSES: usize = DType::ALL.len() + 2;
+    type Row = [[Option<Signature>; CLASSES]; CLASSES];
+    static ROWS: [OnceLock<Box<Row>>; Op::ALL.len()] = [const { OnceLock::new() }; Op::ALL.len()];
+    let class = |input: &Input<'_>| match input {
+        Input::Array(array) => Some(array.dtype as usize),
+        Input::Value(number) => Some(number.dtype() as usize),
+        Input::Scalar(Scalar::Float(_)) => Some(CLASSES - 2),
+        // Every integer type holds these.
+        Input::Scalar(Scalar::Int(0..=127)) => Some(CLASSES - 1),
+        Input::Scalar(_) => None,
+    };
+    let (first, second) = match (inputs, op.arity(), fp64) {
+        ([only], 1, true) => (class(only)?, 0),
+        ([first, second], 2, true) => (class(first)?, class(second)?),
+        _ => return None,
+    };
+    ROWS[op as usize].get_or_init(|| {
+        let operand = |class: usize| match DType::ALL.get(class) {
+            Some(&dtype) => Operand::Typed(dtype),
+            None if class == CLASSES - 2 => Scalar::Float(1.0).into(),
+            None => Scalar::Int(1).into(),
+        };
+        let entry = |a, b| op.resolve(&[operand(a), operand(b)][..op.arity()], true).ok();
+        Box::new(std::array::from_fn(|a| std::array::from_fn(|b| entry(a, b))))
+    })[first][second]
 }
 
 /// Refuses to raise integers of `dtype` to a negative power. It waits for an array of exponents.
@@ -254,6 +313,7 @@ impl Array {
     }
 
     /// As [`astype`](Self::astype), laid out in `order`.
+    #[inline]
     pub fn astype_in(&self, dtype: DType, order: Order) -> Result<Array> {
         let output = self.pending_like(dtype, order)?;
         output.compute(Action::Copy, &[Source::Array(self)])?;

@@ -8,10 +8,10 @@ use anyq_runtime::{Result, bail};
 /// `op` of `inputs`, none of which is an array, on a device that has double precision or has not.
 #[doc(hidden)]
 pub fn apply_to_numbers(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Value> {
-    let mut sources = Sources::new();
+    let mut sources = Sources::default();
     let (op, signature) = resolve(op, inputs, fp64, &mut sources)?;
     let mut values = [Value::new(false); 3];
-    for (value, source) in values.iter_mut().zip(&sources) {
+    for (value, source) in values.iter_mut().zip(sources.iter()) {
         let Source::Value(number) = source else { bail!(Type, "an operand of {op} is an array") };
         *value = *number;
     }
@@ -19,7 +19,8 @@ pub fn apply_to_numbers(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Valu
 }
 
 /// A quicker [`apply_to_numbers`] for two numbers that have one type, or of which one takes that of
-/// the other. It gives `None` unless that is also the type in which `op` is computed.
+/// the other. It gives `None` unless that is also the type in which `op` is computed. An operation
+/// of one operand is given it twice.
 #[doc(hidden)]
 #[inline(always)]
 pub fn apply_to_like_numbers(op: Op, a: Input<'_>, b: Input<'_>) -> Option<Value> {
@@ -37,10 +38,17 @@ pub fn apply_to_like_numbers(op: Op, a: Input<'_>, b: Input<'_>) -> Option<Value
         }
     }
     let (a, b) = match (a, b) {
+        (Input::Scalar(Scalar::Float(a)), Input::Scalar(Scalar::Float(b))) => {
+            (Value::new(a), Value::new(b))
+        }
         (Input::Value(a), Input::Value(b)) if a.dtype() == b.dtype() => (a, b),
         (Input::Value(a), Input::Scalar(b)) => (a, like(b, a.dtype())?),
         (Input::Scalar(a), Input::Value(b)) => (like(a, b.dtype())?, b),
         _ => return None,
     };
-    if op == Op::Pow { None } else { anyq_cpu::apply_to_pair(op, &a, &b) }
+    match op {
+        Op::Pow if b == Value::new(2.0) => anyq_cpu::apply_to_pair(Op::Square, &a, &a),
+        Op::Pow => None,
+        _ => anyq_cpu::apply_to_pair(op, &a, &b),
+    }
 }

@@ -43,7 +43,7 @@ pub(crate) struct Storage {
 unsafe impl Sync for Storage {}
 
 impl Storage {
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: usize, kind: UsmKind) -> Arc<Self> {
         let storage = Arc::<Self>::new_uninit();
         let to = Arc::as_ptr(&storage).cast::<Self>().cast_mut();
@@ -78,7 +78,7 @@ impl Storage {
     }
 
     /// Gets memory if there is none yet.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&self, queue: &Queue, on_host: bool) -> Result<()> {
         if self.is_allocated() {
             Ok(())
@@ -141,7 +141,7 @@ impl Storage {
     }
 
     /// Readies the memory for work on `queue`: it is not lost, it exists, and other queues come first.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&self, queue: &Queue, on_host: bool) -> Result<()> {
         self.check()?;
         self.allocate(queue, on_host)?;

@@ -60,7 +60,8 @@ impl Array {
         if bytes.is_empty() {
             return self.check();
         }
-        let source = self.contiguous(self.dtype)?;
+        let copy = (!self.is_c_contiguous()).then(|| self.copy(Order::C)).transpose()?;
+        let source = copy.as_ref().unwrap_or(self);
         let on_host = self.scheduler().on_host;
         let elsewhere = source.settled(Reason::Host, false, || match source.storage.usm() {
             Some(memory) if !on_host => memory.slice(source.offset(), bytes.len()).map(Some),

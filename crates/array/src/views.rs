@@ -58,28 +58,37 @@ impl Array {
         };
         if transposed {
             extents.reverse();
+            return Ok(self.transpose().reshaped(&extents, shape, copy)?.transpose());
         }
-        let turn = |array: &Array| if transposed { array.transpose() } else { array.clone() };
-        let source = turn(self);
-        let result = match (source.layout.reshaped(&extents, self.dtype.size()), copy) {
-            (Some(layout), None | Some(false)) => source.view(layout),
+        self.reshaped(&extents, shape, copy)
+    }
+
+    /// The elements in C order under `extents`, which the caller wrote as `shape`.
+    #[inline]
+    fn reshaped(&self, extents: &[usize], shape: &[isize], copy: Option<bool>) -> Result<Array> {
+        match (self.layout.reshaped(extents, self.dtype.size()), copy) {
+            (Some(layout), None | Some(false)) => Ok(self.view(layout)),
             (None, Some(false)) => {
                 bail!(Value, "this array cannot take shape {} without a copy", tuple(shape))
             }
-            _ => source.copy(Order::C)?.with_shape(&extents)?,
-        };
-        Ok(turn(&result))
+            _ => {
+                let layout = Layout::c_order(extents, self.dtype.size());
+                Ok(Array { layout, ..self.copy(Order::C)? })
+            }
+        }
     }
 
+    #[inline]
     fn complete_shape(&self, shape: &[isize]) -> Result<Shape> {
-        let mut extents: Shape = shape.iter().map(|extent| extent.unsigned_abs()).collect();
+        let mut extents = Shape::new();
+        shape.iter().for_each(|extent| extents.push(extent.unsigned_abs()));
         let mut unknown = (0..shape.len()).filter(|&axis| shape[axis] < 0);
         let (first, second) = (unknown.next(), unknown.next());
         if second.is_some() || first.is_some_and(|axis| shape[axis] != -1) {
             bail!(Value, "only one extent can be unknown, and it is written -1: {}", tuple(shape));
         }
         checked_shape(&extents, self.dtype)?;
-        let known: usize = extents.iter().product();
+        let known = anyq_ir::size_of_shape(&extents);
         match first {
             Some(axis) if known != 0 && self.size().is_multiple_of(known) => {
                 extents[axis] = self.size() / known;
@@ -96,6 +105,7 @@ impl Array {
     }
 
     /// As `reshape`, to a shape that is known to have the right size.
+    #[inline]
     pub(crate) fn with_shape(&self, shape: &[usize]) -> Result<Array> {
         checked_shape(shape, self.dtype)?;
         match self.layout.reshaped(shape, self.dtype.size()) {
@@ -105,15 +115,18 @@ impl Array {
     }
 
     /// The elements in C order along one axis: a view if strides allow, and else a copy.
+    #[inline]
     pub fn ravel(&self) -> Result<Array> {
         self.with_shape(&[self.size()])
     }
 
+    #[inline]
     pub(crate) fn permuted(&self, order: impl Iterator<Item = usize>) -> Array {
         self.view(self.layout.permuted(order))
     }
 
     /// A view with the axes reversed.
+    #[inline]
     pub fn transpose(&self) -> Array {
         self.permuted((0..self.ndim()).rev())
     }

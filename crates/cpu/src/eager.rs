@@ -8,12 +8,13 @@ use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::LazyLock;
 
-use anyq_ir::{DType, Op, Signature, Value, is_c_ordered, memory_order};
+use anyq_ir::{AxisOrder, DType, Op, Reducer, Signature, Value, Walk, is_c_ordered, memory_order};
 use smallvec::SmallVec;
 
 use crate::buffer::{Buffer, LINE, OutOfMemory};
 use crate::copy::{self, Dimension, Transfer, with_size};
 use crate::loops::{Loop, TABLE, stopover, widens};
+use crate::reduce::{run_in_memory, walk_for};
 
 /// The most elements of an operation that an [`Executor`] takes.
 pub const SMALL: usize = 4096;
@@ -42,9 +43,9 @@ impl<'a> From<&'a Value> for Strided<'a> {
 }
 
 impl Strided<'_> {
-    #[inline]
+    #[inline(always)]
     fn size(&self) -> usize {
-        self.shape.iter().product()
+        anyq_ir::size_of_shape(self.shape)
     }
 
     #[inline]
@@ -94,7 +95,7 @@ struct Space<'a> {
 impl<'a> Space<'a> {
     #[inline]
     fn new(shape: &'a [usize]) -> Self {
-        Self { shape, order: None, count: shape.iter().product() }
+        Self { shape, order: None, count: anyq_ir::size_of_shape(shape) }
     }
 
     /// How `operand` steps through the points, with neighbouring axes merged where they can be.
@@ -118,11 +119,19 @@ impl<'a> Space<'a> {
     }
 
     /// Whether `operand` has one element for each point, and they follow one another.
-    #[inline]
+    #[inline(always)]
     fn is_dense(&self, operand: &Strided<'_>) -> bool {
-        if self.order.is_none() {
-            return operand.is_contiguous() && operand.size() == self.count;
+        match (operand.shape, operand.strides, self.order) {
+            (&[len], &[stride], None) => {
+                len == self.count && (stride == operand.dtype.size() as isize || len == 1)
+            }
+            (.., None) => operand.is_contiguous() && operand.size() == self.count,
+            _ => self.is_dense_in_order(operand),
         }
+    }
+
+    #[inline(never)]
+    fn is_dense_in_order(&self, operand: &Strided<'_>) -> bool {
         let mut dimensions = SmallVec::new();
         self.dimensions(operand, &mut dimensions);
         dimensions[..] == [(self.count, operand.dtype.size() as isize)]
@@ -132,6 +141,7 @@ impl<'a> Space<'a> {
     ///
     /// # Safety
     /// Both are valid for every point, and do not overlap.
+    #[inline(never)]
     unsafe fn transfer(&self, transfer: Transfer, area: usize, operand: &Strided<'_>) {
         let mut dimensions = SmallVec::new();
         self.dimensions(operand, &mut dimensions);
@@ -166,8 +176,16 @@ impl Pair {
     ///
     /// # Safety
     /// The run is valid, and the target is valid for it and overlaps nothing.
-    #[inline]
-    unsafe fn convert(self, mut run: Run, dtype: DType, target: Option<usize>) -> Run {
+    #[inline(always)]
+    unsafe fn convert(self, run: Run, dtype: DType, target: Option<usize>) -> Run {
+        // SAFETY: the contracts are the same.
+        if run.2 == dtype { run } else { unsafe { self.cast(run, dtype, target) } }
+    }
+
+    /// # Safety
+    /// That of [`convert`](Self::convert).
+    #[inline(never)]
+    unsafe fn cast(self, mut run: Run, dtype: DType, target: Option<usize>) -> Run {
         while run.2 != dtype {
             let mut next = dtype;
             while let Some(between) = stopover(run.2, next) {
@@ -185,7 +203,7 @@ impl Pair {
     ///
     /// # Safety
     /// The operand is valid.
-    #[inline]
+    #[inline(always)]
     unsafe fn load(self, space: &Space<'_>, operand: &Strided<'_>, dtype: DType) -> Run {
         let mut run = Run(operand.address, space.count, operand.dtype);
         if operand.size() == 1 {
@@ -203,7 +221,7 @@ impl Pair {
     ///
     /// # Safety
     /// The run is valid.
-    #[inline]
+    #[inline(always)]
     unsafe fn spread(self, run: Run, count: usize) -> Run {
         if run.1 == count {
             return run;
@@ -276,6 +294,49 @@ impl Executor {
         }
         // SAFETY: the scratch memory is sized for `SMALL` points; the rest is the caller's contract.
         unsafe { apply(self.scratch, &space, operation, inputs, output) }
+    }
+
+    /// Combines the elements of `input`, as `dtype`, along the last `reduced` axes of `order`, with
+    /// the bits that a fused program gives. The results go to `output`, in that order.
+    ///
+    /// # Safety
+    /// The input is valid and has 1 to [`SMALL`] elements, and the output is valid for the results.
+    #[inline]
+    pub unsafe fn reduce(
+        &mut self,
+        (reducer, dtype, walk): (Reducer, DType, Walk),
+        input: &Strided<'_>,
+        (order, reduced): (Option<&[usize]>, usize),
+        output: usize,
+    ) -> Result<(), OutOfMemory> {
+        let (mut space, kept) = (Space::new(input.shape), input.shape.len() - reduced);
+        let results = (0..kept).map(|at| input.shape[order.map_or(at, |it| it[at])]).product();
+        let turned: AxisOrder;
+        let walk = walk_for(reducer, walk, results);
+        space.order = order.filter(|it| !it.is_sorted());
+        if walk == Walk::Columns {
+            let axes = (kept..input.shape.len()).chain(0..kept);
+            turned = axes.map(|at| order.map_or(at, |it| it[at])).collect();
+            space.order = Some(&turned[..]).filter(|it| !it.is_sorted());
+        }
+        let counts = (reducer, input.dtype, dtype, walk)
+            == (Reducer::Sum, DType::Bool, DType::I64, Walk::Rows);
+        let work = if dtype == DType::F16 { DType::F32 } else { dtype };
+        let [pair, spare] = [0, 1].map(|index| Pair::new(self.scratch, index, space.count));
+        let len = if results == 1 { space.count } else { space.count / results };
+        let found = if work == dtype || reducer.is_index() { output } else { spare.0[0] };
+        // SAFETY: the elements are staged in the order of the walk, and an area holds all results.
+        unsafe {
+            let run = match counts {
+                true => pair.load(&space, input, DType::Bool),
+                false => pair.convert(pair.load(&space, input, dtype), work, None),
+            };
+            run_in_memory((reducer, work, walk, counts), [results, len], run.0, found)?;
+            if found != output {
+                spare.convert(Run(found, results, work), dtype, Some(output));
+            }
+        }
+        Ok(())
     }
 
     /// The positions, in C order, of the elements of `mask` that are not zero.
@@ -420,7 +481,7 @@ impl Executor {
 ///
 /// # Safety
 /// That of [`Executor::apply`], and the scratch memory has [`AREAS`] areas for the space.
-#[inline]
+#[inline(always)]
 unsafe fn apply(
     scratch: usize,
     space: &Space<'_>,
@@ -501,19 +562,20 @@ pub fn apply_to_values(op: Op, signature: &Signature, values: &[Value]) -> Value
     Value::from_words(signature.output, result)
 }
 
-/// For each operation and type, the loop that takes two numbers of that type as they are, and the
+/// For each operation and type, the loop that takes numbers of that type as they are, and the
 /// type of its result.
 static PAIRS: LazyLock<Vec<[Option<(Loop, DType)>; DType::ALL.len()]>> = LazyLock::new(|| {
     let entry = |op: Op, dtype: DType| {
-        let is_plain = op.arity() == 2 && !widens(op, dtype);
-        let signature = is_plain.then(|| op.resolve(&[dtype.into(); 2], true).ok())??;
-        let fits = signature.inputs() == [dtype; 2];
+        let is_plain = op.arity() <= 2 && !widens(op, dtype);
+        let signature =
+            is_plain.then(|| op.resolve(&[dtype.into(); 2][..op.arity()], true).ok())??;
+        let fits = signature.inputs().iter().all(|&input| input == dtype);
         fits.then(|| (TABLE.get(op, dtype, dtype).plain, signature.output))
     };
     Op::ALL.iter().map(|&op| DType::ALL.map(|dtype| entry(op, dtype))).collect()
 });
 
-/// `op` of two numbers, if they have one type and it is computed in that type.
+/// `op` of two numbers, or of one that is given twice, if it is computed in their common type.
 #[inline(always)]
 pub fn apply_to_pair(op: Op, a: &Value, b: &Value) -> Option<Value> {
     let (body, dtype) =

@@ -82,8 +82,7 @@ pub unsafe fn run(
         return unsafe { run_widened(program, reduction, launch, threads) };
     }
     let (results, len) = launch.reduction_size();
-    let few = if reducer.is_index() { FEW_COLUMNS } else { 2 };
-    let walk = if results < few { Walk::Rows } else { reduction.walk };
+    let walk = walk_for(reducer, reduction.walk, results);
     let folds = &TABLE.folds(reducer.op(), dtype);
     let truths = if walk == Walk::Rows { counted(program, reduction) } else { None };
     let (program, counts) = (truths.as_ref().unwrap_or(program), truths.is_some());
@@ -107,6 +106,49 @@ pub unsafe fn run(
             Tiling::with(program, &reduced_first(launch), |it| reduce(Source::Program(it)))
         }
     }
+}
+
+/// Reduces contiguous elements on this thread, as [`run`] would a launch with so many `results` of
+/// `len` elements. They are of `dtype`, which is not `float16`, or if this `counts` them, `bool`.
+///
+/// # Safety
+/// The elements and the output are valid. The walk is that of [`walk_for`], along rows if it counts.
+#[inline]
+pub(crate) unsafe fn run_in_memory(
+    (reducer, dtype, walk, counts): (Reducer, DType, Walk, bool),
+    [results, len]: [usize; 2],
+    elements: usize,
+    output: usize,
+) -> Result<(), OutOfMemory> {
+    let (source, folds) = (Source::Memory(elements), &TABLE.folds(reducer.op(), dtype));
+    // SAFETY: the elements are one row, or else the pass gets all that the caller vouches for.
+    unsafe {
+        // Rows that are one leaf, or whose order does not matter, need no partial results.
+        if walk == Walk::Rows && results == 1 && (len <= ROW_LEAF || counts) {
+            let (fold, mut extreme) = (if counts { TABLE.count } else { folds.rows }, [0u64; 2]);
+            let found = if reducer.is_index() { extreme.as_mut_ptr() as usize } else { output };
+            fold.unary((found, 1), (elements, len));
+            if reducer.is_index() {
+                extremes::locate(
+                    dtype,
+                    from_raw_parts_mut(output as _, 1),
+                    found,
+                    elements,
+                    len,
+                    0,
+                );
+            }
+            return Ok(());
+        }
+        Pass { source, reducer, walk, dtype, counts, folds, results, len, threads: &Alone }
+            .reduce(output)
+    }
+}
+
+/// The walk that is taken for so many `results`, when the layout suggests `walk`.
+#[inline]
+pub(crate) fn walk_for(reducer: Reducer, walk: Walk, results: usize) -> Walk {
+    if results < if reducer.is_index() { FEW_COLUMNS } else { 2 } { Walk::Rows } else { walk }
 }
 
 /// The program without its last step, if that converts truth values only for their sum.

@@ -17,7 +17,7 @@ pub type Strides = SmallVec<[isize; 4]>;
 pub type AxisOrder = SmallVec<[usize; 4]>;
 
 /// A strided view of a block of memory. The size of an element is passed where it matters.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// The extents.
     pub shape: Shape,
@@ -27,11 +27,32 @@ pub struct Layout {
     pub offset: usize,
 }
 
+impl Clone for Layout {
+    /// The derived one would copy element by element.
+    #[inline]
+    fn clone(&self) -> Self {
+        let (shape, strides) = (Shape::from_slice(&self.shape), Strides::from_slice(&self.strides));
+        Self { shape, strides, offset: self.offset }
+    }
+}
+
 impl Layout {
     /// Dense, with the last axis fastest. [`dense_bytes`] must have accepted the shape.
-    #[inline]
+    #[inline(always)]
     pub fn c_order(shape: &[usize], size: usize) -> Self {
-        Self::dense(shape, size, 0..shape.len())
+        // The commonest ranks are written straight into place.
+        let (extents, strides) = match *shape {
+            [] => ([0; 4], [0; 4]),
+            [len] => ([len, 0, 0, 0], [size as isize, 0, 0, 0]),
+            [rows, len] => ([rows, len, 0, 0], [(len.max(1) * size) as isize, size as isize, 0, 0]),
+            _ => return Self::dense(shape, size, 0..shape.len()),
+        };
+        let rank = shape.len();
+        Self {
+            shape: Shape::from_buf_and_len(extents, rank),
+            strides: Strides::from_buf_and_len(strides, rank),
+            offset: 0,
+        }
     }
 
     /// Dense, with the axes in memory in `order`, the slowest first.
@@ -53,7 +74,7 @@ impl Layout {
     /// The number of elements.
     #[inline]
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        size_of_shape(&self.shape)
     }
 
     /// Whether elements of `size` bytes follow one another with the last axis fastest.
@@ -68,6 +89,7 @@ impl Layout {
     }
 
     /// Moves the origin `count` entries along an axis, unless there are no elements to move to.
+    #[inline]
     pub fn advance(&mut self, axis: usize, count: usize) {
         if !self.shape.contains(&0) {
             self.offset =
@@ -76,9 +98,14 @@ impl Layout {
     }
 
     /// The given axes, in that order.
+    #[inline]
     pub fn permuted(&self, order: impl Iterator<Item = usize>) -> Self {
-        let (shape, strides) = order.map(|axis| (self.shape[axis], self.strides[axis])).unzip();
-        Self { shape, strides, offset: self.offset }
+        let mut layout = Self { offset: self.offset, ..Self::default() };
+        for axis in order {
+            layout.shape.push(self.shape[axis]);
+            layout.strides.push(self.strides[axis]);
+        }
+        layout
     }
 
     /// The strides that repeat this over `shape`, with 0 wherever an extent is 1, so that equal
@@ -99,6 +126,7 @@ impl Layout {
 
     /// The same elements in the same C order under `shape`, which has as many, if strides can
     /// express that.
+    #[inline]
     pub fn reshaped(&self, shape: &[usize], size: usize) -> Option<Self> {
         let mut layout = Self { offset: self.offset, ..Self::c_order(shape, size) };
         if self.is_c_contiguous(size) {
@@ -122,6 +150,17 @@ impl Layout {
             left /= extent;
         }
         Some(layout)
+    }
+}
+
+/// The product of the extents. A general loop would be vectorised, and slow for so few.
+#[inline(always)]
+pub fn size_of_shape(shape: &[usize]) -> usize {
+    match *shape {
+        [] => 1,
+        [len] => len,
+        [rows, columns] => rows * columns,
+        _ => shape.iter().product(),
     }
 }
 

@@ -3,8 +3,12 @@
 use crate::{Device, DeviceType, Lock, Queue, Result, bail};
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 static DEFAULT: Lock<Option<Queue>> = Lock::new(None);
+/// The same queue if it is permanent, where it can be read with no lock. Otherwise null.
+static PERMANENT_DEFAULT: AtomicPtr<Queue> = AtomicPtr::new(std::ptr::null_mut());
 
 thread_local! {
     static STACK: RefCell<Vec<Queue>> = const { RefCell::new(Vec::new()) };
@@ -40,11 +44,21 @@ impl Queue {
     /// Where new memory and arrays go: this thread's active queue, else the default one.
     pub fn current() -> Result<Self> {
         let active = STACK.try_with(|stack| stack.borrow().last().cloned());
-        if let Some(queue) = active.ok().flatten().or_else(|| DEFAULT.lock().clone()) {
+        // SAFETY: the pointer is null, or to a handle that is never freed.
+        let permanent = || unsafe { PERMANENT_DEFAULT.load(Acquire).as_ref() }.cloned();
+        let known = active.ok().flatten().or_else(permanent).or_else(|| DEFAULT.lock().clone());
+        if let Some(queue) = known {
             return Ok(queue);
         }
         let best = Device::for_dpnp().unwrap_or_else(Device::best)?.default_queue()?.clone();
-        Ok(DEFAULT.lock().get_or_insert(best).clone())
+        Ok(DEFAULT.lock().get_or_insert_with(|| best.publish()).clone())
+    }
+
+    /// A handle for `DEFAULT`, whose lock the caller holds.
+    fn publish(&self) -> Self {
+        let permanent = self.permanent().map_or(std::ptr::null(), std::ptr::from_ref);
+        PERMANENT_DEFAULT.store(permanent.cast_mut(), Release);
+        self.clone()
     }
 
     /// The default queue of the device with `number` among the visible ones of its type.
@@ -55,7 +69,7 @@ impl Queue {
 
     /// Makes this the default queue of the whole process. Active queues stay active.
     pub fn set_as_default(&self) {
-        let old = DEFAULT.lock().replace(self.clone());
+        let old = DEFAULT.lock().replace(self.publish());
         drop(old);
     }
 

@@ -208,7 +208,8 @@ impl Device {
 
     /// The one queue that work for this device goes to when no other is named.
     pub fn default_queue(&self) -> Result<&Queue> {
-        get_or_try(&self.0.default_queue, || Queue::new(self))
+        // The device and the queue hold each other, so neither could be freed anyway.
+        get_or_try(&self.0.default_queue, || Queue::new(self)).map(Queue::make_permanent)
     }
 
     /// Splits the device into sub-devices with disjoint compute units.

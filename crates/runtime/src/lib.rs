@@ -64,12 +64,14 @@ macro_rules! identity {
     ($type:ty) => {
         impl $type {
             /// A number that no other live object of this type has.
+            #[inline]
             pub fn id(&self) -> usize {
                 std::ptr::from_ref(&*self.0).addr()
             }
         }
 
         impl PartialEq for $type {
+            #[inline]
             fn eq(&self, other: &Self) -> bool {
                 self.id() == other.id()
             }

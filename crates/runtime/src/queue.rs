@@ -8,14 +8,48 @@ use crate::{
     Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
 };
 use std::any::Any;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 /// Runs work on one device, in the order of submission. Overlap comes from several queues.
 ///
 /// Clones are the same queue. Work goes on, and keeps its memory, after the last is dropped.
-#[derive(Clone)]
-pub struct Queue(Arc<Inner>);
+pub struct Queue(Handle);
+
+/// An `Arc` whose clones are not counted once the queue is permanent. Every array and scalar has
+/// one, and counting would be a fifth of the time of the smallest operations.
+struct Handle(ManuallyDrop<Arc<Inner>>);
+
+impl std::ops::Deref for Handle {
+    type Target = Inner;
+
+    #[inline]
+    fn deref(&self) -> &Inner {
+        &self.0
+    }
+}
+
+impl Clone for Queue {
+    #[inline]
+    fn clone(&self) -> Self {
+        match self.0.is_permanent.load(Relaxed) {
+            // SAFETY: the queue stays permanent, so neither handle will ever give up a count.
+            true => unsafe { std::ptr::read(self) },
+            false => Self::of(Arc::clone(&self.0.0)),
+        }
+    }
+}
+
+impl Drop for Handle {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.is_permanent.load(Relaxed) {
+            // SAFETY: a handle that was made before the queue became permanent has a count.
+            unsafe { ManuallyDrop::drop(&mut self.0) }
+        }
+    }
+}
 
 struct Inner {
     context: Context,
@@ -26,6 +60,7 @@ struct Inner {
     timeline: Arc<Timeline>,
     deferred: OnceLock<Box<dyn Deferred>>,
     anchor: Anchor<Queue>,
+    is_permanent: AtomicBool,
 }
 
 crate::identity!(Queue);
@@ -68,7 +103,7 @@ pub struct WeakQueue(Weak<Inner>);
 impl WeakQueue {
     /// The queue, unless it is gone.
     pub fn upgrade(&self) -> Option<Queue> {
-        self.0.upgrade().map(Queue)
+        self.0.upgrade().map(Queue::of)
     }
 
     pub(crate) fn is_alive(&self) -> bool {
@@ -77,6 +112,22 @@ impl WeakQueue {
 }
 
 impl Queue {
+    fn of(inner: Arc<Inner>) -> Self {
+        Self(Handle(ManuallyDrop::new(inner)))
+    }
+
+    /// Keeps the queue until the process ends.
+    pub(crate) fn make_permanent(&self) -> &'static Self {
+        self.0.is_permanent.store(true, Relaxed);
+        // SAFETY: this handle's count is now never given up, so the anchor is never freed.
+        unsafe { &*std::ptr::from_ref(self.lasting()) }
+    }
+
+    /// The queue, if it lives until the process ends.
+    pub(crate) fn permanent(&self) -> Option<&'static Self> {
+        self.0.is_permanent.load(Relaxed).then(|| self.make_permanent())
+    }
+
     /// A new queue in the device's default context.
     pub fn new(device: &Device) -> Result<Self> {
         Self::with_options(&Context::for_device(device)?, device, QueueOptions::default())
@@ -95,7 +146,7 @@ impl Queue {
         crate::exit::track(&timeline, device);
         context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let queue = Self(Arc::new(Inner {
+        let queue = Self::of(Arc::new(Inner {
             number: MADE.fetch_add(1, Relaxed) + 1,
             context: context.clone(),
             device: device.clone(),
@@ -104,6 +155,7 @@ impl Queue {
             timeline,
             deferred: OnceLock::new(),
             anchor: Anchor::new(),
+            is_permanent: false.into(),
         }));
         profile::track(&queue);
         Ok(queue)
@@ -253,7 +305,7 @@ impl Queue {
 
     #[doc(hidden)]
     pub fn downgrade(&self) -> WeakQueue {
-        WeakQueue(Arc::downgrade(&self.0))
+        WeakQueue(Arc::downgrade(&self.0.0))
     }
 
     /// The place of the device in the context, as the driver's methods take it.

@@ -41,9 +41,13 @@ impl Site<'_> {
 }
 
 impl Array {
+    #[inline]
     fn filled(self, value: Source<'_>) -> Result<Array> {
         self.check_feasible()?;
-        self.write(Action::Copy, &[value])?;
+        match value {
+            Source::Value(_) => self.compute(Action::Copy, &[value]),
+            Source::Array(_) => self.write(Action::Copy, &[value]),
+        }?;
         Ok(self)
     }
 

@@ -3,10 +3,12 @@
 use crate::axes::{self, Axes};
 use crate::fusion::{Action, Source};
 use crate::{Array, DType, Kind, Reducer, Scalar, Value};
+use anyq_cpu::OutOfMemory;
 use anyq_ir::{AxisOrder, Scan, Shape, Walk, memory_order};
-use anyq_runtime::{Result, bail};
+use anyq_runtime::{Result, bail, no_room};
 
 /// The type of the elements that NumPy combines when none is asked for.
+#[inline]
 fn default_dtype(reducer: Reducer, input: DType) -> DType {
     match (reducer, input.kind()) {
         (Reducer::Sum | Reducer::Prod, Kind::Bool | Kind::Signed) => DType::I64,
@@ -17,6 +19,7 @@ fn default_dtype(reducer: Reducer, input: DType) -> DType {
 }
 
 /// The reducer and the type with which an engine gives the result of `reducer` on `dtype`.
+#[inline]
 fn lower(reducer: Reducer, dtype: DType) -> Result<(Reducer, DType)> {
     use Reducer::*;
     Ok(match (reducer, dtype) {
@@ -87,13 +90,38 @@ impl Array {
             return self.equal(&extreme)?.logical_or(&self.isnan()?)?.argmax(axes.clone());
         }
         // Widening is part of the reduction; rounding to `dtype` first is not.
-        let input = if work == dtype { self.clone() } else { self.converted(dtype)? };
+        let rounded = if work == dtype { None } else { Some(self.converted(dtype)?) };
+        let input = rounded.as_ref().unwrap_or(self);
         let reduced = axes.resolve(self.ndim())?;
         let mut result = input.reduce_as(lowered, work, &reduced)?;
         if !axes.keepdims {
-            result = result.permuted(axes::others(&reduced, self.ndim()));
+            result.layout = result.layout.permuted(axes::others(&reduced, self.ndim()));
         }
-        result.converted(reducer.output(dtype))
+        if result.dtype == reducer.output(dtype) {
+            Ok(result)
+        } else {
+            result.astype(reducer.output(dtype))
+        }
+    }
+
+    /// Waits for [`reduce`](Self::reduce) along all axes, and returns the result.
+    #[inline]
+    pub fn reduce_all(&self, reducer: Reducer, dtype: Option<DType>) -> Result<Value> {
+        let work = dtype.unwrap_or(default_dtype(reducer, self.dtype));
+        let is_in_order = self.ndim() == 1 || self.is_c_contiguous();
+        let is_eager = self.size() > 1 && self.scheduler().is_eager(self.size());
+        let is_direct = lower(reducer, work)? == (reducer, work) && !work.is_complex();
+        if !(is_in_order && is_eager && is_direct) {
+            return self.reduce(reducer, &Axes::default(), dtype)?.item();
+        }
+        let mut result = [0u64; 2];
+        let outcome = self.eagerly(&[(&self.storage, false)], |executor| {
+            let (how, output) = ((reducer, work, Walk::Rows), result.as_mut_ptr() as usize);
+            // SAFETY: the array is small and in the host's memory, and any one result fits.
+            unsafe { executor.reduce(how, &self.strided_operand(), (None, self.ndim()), output) }
+        })?;
+        outcome.map_err(|OutOfMemory(bytes)| no_room(bytes))?;
+        Ok(Value::from_words(reducer.output(work), result))
     }
 
     /// One reduction as an engine does it. The axes are kept.

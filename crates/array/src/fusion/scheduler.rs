@@ -44,7 +44,7 @@ pub(super) struct State {
 type Locked<'a> = Guard<'a, State>;
 
 impl Scheduler {
-    #[inline]
+    #[inline(always)]
     pub fn of(queue: &Queue) -> &Self {
         queue.deferred(|| Self::new(queue))
     }
@@ -89,7 +89,7 @@ impl Scheduler {
     }
 
     /// The lock, once nothing that must come before these accesses is still to run.
-    #[inline]
+    #[inline(always)]
     fn settle(&self, queue: &Queue, accesses: &[Access<'_>], reason: Reason) -> Result<Locked<'_>> {
         let state = self.state.lock();
         match accesses.iter().all(|&access| state.is_ready(access)) {
@@ -244,13 +244,13 @@ impl Deferred for Scheduler {
 
 impl State {
     /// Whether nothing that must come before `access` is still to run.
-    #[inline]
+    #[inline(always)]
     fn is_ready(&self, access @ (storage, writes): Access<'_>) -> bool {
         storage.on_tape().is_none_or(|(_, written)| !writes && !written)
             && !self.running.conflicts(access)
     }
 
-    #[inline]
+    #[inline(always)]
     fn executor(&mut self) -> Result<&mut Executor> {
         self.counters.operations += 1;
         self.counters.closes
@@ -280,7 +280,7 @@ impl Array {
     /// that the array overlaps no source except by being the same view.
     pub(crate) fn compute(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
         let (step, scheduler) = (Step { action, sources, output: self }, self.scheduler());
-        let size = step.shape().iter().product();
+        let size = anyq_ir::size_of_shape(step.shape());
         if size > 0 && scheduler.is_eager(size) && eager::takes(&step) {
             let mut state = scheduler.state.lock();
             if step.all(|access| state.is_ready(access)) {

@@ -14,7 +14,32 @@ pub(crate) enum Source<'a> {
     Value(Value),
 }
 
-pub(crate) type Sources<'a> = SmallVec<[Source<'a>; 3]>;
+/// Up to three sources.
+pub(crate) struct Sources<'a>([Source<'a>; 3], usize);
+
+impl Default for Sources<'_> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([Source::Value(Value::new(false)); 3], 0)
+    }
+}
+
+impl<'a> Sources<'a> {
+    #[inline(always)]
+    pub fn push(&mut self, source: Source<'a>) {
+        self.0[self.1] = source;
+        self.1 += 1;
+    }
+}
+
+impl<'a> std::ops::Deref for Sources<'a> {
+    type Target = [Source<'a>];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0[..self.1]
+    }
+}
 
 impl<'a> Source<'a> {
     #[inline]

@@ -1,11 +1,14 @@
 //! Indexing that the host does at once: single elements, and a few elements picked by arrays.
 
 use super::out_of_bounds;
-use super::picking::Selection;
 use crate::fusion::{Access, Reason, Source};
-use crate::{Array, DType, Input, Value, array::Site, axes};
+use crate::{
+    Array, DType, Input, Value,
+    array::{Site, checked_shape},
+    axes,
+};
 use anyq_cpu::{OutOfRange, Picked, Positions, Strided};
-use anyq_ir::Layout;
+use anyq_ir::{Layout, Shape, broadcast_into, size_of_shape};
 use anyq_runtime::{Result, bail};
 use smallvec::SmallVec;
 use std::slice::from_raw_parts;
@@ -99,18 +102,58 @@ impl Array {
     }
 }
 
-impl Selection {
-    /// Whether elements of `shape` are picked at once. The host checks positions, and clamps none.
-    #[inline]
-    pub(super) fn is_eager(&self, shape: &[usize]) -> bool {
-        let count = shape.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent));
-        count.is_some_and(|count| count > 0 && self.view.scheduler().is_eager(count))
-            && self.picks.iter().all(|pick| pick.unchecked.is_some() || pick.distinct)
+/// An array of integers, or a mask, and the axis that it picks from.
+#[derive(Clone, Copy)]
+pub(super) struct Indexer<'a> {
+    pub by: &'a Array,
+    pub axis: usize,
+    pub extent: usize,
+    pub stride: isize,
+}
+
+pub(super) type Indexers<'a> = SmallVec<[Indexer<'a>; 2]>;
+
+/// What an index names, with nothing copied.
+#[derive(Clone, Copy)]
+pub(super) struct Picking<'a> {
+    /// The array that is indexed.
+    pub array: &'a Array,
+    /// The axes that are not picked from, at position 0 of those that are.
+    pub rest: &'a Layout,
+    pub indexers: &'a [Indexer<'a>],
+    /// Where the axes of the indexers go among the rest.
+    pub position: usize,
+}
+
+impl Picking<'_> {
+    /// Calls `then` with the shape to which the indexers broadcast and that of the selection, if
+    /// they are arrays of integers that select few enough elements to be done at once.
+    #[inline(always)]
+    fn if_small<R>(&self, then: impl FnOnce(&[usize], &[usize]) -> Option<R>) -> Option<R> {
+        let (mut picked, mut common, mut whole) = (self.indexers[0].by.shape(), None, Shape::new());
+        for Indexer { by, .. } in self.indexers {
+            (by.dtype.is_integer() && by.queue == self.array.queue).then_some(())?;
+            if !by.shape().iter().eq(picked) {
+                broadcast_into(common.get_or_insert_with(|| Shape::from_slice(picked)), by.shape())
+                    .then_some(())?;
+            }
+        }
+        picked = common.as_deref().unwrap_or(picked);
+        let mut shape = picked;
+        if !self.rest.shape.is_empty() {
+            let (before, after) = self.rest.shape.split_at(self.position);
+            before.iter().chain(picked).chain(after).for_each(|&extent| whole.push(extent));
+            shape = &whole;
+        }
+        checked_shape(shape, self.array.dtype).ok()?;
+        let count = size_of_shape(shape);
+        ((count > 0 || picked.contains(&0)) && self.array.scheduler().is_eager(count))
+            .then(|| then(picked, shape))?
     }
 
-    /// Calls `work` with the selection, whose picks broadcast to `picked`, once the host may read
-    /// it, or if it `writes`, write it, and may make the `other` access.
-    #[inline]
+    /// Calls `work` once the host may read the selection, or if it `writes`, write it, and may make
+    /// the `other` access.
+    #[inline(always)]
     fn with_picked(
         &self,
         picked: &[usize],
@@ -118,51 +161,86 @@ impl Selection {
         other: Option<Access<'_>>,
         work: impl FnOnce(&mut anyq_cpu::Executor, &Picked<'_>) -> Result<(), OutOfRange>,
     ) -> Result<()> {
+        let Self { array, rest, indexers, position: axis } = *self;
         let mut accesses = SmallVec::<[_; 4]>::new();
-        accesses.push((&self.view.storage, writes));
+        accesses.push((&array.storage, writes));
         other.into_iter().for_each(|access| accesses.push(access));
-        self.picks.iter().for_each(|pick| accesses.push((&pick.positions.storage, false)));
-        let outcome = self.view.eagerly(&accesses, |executor| {
-            let mut positions = SmallVec::<[_; 2]>::new();
-            for pick in &self.picks {
-                let values = pick.positions.strided_operand();
-                positions.push(Positions { values, extent: pick.extent, stride: pick.stride });
+        indexers.iter().for_each(|it| accesses.push((&it.by.storage, false)));
+        let outcome = array.eagerly(&accesses, |executor| {
+            if picked.contains(&0) {
+                return Ok(());
             }
-            let (view, axis) = (self.view.strided_operand(), self.position);
+            let mut positions = SmallVec::<[_; 2]>::new();
+            for &Indexer { by, extent, stride, .. } in indexers {
+                positions.push(Positions { values: by.strided_operand(), extent, stride });
+            }
+            let (address, dtype) = (array.storage.address() + rest.offset, array.dtype);
+            let view = Strided { address, dtype, shape: &rest.shape, strides: &rest.strides };
             work(executor, &Picked { view, positions: &positions, shape: picked, axis })
         })?;
         outcome.or_else(|OutOfRange(at, position)| {
-            out_of_bounds(position, self.picks[at].unchecked.unwrap_or(0), self.picks[at].extent)
+            out_of_bounds(position, indexers[at].axis, indexers[at].extent)
         })
     }
 
-    /// The selected elements, of `shape`, for a selection that [`is_eager`](Self::is_eager).
-    #[inline]
-    pub(super) fn gather_now(&self, picked: &[usize], shape: &[usize]) -> Result<Array> {
-        let operands = self.picks.iter().map(|pick| &pick.positions).chain([&self.view]);
-        let output = Site::common(operands)?.pending(shape, self.view.dtype)?;
-        self.with_picked(picked, false, Some((&output.storage, true)), |executor, picked| {
-            // SAFETY: the operands are in the host's memory, and the output is new and C-ordered.
-            unsafe { executor.gather(picked, output.address()) }
-        })?;
-        Ok(output)
+    /// The selected elements, if they can be had at once.
+    pub fn gather(&self) -> Option<Result<Array>> {
+        self.if_small(|picked, shape| {
+            let operands = self.indexers.iter().map(|it| it.by).chain([self.array]);
+            Some(Site::common(operands).and_then(|site| {
+                let output = site.pending(shape, self.array.dtype)?;
+                self.with_picked(
+                    picked,
+                    false,
+                    Some((&output.storage, true)),
+                    |executor, picked| {
+                        // SAFETY: the operands are in the host's memory, and the output is new and C-ordered.
+                        unsafe { executor.gather(picked, output.address()) }
+                    },
+                )?;
+                Ok(output)
+            }))
+        })
     }
 
-    /// Writes `values`, which broadcast to `shape`, to a selection that [`is_eager`](Self::is_eager).
-    pub(super) fn scatter_now(
-        &self,
-        picked: &[usize],
-        shape: &[usize],
-        values: Source<'_>,
-    ) -> Result<()> {
-        let other = values.array().map(|array| (&array.storage, false));
-        self.with_picked(picked, true, other, |executor, picked| {
-            let values = match &values {
-                Source::Array(array) => array.strided_operand(),
-                Source::Value(number) => Strided::from(number),
+    /// Writes `values` to the selected elements, if that can be done at once.
+    pub fn scatter(&self, values: Source<'_>) -> Option<Result<()>> {
+        self.if_small(|picked, shape| {
+            let fits = |values: &Array| {
+                let mut extents = values.shape().iter().rev().zip(shape.iter().rev());
+                values.queue == self.array.queue
+                    && values.ndim() <= shape.len()
+                    && extents.all(|(own, to)| own == to || *own == 1)
             };
-            // SAFETY: the operands are in the host's memory, and nothing else is using them.
-            unsafe { executor.scatter(picked, shape, &values) }
+            values.array().is_none_or(fits).then_some(())?;
+            let other = values.array().map(|array| (&array.storage, false));
+            Some(self.with_picked(picked, true, other, |executor, picked| {
+                let values = match &values {
+                    Source::Array(array) => array.strided_operand(),
+                    Source::Value(number) => Strided::from(number),
+                };
+                // SAFETY: the operands are in the host's memory, and nothing else is using them.
+                unsafe { executor.scatter(picked, shape, &values) }
+            }))
         })
+    }
+
+    /// Calls `then` with this selection, in which a small mask along one axis has become positions.
+    #[inline(always)]
+    pub fn with_positions<R>(
+        &self,
+        then: impl FnOnce(&Picking<'_>) -> Option<Result<R>>,
+    ) -> Option<Result<R>> {
+        match *self.indexers {
+            [mask @ Indexer { by, extent, .. }]
+                if by.dtype == DType::Bool && *by.shape() == [extent] =>
+            {
+                match by.flatnonzero_now()? {
+                    Ok(by) => then(&Picking { indexers: &[Indexer { by: &by, ..mask }], ..*self }),
+                    Err(error) => Some(Err(error)),
+                }
+            }
+            _ => then(self),
+        }
     }
 }

@@ -8,7 +8,8 @@ use crate::fusion::Source;
 use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
 use anyq_ir::Layout;
 use anyq_runtime::{Result, bail};
-use picking::{Pick, Picks, Selection};
+use eager::{Indexer, Indexers, Picking};
+use picking::{Pick, Selection};
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 /// One entry of an index. [`ix!`](crate::ix) makes a list of them from Rust's own syntax.
@@ -66,6 +67,7 @@ impl Index<'_> {
     }
 
     /// The number of the array's axes that the entry uses up.
+    #[inline(always)]
     fn axes(&self) -> usize {
         match self {
             Self::NewAxis | Self::Ellipsis => 0,
@@ -95,7 +97,7 @@ conversions! {
 }
 
 /// The first position and the length of a slice of `extent` entries.
-#[inline]
+#[inline(always)]
 fn resolve_slice(
     start: Option<isize>,
     stop: Option<isize>,
@@ -114,6 +116,7 @@ fn resolve_slice(
     (first.max(0) as usize, len)
 }
 
+#[cold]
 fn out_of_bounds<T>(index: i128, axis: usize, extent: usize) -> Result<T> {
     bail!(Index, "index {index} is out of bounds for axis {axis} with size {extent}")
 }
@@ -122,10 +125,17 @@ impl Array {
     /// The elements that `index` names: a view, or a copy if the index has arrays.
     ///
     /// Integer arrays are checked on the device, and masks are counted, so with them this waits.
+    #[inline]
     pub fn get(&self, index: &[Index<'_>]) -> Result<Array> {
-        let mut picks = Picks::new();
-        let (view, position) = self.view_for(index, &mut picks)?;
-        if picks.is_empty() { Ok(view) } else { Selection { view, picks, position }.gather() }
+        let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
+        let position = self.apply_index(index, &mut rest, &mut indexers)?;
+        if indexers.is_empty() {
+            return Ok(self.view(rest));
+        }
+        let picking = Picking { array: self, rest: &rest, indexers: &indexers, position };
+        picking
+            .with_positions(|it| it.gather())
+            .unwrap_or_else(|| self.selection(&picking)?.gather())
     }
 
     /// Writes `value`, broadcast and converted, to the elements that `index` names. Where it names
@@ -150,12 +160,15 @@ impl Array {
                 Source::Array(number) => put((&number.converted(self.dtype)?).into()),
             };
         }
-        let selection = self.select_by(index)?;
-        if selection.picks.is_empty() {
-            selection.view.assign(value)
-        } else {
-            selection.scatter(value, None)
+        let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
+        let position = self.apply_index(index, &mut rest, &mut indexers)?;
+        if indexers.is_empty() {
+            return self.view(rest).assign(value);
         }
+        let picking = Picking { array: self, rest: &rest, indexers: &indexers, position };
+        let values = value.assigned(self.dtype)?;
+        (picking.with_positions(|it| it.scatter(values)))
+            .unwrap_or_else(|| self.selection(&picking)?.scatter(value, None))
     }
 
     /// Replaces each element that `index` names by `op` of it and `value`, once for each time that
@@ -193,14 +206,26 @@ impl Array {
 
     /// Applies the numbers and slices of `index`, and checks its arrays.
     fn select_by(&self, index: &[Index<'_>]) -> Result<Selection> {
-        let mut picks = Picks::new();
-        let (view, position) = self.view_for(index, &mut picks)?;
-        Ok(Selection { view, picks, position })
+        let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
+        let position = self.apply_index(index, &mut rest, &mut indexers)?;
+        self.selection(&Picking { array: self, rest: &rest, indexers: &indexers, position })
     }
 
-    /// The view and the position of a [`Selection`]. What the arrays pick is added to `picks`.
+    #[inline(never)]
+    fn selection(&self, picking: &Picking<'_>) -> Result<Selection> {
+        let mut picks = Vec::new();
+        picking.indexers.iter().try_for_each(|it| self.add_picks(it.by, it.axis, &mut picks))?;
+        Ok(Selection { view: self.view(picking.rest.clone()), picks, position: picking.position })
+    }
+
+    /// Fills in the parts of a [`Picking`], which are empty, and returns its position.
     #[inline(always)]
-    fn view_for(&self, index: &[Index<'_>], picks: &mut Picks) -> Result<(Array, usize)> {
+    fn apply_index<'a>(
+        &self,
+        index: &[Index<'a>],
+        layout: &mut Layout,
+        indexers: &mut Indexers<'a>,
+    ) -> Result<usize> {
         let used: usize = index.iter().map(Index::axes).sum();
         let Some(unused) = self.ndim().checked_sub(used) else {
             bail!(
@@ -210,12 +235,12 @@ impl Array {
             );
         };
         let implied = match index.iter().filter(|entry| matches!(entry, Index::Ellipsis)).count() {
-            0 => Some(&Index::Ellipsis),
+            0 => (unused > 0).then_some(&Index::Ellipsis),
             1 => None,
             _ => bail!(Index, "an index can only have a single ellipsis ('...')"),
         };
         let (shape, strides) = (self.shape(), self.strides());
-        let (mut layout, mut offset, mut axis) = (Layout::default(), self.layout.offset, 0);
+        let (mut offset, mut axis) = (self.layout.offset, 0);
         let mut skip = |at: usize, axis: usize| {
             offset = offset.wrapping_add_signed(strides[axis].wrapping_mul(at as isize));
         };
@@ -241,18 +266,19 @@ impl Array {
                 Index::Slice { start, stop, step } => {
                     let (first, len) = resolve_slice(start, stop, step, shape[axis]);
                     skip(first, axis);
-                    keep(
-                        &mut layout,
-                        len,
-                        strides[axis].wrapping_mul(if len > 1 { step } else { 1 }),
-                    );
+                    keep(layout, len, strides[axis].wrapping_mul(if len > 1 { step } else { 1 }));
                 }
-                Index::NewAxis => keep(&mut layout, 1, 0),
+                Index::NewAxis => keep(layout, 1, 0),
                 Index::Ellipsis => {
-                    (axis..axis + unused).for_each(|it| keep(&mut layout, shape[it], strides[it]));
+                    (axis..axis + unused).for_each(|it| keep(layout, shape[it], strides[it]));
                     axis += unused;
                 }
-                Index::Array(array) => self.add_picks(array, axis, picks)?,
+                Index::Array(by) => {
+                    // A mask with no axes may come after the last.
+                    let (extent, stride) =
+                        shape.get(axis).map_or((0, 0), |&it| (it, strides[axis]));
+                    indexers.push(Indexer { by, axis, extent, stride });
+                }
             }
             axis += entry.axes();
         }
@@ -261,11 +287,11 @@ impl Array {
         }
         layout.offset =
             if self.size() == 0 || layout.size() == 0 { self.layout.offset } else { offset };
-        Ok((self.view(layout), position.unwrap_or(0)))
+        Ok(position.unwrap_or(0))
     }
 
     /// Adds what an array of integers or a mask picks, from `axis` on.
-    fn add_picks(&self, index: &Array, axis: usize, picks: &mut Picks) -> Result<()> {
+    fn add_picks(&self, index: &Array, axis: usize, picks: &mut Vec<Pick>) -> Result<()> {
         self.check_same_queue(index)?;
         if index.dtype != DType::Bool {
             picks.push(Pick::unchecked(self, axis, index)?);

@@ -1,25 +1,23 @@
 //! Reading and writing the elements that arrays of positions pick.
 
+use super::eager::{Indexer, Indexers, Picking};
 use super::out_of_bounds;
 use crate::axes::{self, tuple};
 use crate::fusion::{Action, Source};
 use crate::{Array, DType, Input, Op, Value, array::Site, views::common_shape};
 use anyq_ir::{Collision, Layout, Scatter, Shape, Strides};
 use anyq_runtime::{Result, bail};
-use smallvec::{SmallVec, smallvec};
 
 /// Positions along one axis.
 pub(super) struct Pick {
-    pub positions: Array,
-    pub extent: usize,
-    pub stride: isize,
+    positions: Array,
+    extent: usize,
+    stride: isize,
     /// The axis, if the positions are the user's, and so may be negative or out of range.
-    pub unchecked: Option<usize>,
+    unchecked: Option<usize>,
     /// Whether they come from a mask, and so name no element twice.
-    pub distinct: bool,
+    distinct: bool,
 }
-
-pub(super) type Picks = SmallVec<[Pick; 1]>;
 
 impl Pick {
     fn valid(layout: &Layout, axis: usize, positions: Array) -> Self {
@@ -75,7 +73,7 @@ impl Pick {
 pub(super) struct Selection {
     /// The axes that are not picked from, at position 0 of those that are.
     pub view: Array,
-    pub picks: Picks,
+    pub picks: Vec<Pick>,
     /// Where the axes of the picks go among those of the view.
     pub position: usize,
 }
@@ -90,6 +88,23 @@ impl Selection {
             bail!(Index, "indexing arrays could not be broadcast together with shapes {shapes}");
         };
         Ok(shape)
+    }
+
+    /// Offers the selection to the host, which checks positions and so takes none that are clamped.
+    fn eagerly<R>(&self, work: impl FnOnce(&Picking<'_>) -> Option<R>) -> Option<R> {
+        let indexers = self.picks.iter().map(
+            |&Pick { ref positions, extent, stride, unchecked, distinct }| {
+                let axis = unchecked.or(distinct.then_some(0))?;
+                Some(Indexer { by: positions, axis, extent, stride })
+            },
+        );
+        let (indexers, view) = (indexers.collect::<Option<Indexers<'_>>>()?, &self.view);
+        work(&Picking {
+            array: view,
+            rest: &view.layout,
+            indexers: &indexers,
+            position: self.position,
+        })
     }
 
     /// Waits to see that the picks, which broadcast to `picked`, are in range.
@@ -111,8 +126,8 @@ impl Selection {
     pub(super) fn gather(&self) -> Result<Array> {
         let picked = self.picked_shape()?;
         let shape = self.shape(&picked);
-        if self.is_eager(&shape) {
-            return self.gather_now(&picked, &shape);
+        if let Some(result) = self.eagerly(|picking| picking.gather()) {
+            return result;
         }
         self.check(&picked)?;
         let after = self.view.ndim() - self.position;
@@ -142,11 +157,10 @@ impl Selection {
         let picked = self.picked_shape()?;
         let shape = self.shape(&picked);
         let value = value.assigned(dtype)?;
-        let fits = |values: &Array| {
-            values.queue == view.queue && values.layout.broadcast_strides(&shape).is_some()
-        };
-        if combine.is_none() && self.is_eager(&shape) && value.array().is_none_or(fits) {
-            return self.scatter_now(&picked, &shape, value);
+        if combine.is_none()
+            && let Some(outcome) = self.eagerly(|picking| picking.scatter(value))
+        {
+            return outcome;
         }
         self.check(&picked)?;
         let mut values = match value {
@@ -216,12 +230,15 @@ impl Selection {
 impl Array {
     fn picking(&self, axis: usize, pick: Pick) -> Selection {
         let view = self.permuted(axes::others(&[axis], self.ndim()));
-        Selection { view, picks: smallvec![pick], position: axis }
+        Selection { view, picks: vec![pick], position: axis }
     }
 
     /// The entries at `indices` along `axis`, whose place the axes of `indices` take. With no axis,
     /// the entries are the elements in C order.
     pub fn take(&self, indices: &Array, axis: Option<isize>) -> Result<Array> {
+        if self.ndim() == 1 && matches!(axis, None | Some(0)) && indices.dtype.is_integer() {
+            return self.get(&[indices.into()]);
+        }
         let (source, axis) = self.taken_from(axis)?;
         source.picking(axis, Pick::unchecked(&source, axis, indices)?).gather()
     }
@@ -299,7 +316,7 @@ impl Array {
         if indices.ndim() != rank {
             bail!(Value, "indices must have the array's {rank} dimensions, not {}", indices.ndim());
         }
-        let mut picks: Picks = smallvec![Pick::unchecked(self, axis, indices)?];
+        let mut picks = vec![Pick::unchecked(self, axis, indices)?];
         for other in axes::others(&[axis], rank) {
             let shape: Shape =
                 (0..rank).map(|at| if at == other { self.shape()[at] } else { 1 }).collect();

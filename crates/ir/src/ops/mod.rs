@@ -133,6 +133,7 @@ impl Signature {
     }
 
     /// The constant that stands for `scalar` as operand `index`.
+    #[inline]
     pub fn constant(&self, index: usize, scalar: Scalar) -> Result<Value, TypeError> {
         let dtype = self.inputs[index];
         match (self.op.row().rule, scalar) {

@@ -1,6 +1,8 @@
 //! The types of the arguments that array functions share.
 
 use super::class::Ndarray;
+use super::input::small_integer;
+use super::scalar::Scalar;
 use super::transfer::to_array;
 use crate::convert::{Object, choose, type_name};
 use crate::error::{Error, Result, raise};
@@ -45,17 +47,26 @@ pub struct Ints(pub SmallVec<[isize; 4]>);
 
 impl Ints {
     /// The integers as extents or counts.
+    #[inline]
     pub fn sizes(&self) -> Result<SmallVec<[usize; 4]>> {
-        match self.iter().find(|&&extent| extent < 0) {
-            Some(extent) => raise!(Value, "negative dimensions are not allowed: {extent}"),
-            None => Ok(self.iter().map(|extent| extent.unsigned_abs()).collect()),
+        let mut sizes = SmallVec::new();
+        for &extent in self.iter() {
+            let Ok(size) = extent.try_into() else {
+                raise!(Value, "negative dimensions are not allowed: {extent}")
+            };
+            sizes.push(size);
         }
+        Ok(sizes)
     }
 }
 
 #[inline]
 pub fn integer(object: &Object<'_>) -> Result<isize> {
-    if object.is_instance_of::<PyBool>() {
+    if object.is_exact_instance_of::<PyInt>()
+        && let Some(whole) = small_integer(object).and_then(|whole| whole.try_into().ok())
+    {
+        return Ok(whole);
+    } else if object.is_instance_of::<PyBool>() {
         raise!(Type, "an extent or an axis is an integer, not {object}");
     }
     match object.extract::<isize>() {
@@ -70,13 +81,19 @@ impl FromPyObject<'_, '_> for Ints {
     type Error = Error;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
-        if let Ok(tuple) = object.cast::<PyTuple>() {
-            return tuple.iter().map(|item| integer(&item)).collect::<Result<_>>().map(Self);
+        let mut all = SmallVec::new();
+        if object.is_exact_instance_of::<PyInt>() || Scalar::of(&object).is_some() {
+            all.push(integer(&object)?);
+        } else if let Ok(tuple) = object.cast::<PyTuple>() {
+            for item in tuple.iter_borrowed() {
+                all.push(integer(&item)?);
+            }
+        } else if object.len().is_err() {
+            all.push(integer(&object)?);
+        } else {
+            all = object.try_iter()?.map(|item| integer(&item?)).collect::<Result<_>>()?;
         }
-        if object.is_instance_of::<PyInt>() || object.len().is_err() {
-            return Ok(Self([integer(&object)?][..].into()));
-        }
-        object.try_iter()?.map(|item| integer(&item?)).collect::<Result<_>>().map(Self)
+        Ok(Self(all))
     }
 }
 

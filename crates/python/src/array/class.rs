@@ -22,9 +22,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, ffi};
 use std::ffi::c_int;
-use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, OnceLock};
 
 /// An array of numbers on a device, with NumPy's semantics.
 ///
@@ -37,16 +37,17 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 #[pyclass(name = "ndarray", module = "anyq.numpy", frozen, sequence, subclass, weakref)]
 pub struct Ndarray {
     first: Array,
-    /// Null, or the one of `later` that assigning to `shape` or `flags` last chose. Being frozen
-    /// spares every operation the counting of borrows, so no version is ever dropped.
+    /// Null, or the version that assigning to `shape` or `flags` last chose. Being frozen spares
+    /// every operation the counting of borrows, so no version is dropped before the object.
     latest: AtomicPtr<Array>,
-    later: Lock<Vec<Arc<Array>>>,
+    /// Those versions. Most arrays have none.
+    later: OnceLock<Box<Lock<Vec<Arc<Array>>>>>,
 }
 
 impl From<Array> for Ndarray {
     #[inline]
     fn from(first: Array) -> Self {
-        Self { first, latest: AtomicPtr::default(), later: Lock::default() }
+        Self { first, latest: AtomicPtr::default(), later: OnceLock::new() }
     }
 }
 
@@ -61,7 +62,7 @@ impl Ndarray {
     fn redefine(&self, shape: &[isize], writable: bool) -> Result<()> {
         let view = self.first.reshape_with(shape, Order::C, Some(false))?;
         let view = if writable { view } else { view.read_only() };
-        let mut later = self.later.lock();
+        let mut later = self.later.get_or_init(Box::default).lock();
         let same = |it: &Arc<Array>| it.shape() == view.shape() && it.is_writable() == writable;
         let position = later.iter().position(same).unwrap_or(later.len());
         if position == later.len() {
@@ -83,7 +84,7 @@ pub trait Output {
 }
 
 impl Output for Array {
-    #[inline]
+    #[inline(always)]
     fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
         Ok(Ndarray::from(self).into_bound_py_any(py)?)
     }
@@ -93,7 +94,7 @@ impl Output for Array {
 pub struct Computed(pub Array);
 
 impl Output for Computed {
-    #[inline]
+    #[inline(always)]
     fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
         match self.0.ndim() {
             0 => Ok(scalar::new(py, self.0.item()?, scalar::origin_of(&self.0))?),

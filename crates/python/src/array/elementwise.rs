@@ -4,7 +4,7 @@ use super::arguments::Named;
 use super::class::{Computed, Ndarray, Output};
 use super::dtype::{dtype_object, has_fp64};
 use super::index::with_index;
-use super::input::{array_of, input, is_plain, with_assigned, with_inputs};
+use super::input::{array_of, input, is_plain, small_integer, with_assigned, with_inputs};
 use super::scalar::{self, Scalar};
 use crate::add_functions;
 use crate::convert::Object;
@@ -12,12 +12,42 @@ use crate::error::{Result, raise};
 use anyq_array::{Casting, Input, Op, apply, apply_into};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
 use smallvec::SmallVec;
 
+/// `object` as a number, if it is one of the commonest kinds, with the scalar that it is.
+#[inline(always)]
+fn common_number<'a>(object: &'a Object<'_>) -> Option<(Input<'static>, Option<Scalar<'a>>)> {
+    if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Some((float.value().into(), None))
+    } else if object.is_exact_instance_of::<PyInt>() {
+        Some((small_integer(object)?.into(), None))
+    } else {
+        Scalar::of(object).map(|scalar| (scalar.value().into(), Some(scalar)))
+    }
+}
+
+/// `op` of two numbers, or of one given twice, if no conversion is needed.
+#[inline(always)]
+pub fn apply_to_like_numbers<'py>(
+    op: Op,
+    a: &Object<'py>,
+    b: &Object<'py>,
+) -> Option<Result<Object<'py>>> {
+    let ((x, first), (y, second)) = (common_number(a)?, common_number(b)?);
+    let value = anyq_array::apply_to_like_numbers(op, x, y)?;
+    let origin = first.and_then(Scalar::origin).or_else(|| second?.origin());
+    Some(scalar::new(a.py(), value, origin).map_err(Into::into))
+}
+
 /// `op` of `objects`, computed on the host, if all of them are numbers.
-#[inline]
+#[inline(never)]
 pub fn apply_to_numbers<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Option<Object<'py>>> {
+    if let [a] | [a, _] = objects
+        && let Some(result) = apply_to_like_numbers(op, a, objects[objects.len() - 1])
+    {
+        return result.map(Some);
+    }
     let mut inputs = [Input::from(false); 3];
     for (slot, object) in inputs.iter_mut().zip(objects) {
         match input(object)? {
@@ -32,17 +62,19 @@ pub fn apply_to_numbers<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Option<
 }
 
 /// `op` of `objects`: an array, or as in NumPy a scalar if it would have no axes.
-#[inline]
+#[inline(never)]
 pub fn apply_to_objects<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Object<'py>> {
     let py = objects[0].py();
-    if op == Op::Where {
-        return with_inputs(objects, |inputs| apply(op, inputs))?.into_object(py);
-    } else if !objects.iter().any(|object| object.is_exact_instance_of::<Ndarray>())
+    if op != Op::Where
+        && !objects.iter().any(|object| object.is_exact_instance_of::<Ndarray>())
         && let Some(result) = apply_to_numbers(op, objects)?
     {
         return Ok(result);
     }
-    Computed(with_inputs(objects, |inputs| apply(op, inputs))?).into_object(py)
+    match with_inputs(objects, |inputs| apply(op, inputs))? {
+        array if array.ndim() > 0 || op == Op::Where => array.into_object(py),
+        element => Computed(element).into_object(py),
+    }
 }
 
 /// Runs the operation of the table called `name`. The subclass's method `_call` gets any call that

@@ -1,6 +1,7 @@
 //! Python's indices.
 
-use super::input::{array_of, small_integer};
+use super::class::Ndarray;
+use super::input::{array_of, is_sequence, small_integer};
 use super::scalar::Scalar;
 use super::transfer::to_array;
 use crate::convert::{Object, type_name};
@@ -16,7 +17,7 @@ use smallvec::SmallVec;
 const FEW: usize = 8;
 
 /// Calls `then` with the entries of `key`, an index of `array`.
-#[inline]
+#[inline(always)]
 pub fn with_index<R>(
     array: &Array,
     key: &Object<'_>,
@@ -52,8 +53,10 @@ fn position(object: &Object<'_>) -> Option<isize> {
     if object.is_exact_instance_of::<PyInt>() {
         return small_integer(object)?.try_into().ok();
     }
-    match Scalar::of(object)?.value().to_scalar() {
-        anyq_array::Scalar::Int(whole) => whole.try_into().ok(),
+    let value = Scalar::of(object)?.value();
+    match value.dtype() {
+        DType::I64 => value.get::<i64>().try_into().ok(),
+        _ if let anyq_array::Scalar::Int(whole) = value.to_scalar() => whole.try_into().ok(),
         _ => None,
     }
 }
@@ -91,6 +94,8 @@ fn entry<'a>(object: &'a Object<'_>) -> Result<Option<Index<'a>>> {
         Some(Index::Slice { start: Some(start), stop: Some(stop), step })
     } else if object.is_none() {
         Some(Index::NewAxis)
+    } else if let Ok(array) = object.cast_exact::<Ndarray>() {
+        Some(Index::Array(array.get().array()))
     } else if let Some(at) = position(object) {
         Some(Index::At(at))
     } else if let Some(array) = array_of(object) {
@@ -115,6 +120,7 @@ fn normalized_key<'py>(key: &Object<'py>, indexed: &Array) -> Result<Object<'py>
 fn normalized<'py>(object: &Object<'py>, indexed: &Array) -> Result<Object<'py>> {
     let py = object.py();
     if !object.is_instance_of::<PyBool>()
+        && !is_sequence(object)
         && let Ok(at) = py.import("operator")?.call_method1(intern!(py, "index"), (object,))
     {
         return Ok(py.get_type::<PyInt>().call1((at,))?);

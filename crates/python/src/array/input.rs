@@ -13,7 +13,6 @@ use anyq_array::{Array, Complex64, DType, Input, Kind, Scalar, Value};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
 use pyo3::{Borrowed, IntoPyObjectExt, intern};
-use smallvec::SmallVec;
 
 /// The array that `object` is, if it is one.
 #[inline]
@@ -22,7 +21,7 @@ pub fn array_of<'a>(object: &'a Object<'_>) -> Option<&'a Array> {
 }
 
 /// The operand that `object` is without a transfer: an array, or a number of Python or NumPy.
-#[inline]
+#[inline(always)]
 pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
     Ok(Some(if let Ok(array) = object.cast_exact::<Ndarray>() {
         array.get().array().into()
@@ -41,7 +40,8 @@ pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
 /// The value of an `int`, if it has at most 64 bits.
 #[inline]
 pub fn small_integer(integer: &Object<'_>) -> Option<i64> {
-    let (integer, mut overflow) = (integer.cast::<PyInt>().ok()?, 0);
+    let mut overflow = 0;
+    (integer.is_exact_instance_of::<PyInt>() || integer.is_instance_of::<PyInt>()).then_some(())?;
     // SAFETY: the object is an `int`, for which this cannot fail.
     let whole = unsafe { pyo3::ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &mut overflow) };
     (overflow == 0).then_some(whole)
@@ -61,12 +61,16 @@ pub fn is_sequence(object: &Object<'_>) -> bool {
 #[inline]
 pub fn is_plain(object: &Object<'_>) -> bool {
     let is_numpys = || Numpy::get(object.py()).is_ok_and(|it| object.get_type().is(&it.ndarray));
-    matches!(input(object), Ok(Some(_)))
+    object.is_exact_instance_of::<Ndarray>()
+        || object.is_exact_instance_of::<PyFloat>()
+        || scalar::Scalar::of(object).is_some()
+        || matches!(input(object), Ok(Some(_)))
         || is_sequence(object)
         || object.is_instance_of::<PyInt>()
         || is_numpys()
 }
 
+#[inline(never)]
 fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
     let (py, numpy) = (object.py(), Numpy::get(object.py())?);
     // NumPy's come before Python's, of which `float64` is a subclass.
@@ -119,25 +123,30 @@ pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
 
 /// Calls `then` with `objects` as operands, of which one is an array. Those that are neither arrays
 /// nor numbers are first copied to where the arrays are.
-#[inline]
+#[inline(always)]
 pub fn with_inputs<R>(
     objects: &[&Object<'_>],
     then: impl FnOnce(&[Input<'_>]) -> anyq_runtime::Result<R>,
 ) -> Result<R> {
-    let converted;
-    let mut inputs = SmallVec::<[_; 3]>::new();
-    for object in objects {
-        let Some(input) = input(object)? else { break };
-        inputs.push(input);
-    }
-    if inputs.len() < objects.len() || !inputs.iter().any(|it| matches!(it, Input::Array(_))) {
-        converted = gather(objects, true)?;
-        inputs.clear();
-        for object in &converted {
-            inputs.extend(input(object)?);
+    let (mut inputs, mut has_array) = ([Input::from(false); 3], false);
+    let mut is_direct = objects.len() <= inputs.len();
+    for (slot, object) in inputs.iter_mut().zip(objects) {
+        match input(object)? {
+            Some(input) => *slot = input,
+            None => is_direct = false,
         }
+        has_array |= matches!(slot, Input::Array(_));
     }
-    Ok(then(&inputs)?)
+    let (converted, all): (Vec<_>, Vec<_>);
+    let inputs = match is_direct && has_array {
+        true => &inputs[..objects.len()],
+        false => {
+            converted = gather(objects, true)?;
+            all = converted.iter().filter_map(|it| input(it).transpose()).collect::<Result<_>>()?;
+            &all
+        }
+    };
+    Ok(then(inputs)?)
 }
 
 /// Each of `objects` as an array beside the first that is one. With `keep_numbers`, numbers stay
@@ -174,7 +183,7 @@ fn gather<'py>(objects: &[&Object<'py>], keep_numbers: bool) -> Result<Vec<Objec
 }
 
 /// Calls `then` with `value` as what is assigned to elements of `target`.
-#[inline]
+#[inline(always)]
 pub fn with_assigned<R>(
     value: &Object<'_>,
     target: &Array,
@@ -245,6 +254,7 @@ impl<'py> IntoPyObject<'py> for Number {
     type Output = Object<'py>;
     type Error = PyErr;
 
+    #[inline]
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Object<'py>> {
         match self.0 {
             Scalar::Bool(truth) => truth.into_bound_py_any(py),

@@ -1,12 +1,12 @@
-//! Arrays from nested lists and tuples of numbers, without a detour through NumPy.
+//! Arrays from and to lists of numbers, without a detour through NumPy.
 
 use super::dtype::has_fp64;
-use super::input::{input, own_dtype};
+use super::input::{Number, input, own_dtype};
 use super::place::Request;
 use super::scalar::Scalar;
 use crate::convert::Object;
 use crate::error::Result;
-use anyq_array::{Array, DType, Input, MAX_RANK, Place};
+use anyq_array::{Array, DType, Input, MAX_RANK, Place, Value};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use smallvec::SmallVec;
@@ -97,4 +97,14 @@ pub fn array(
         Some(())
     })?;
     Some(Array::from_bytes(&bytes, &shape, dtype, place).map_err(Into::into))
+}
+
+/// The elements of a short vector as a list of Python numbers. `None` leaves other arrays to NumPy.
+pub fn to_list<'py>(py: Python<'py>, array: &Array) -> Option<Result<Object<'py>>> {
+    let (dtype, mut room) = (array.dtype(), [0; 1024]);
+    let bytes = room.get_mut(..array.size() * dtype.size()).filter(|_| array.ndim() == 1)?;
+    let read = array.read_bytes(bytes).map_err(Into::into);
+    let numbers =
+        bytes.chunks_exact(dtype.size()).map(|it| Number(Value::from_bytes(dtype, it).to_scalar()));
+    Some(read.and_then(|()| Ok(PyList::new(py, numbers)?.into_any())))
 }

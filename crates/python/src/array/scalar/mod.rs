@@ -14,9 +14,11 @@ use crate::convert::Object;
 use crate::error::{Result, raise};
 use anyq_array::{Array, DType, Input, Place, Value};
 use anyq_runtime::{Queue, UsmKind};
+use pyo3::exceptions::{PyImportError, PyMemoryError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
+use std::cell::UnsafeCell;
 use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -59,7 +61,7 @@ pub struct Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     /// The scalar that `object` is, if it is one of ours.
-    #[inline]
+    #[inline(always)]
     pub fn of(object: &'a Object<'_>) -> Option<Self> {
         let class = object.get_type_ptr();
         let dtype =
@@ -85,24 +87,66 @@ impl<'a> Scalar<'a> {
 }
 
 /// A new scalar.
-#[inline]
+#[inline(always)]
 pub fn new<'py>(py: Python<'py>, value: Value, origin: Origin<'_>) -> PyResult<Object<'py>> {
     let class = CLASSES[value.dtype() as usize].load(Relaxed);
-    if class.is_null() {
-        return Err(anyq_runtime::error!(Value, "anyq.numpy is still being imported"))
-            .map_err(|error| crate::error::Error::from(error).into());
-    }
-    // SAFETY: the memory has the size of an instance of the class, whose deallocator frees it with
-    // the same allocator, and every field is written before the object is used.
+    // SAFETY: the object is a new instance of the class, and each field is written before its use.
     unsafe {
-        let object = ffi::PyObject_Malloc(size_of::<ScalarObject>()).cast::<ScalarObject>();
-        if object.is_null() {
-            return Err(pyo3::exceptions::PyMemoryError::new_err(()));
-        }
+        let object = match FREE[value.dtype() as usize].pop(py) {
+            Some(object) => object,
+            None => allocate(class)?,
+        };
+        let object = object.cast::<ScalarObject>();
         (&raw mut (*object).words).write(value.words());
         (&raw mut (*object).queue).write(origin.map(|it| it.0.clone()));
         (&raw mut (*object).usm).write(origin.map_or(UsmKind::Device, |it| it.1));
-        Ok(Bound::from_owned_ptr(py, ffi::PyObject_Init(object.cast(), class)))
+        Ok(Bound::from_owned_ptr(py, object.cast()))
+    }
+}
+
+/// An instance of `class` with only its header written.
+#[cold]
+fn allocate(class: *mut ffi::PyTypeObject) -> PyResult<*mut ffi::PyObject> {
+    if class.is_null() {
+        return Err(PyImportError::new_err("anyq.numpy is still being imported"));
+    }
+    // SAFETY: the memory has the size of an instance, and the deallocator frees it the same way.
+    unsafe {
+        match ffi::PyObject_Malloc(size_of::<ScalarObject>()).cast::<ffi::PyObject>() {
+            object if object.is_null() => Err(PyMemoryError::new_err(())),
+            object => Ok(ffi::PyObject_Init(object, class)),
+        }
+    }
+}
+
+/// Dead instances of one class, which keep their header. Python's lock guards the list.
+struct FreeList(UnsafeCell<([*mut ffi::PyObject; 16], usize)>);
+
+// SAFETY: each method takes the proof that this thread holds Python's lock.
+unsafe impl Sync for FreeList {}
+
+static FREE: [FreeList; 14] = [const { FreeList(UnsafeCell::new(([null_mut(); 16], 0))) }; 14];
+
+impl FreeList {
+    /// An instance with one reference, whose other fields are still to be written.
+    #[inline(always)]
+    fn pop(&self, _: Python<'_>) -> Option<*mut ffi::PyObject> {
+        // SAFETY: the lock keeps other threads out, and an object in the list is nobody else's.
+        unsafe {
+            let (objects, len) = &mut *self.0.get();
+            *len = len.checked_sub(1)?;
+            let object = *objects.get(*len)?;
+            ffi::Py_INCREF(object);
+            Some(object)
+        }
+    }
+
+    /// Keeps a dead instance, or returns false if the list is full.
+    #[inline(always)]
+    fn push(&self, _: Python<'_>, object: *mut ffi::PyObject) -> bool {
+        // SAFETY: the lock keeps other threads out.
+        let (objects, len) = unsafe { &mut *self.0.get() };
+        objects.get_mut(*len).map(|slot| *slot = object).inspect(|()| *len += 1).is_some()
     }
 }
 

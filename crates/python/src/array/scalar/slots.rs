@@ -1,19 +1,19 @@
 //! The operators and conversions of scalars.
 
-use super::{Scalar, ScalarObject, new, to_numpy};
+use super::{Scalar, ScalarObject, to_numpy};
 use crate::array::class::Ndarray;
 use crate::array::dtype::Numpy;
-use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence, small_integer};
+use crate::array::elementwise::{apply_to_like_numbers, apply_to_numbers, apply_to_objects};
+use crate::array::input::{Number, is_sequence};
 use crate::array::transfer::to_array;
 use crate::convert::Object;
 use crate::entry::enter;
 use crate::error::Result;
-use anyq_array::{DType, Input, Op};
+use anyq_array::{DType, Op};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
-use pyo3::types::{PyFloat, PyInt, PyRange};
+use pyo3::types::PyRange;
 use pyo3::{Borrowed, IntoPyObjectExt};
 use std::ffi::{c_int, c_void};
 
@@ -27,18 +27,6 @@ unsafe fn borrow(py: Python<'_>, object: *mut PyObject) -> Borrowed<'_, '_, PyAn
     unsafe { Borrowed::from_ptr(py, object) }
 }
 
-/// `object` as a number, if it is one of the commonest kinds, with the scalar that it is.
-#[inline(always)]
-fn common_number<'a>(object: &'a Object<'_>) -> Option<(Input<'static>, Option<Scalar<'a>>)> {
-    if let Ok(float) = object.cast_exact::<PyFloat>() {
-        Some((float.value().into(), None))
-    } else if object.is_exact_instance_of::<PyInt>() {
-        Some((small_integer(object)?.into(), None))
-    } else {
-        Scalar::of(object).map(|scalar| (scalar.value().into(), Some(scalar)))
-    }
-}
-
 /// `op` of two objects, of which one is a scalar. `theirs` is the same operator for any objects.
 #[inline(always)]
 fn binary<'py>(
@@ -46,13 +34,7 @@ fn binary<'py>(
     [a, b]: [&Object<'py>; 2],
     theirs: &dyn Fn(&Object<'py>, &Object<'py>) -> PyResult<Object<'py>>,
 ) -> Result<Object<'py>> {
-    if let (Some((x, first)), Some((y, second))) = (common_number(a), common_number(b))
-        && let Some(value) = anyq_array::apply_to_like_numbers(op, x, y)
-    {
-        let origin = first.and_then(Scalar::origin).or_else(|| second?.origin());
-        return Ok(new(a.py(), value, origin)?);
-    }
-    rarer_binary(op, [a, b], theirs)
+    apply_to_like_numbers(op, a, b).unwrap_or_else(|| rarer_binary(op, [a, b], theirs))
 }
 
 #[inline(never)]
@@ -95,7 +77,10 @@ macro_rules! unary_slots {
     ($($slot:ident $op:ident),+) => {[$({
         unsafe extern "C" fn slot(a: *mut PyObject) -> *mut PyObject {
             // SAFETY: Python calls this as a slot, with this argument.
-            unsafe { enter(|py| apply_to_objects(Op::$op, &[&borrow(py, a)])) }
+            unsafe { enter(|py| {
+                let a = &*borrow(py, a);
+                apply_to_like_numbers(Op::$op, a, a).unwrap_or_else(|| apply_to_objects(Op::$op, &[a]))
+            }) }
         }
         (ffi::$slot, slot as *mut c_void)
     }),+]};
@@ -109,9 +94,7 @@ unsafe extern "C" fn power(
     // SAFETY: Python calls this as a slot, with these arguments.
     unsafe {
         enter(|py| match borrow(py, modulus).is_none() {
-            true => {
-                rarer_binary(Op::Pow, [&borrow(py, a), &borrow(py, b)], &|a, b| a.pow(b, py.None()))
-            }
+            true => binary(Op::Pow, [&borrow(py, a), &borrow(py, b)], &|a, b| a.pow(b, py.None())),
             false => Ok(py.NotImplemented().into_bound(py)),
         })
     }
@@ -204,9 +187,13 @@ unsafe extern "C" fn deallocate(this: *mut PyObject) {
     // SAFETY: Python calls this once, for an instance whose memory is from `PyObject_Malloc`, and
     // which owns a reference to its class.
     unsafe {
-        let (class, queue) = (ffi::Py_TYPE(this), (*this.cast::<ScalarObject>()).queue.take());
-        ffi::PyObject_Free(this.cast());
-        ffi::Py_DECREF(class.cast());
+        let (py, queue) = (Python::assume_attached(), (*this.cast::<ScalarObject>()).queue.take());
+        let dtype = Scalar::of(&borrow(py, this)).map(|scalar| scalar.dtype);
+        if !dtype.is_some_and(|dtype| super::FREE[dtype as usize].push(py, this)) {
+            let class = ffi::Py_TYPE(this);
+            ffi::PyObject_Free(this.cast());
+            ffi::Py_DECREF(class.cast());
+        }
         drop(queue);
     }
 }

@@ -109,7 +109,7 @@ impl Shortcut {
         Ok(Self { body, general: general.clone().unbind(), positions, keywords, has_varargs })
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind<'a, 'py>(&self, call: &Call<'a, 'py>) -> Option<Arguments<'a, 'py>> {
         let (py, first) = (call.py, usize::from(call.receiver.is_some()));
         let room = self.positions.len() - first;

@@ -6,8 +6,8 @@ use crate::array::class::{Computed, Output};
 use crate::array::creation::{chosen, new_arange, new_array};
 use crate::array::dtype::DTypeArg;
 use crate::array::input::{Number, array_of, warn_of_lost_parts};
-use crate::array::literal;
 use crate::array::place::Request;
+use crate::array::{literal, scalar};
 use crate::convert::Object;
 use crate::error::{Error, Result};
 use anyq_array::linalg::vector_norm;
@@ -39,6 +39,11 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&[".copy"], &["_"], |it| give(it, it.array(0)?.copy(Order::C))),
     (&[".fill"], &["_", "_"], fill),
     (&[".item"], &["_"], item),
+    (&[".tolist"], &["_"], |it| literal::to_list(it.py, it.array(0)?)),
+    (&["eye"], &["_", "dtype"], eye),
+    (&["trace", ".trace"], &["_"], |it| {
+        compute(it, it.array(0)?.diagonal(0, 0, 1).and_then(|it| it.sum(-1)))
+    }),
     // Reductions.
     (&["sum", ".sum"], REDUCTION, |it| reduce(it, Reducer::Sum)),
     (&["prod", ".prod"], REDUCTION, |it| reduce(it, Reducer::Prod)),
@@ -51,7 +56,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["mean", ".mean"], REDUCTION, |it| along(it, |x, axes, dtype| x.mean_as(&axes, dtype))),
     (&["var", ".var"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.var(axes, 0.0))),
     (&["std", ".std"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.std(axes, 0.0))),
-    (&["count_nonzero"], REDUCTION, |it| along(it, |x, axes, _| x.count_nonzero(axes))),
+    (&["count_nonzero"], REDUCTION, count_nonzero),
     (&["linalg.norm"], REDUCTION, norm),
     (&["cumsum", ".cumsum"], &["_", "axis"], cumsum),
     (&["diff"], &["_", "axis"], |it| give(it, it.array(0)?.diff(it.or(1, -1)?, 1))),
@@ -73,8 +78,8 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     // Shapes.
     (&["reshape"], &["_", "shape"], |it| give(it, it.array(0)?.reshape(&it.required::<Ints>(1)?))),
     (&[".reshape"], &["_"], |it| give(it, it.array(0)?.reshape(&spread(it)?))),
-    (&["ravel", ".ravel"], &["_"], |it| flatten(it, None)),
-    (&[".flatten"], &["_"], |it| flatten(it, Some(true))),
+    (&["ravel", ".ravel"], &["_"], |it| flatten(it, false)),
+    (&[".flatten"], &["_"], |it| flatten(it, true)),
     (&["transpose"], &["_", "axes"], |it| transpose(it, it.optional(1)?)),
     (&[".transpose"], &["_"], |it| {
         transpose(it, if it.rest().len() == 0 { None } else { Some(spread(it)?) })
@@ -104,7 +109,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
 
 const REDUCTION: &[&str] = &["_", "axis", "keepdims", "dtype"];
 
-#[inline]
+#[inline(always)]
 fn give<'py>(
     it: &Arguments<'_, 'py>,
     result: Result<impl Output, impl Into<Error>>,
@@ -153,6 +158,11 @@ fn new<'py>(it: &Arguments<'_, 'py>, value: Option<bool>) -> Answer<'py> {
             None => Array::empty(&shape, dtype, place),
         },
     )
+}
+
+fn eye<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (len, place) = (it.required(0)?, Request::default().place(None).ok()?);
+    give(it, Array::eye(len, len, 0, chosen(it.optional(1)?, Kind::Float, &place), place))
 }
 
 fn full<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
@@ -233,10 +243,21 @@ fn along<'py>(
 }
 
 fn reduce<'py>(it: &Arguments<'_, 'py>, reducer: Reducer) -> Answer<'py> {
-    if reducer.is_index() {
+    if let (None, None, None) = (it.raw(1), it.raw(2), it.raw(3)) {
+        let x = it.array(0)?;
+        let value = x.reduce_all(reducer, None).map_err(Error::from);
+        return Some(value.and_then(|value| Ok(scalar::new(it.py, value, scalar::origin_of(x))?)));
+    } else if reducer.is_index() {
         it.optional::<isize>(1)?;
     }
     along(it, |x, axes, dtype| x.reduce(reducer, &axes, dtype))
+}
+
+fn count_nonzero<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    match it.array(0)?.dtype() {
+        DType::Bool => reduce(it, Reducer::Sum),
+        _ => along(it, |x, axes, _| x.count_nonzero(axes)),
+    }
 }
 
 fn norm<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
@@ -280,9 +301,11 @@ fn take<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
     compute(it, it.array(0)?.take(indices, it.optional(2)?))
 }
 
-fn flatten<'py>(it: &Arguments<'_, 'py>, copy: Option<bool>) -> Answer<'py> {
-    let x = it.array(0)?;
-    give(it, x.reshape_with(&[-1], Order::C, copy.or((!x.is_c_contiguous()).then_some(true))))
+fn flatten<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
+    match it.array(0)? {
+        x if x.is_c_contiguous() && !copies => give(it, x.ravel()),
+        x => give(it, x.reshape_with(&[-1], Order::C, Some(true))),
+    }
 }
 
 fn transpose<'py>(it: &Arguments<'_, 'py>, axes: Option<Ints>) -> Answer<'py> {
