@@ -30,9 +30,9 @@ class ProfileRecord(NamedTuple):
     thread: int
     #: The array operations that were fused, in order, or the one that does not fuse.
     operations: tuple[str, ...]
-    #: Why the batch was closed, if this is the launch of one.
+    #: Why the kernel was launched, if it is one of array operations.
     reason: str | None
-    #: The type of a batch's last result, or that in which other array work computes.
+    #: The type of a kernel's last result, or that in which other array work computes.
     dtype: str | None
     #: The extents of array work, or the global range of a user's kernel.
     shape: tuple[int, ...]

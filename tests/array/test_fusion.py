@@ -1,6 +1,7 @@
 """What the counters say of typical programs."""
 
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -26,6 +27,7 @@ class Cost:
         after = fusion.counters(self.queue)
         self.launches = after.launches - self.before.launches
         self.stored_bytes = after.stored_bytes - self.before.stored_bytes
+        self.plans = after.plans - self.before.plans
         self.compiles = after.compiles - self.before.compiles
         closes = {why: count - self.before.closes[why] for why, count in after.closes.items()}
         self.closes = {why: count for why, count in closes.items() if count}
@@ -59,34 +61,34 @@ def test_a_stencil_step_is_one_launch(queue, sample):
             u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
         )
 
-    (a, x), (b, y) = sample(66, 66), sample(66, 66)
+    (a, x), (b, y) = sample(82, 82), sample(82, 82)
     with Cost(queue) as cost:
         for _ in range(5):
             step(y, x)
             x, y = y, x
             step(b, a)
             a, b = b, a
-    assert (cost.launches, cost.stored_bytes) == (5, 5 * 64 * 64 * 4)
+    assert (cost.launches, cost.stored_bytes) == (5, 5 * 80 * 80 * 4)
     assert cost.closes == {"overlap": 4, "flush": 1}
     assert_close(x, a)
 
 
-def test_a_distance_stores_two_numbers(queue, sample):
+def test_a_distance_stores_one_number(queue, sample):
     (a, x), (b, y) = sample(100_000), sample(100_000)
     with Cost(queue) as cost:
         distance = xp.sqrt(xp.sum((x - y) ** 2))
-    assert (cost.launches, cost.stored_bytes) == (2, 8)
-    assert_close(distance, np.sqrt(np.sum((a - b) ** 2)))
+    assert (cost.launches, cost.stored_bytes) == (1, 4)
+    assert distance == pytest.approx(np.sqrt(np.sum((a - b) ** 2)), rel=1e-5)
 
 
 def test_nearest_centres_store_no_differences(queue, sample):
     def labelled(np, points, centres):
         return np.argmin(((points[:, None] - centres) ** 2).sum(axis=-1), axis=1)
 
-    (points, x), (centres, c) = sample(400, 8), sample(10, 8)
+    (points, x), (centres, c) = sample(400, 8), sample(12, 8)
     with Cost(queue) as cost:
         labels = labelled(xp, x, c)
-    assert (cost.launches, cost.stored_bytes) == (2, 400 * 10 * 4 + 400 * 8)
+    assert (cost.launches, cost.stored_bytes) == (2, 400 * 12 * 4 + 400 * 8)
     np.testing.assert_array_equal(xp.asnumpy(labels), labelled(np, points, centres))
 
 
@@ -154,31 +156,160 @@ def test_a_warm_loop_compiles_nothing_for_new_scalars_and_sizes(queue, sample):
         a, x = sample(size)
         assert_close(xp.sum(xp.exp(x * scale) + scale), np.sum(np.exp(a * scale) + scale))
 
-    step(3000, 0.5)
+    step(5000, 0.5)
     with Cost(queue) as cost:
         for turn in range(1, 20):
-            step(3000 + 1237 * turn, 1 / turn)
-    assert (cost.launches, cost.compiles) == (19, 0)
+            step(5000 + 1237 * turn, 1 / turn)
+    assert (cost.launches, cost.compiles, cost.plans) == (19, 0, 0)
 
 
 def test_a_long_loop_settles_on_a_fixed_set_of_kernels(queue, sample):
     def turns(np, x, count):
         for turn in range(count):
-            x = np.minimum(np.sqrt(np.abs(x * x - turn) + 1), 9) * 0.5
+            x = np.minimum(np.abs(x * 0.5 - turn) + 1, 9) * 0.5
         return x
 
-    a, x = sample(1000)
-    x = turns(xp, x, 100)
+    a, x = sample(5000)
+    with Cost(queue):
+        x = turns(xp, x, 1000)
     with Cost(queue) as cost:
-        x = turns(xp, x, 700)
-    # Only the first and the last kernel of a run can be new.
-    assert cost.compiles <= 2
-    assert 700 * 7 / 96 <= cost.closes["cap"] <= 700 * 7 / 24
-    assert_close(x, turns(np, turns(np, a, 100), 700))
+        x = turns(xp, x, 5000)
+    # Only the end of a run can be new.
+    assert cost.plans <= 1
+    assert cost.compiles <= 3
+    assert 10 <= cost.closes["cap"] <= 100
+    assert_close(x, turns(np, turns(np, a, 1000), 5000))
+
+
+def rolled_stencil(np, m):
+    return np.roll(m, 1, 0) + np.roll(m, -1, 0) + np.roll(m, 1, 1) + np.roll(m, -1, 1) - 4 * m
+
+
+def many_named_temporaries(np, m):
+    terms = [m + turn for turn in range(150)]
+    sums = [m]
+    for term in terms:
+        sums.append(sums[-1] + term)
+    return sums[-1]
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        rolled_stencil,
+        many_named_temporaries,
+        pytest.param(lambda np, m: np.diff(m * m), id="diff"),
+        pytest.param(lambda np, m: (m * 2).T + m, id="transpose"),
+        pytest.param(lambda np, m: np.flip(m + 1, 0)[::2, 1:] * m[::2, 1:], id="flip"),
+    ],
+)
+def test_one_launch_stores_only_the_result(queue, sample, program):
+    a, x = sample(600, 600)
+    with Cost(queue) as cost:
+        result = program(xp, x)
+    assert (cost.launches, cost.stored_bytes) == (1, result.nbytes)
+    np.testing.assert_array_equal(xp.asnumpy(result), program(np, a))
+
+
+def test_a_named_temporary_that_is_only_reduced_is_not_stored(queue, sample):
+    def spread(x):
+        centred = x - 1.5
+        squares = centred * centred
+        return squares.sum()
+
+    a, x = sample(100_000)
+    with Cost(queue) as cost:
+        total = spread(x)
+    assert (cost.launches, cost.stored_bytes) == (1, 4)
+    assert total == pytest.approx(spread(a), rel=1e-5)
+
+
+def test_a_held_temporary_keeps_its_value_when_its_operand_changes(sample):
+    a, x = sample(100_000)
+    doubled = x * 2
+    doubled.sum()
+    x[0] = 7
+    x += 1
+    np.testing.assert_array_equal(xp.asnumpy(doubled), a * 2)
+
+
+def test_an_iteration_that_tests_for_convergence_is_one_launch_a_turn(queue, sample):
+    def turns(x, count):
+        for _ in range(count):
+            new = (x + 2 / x) / 2
+            assert abs(new - x).max() < 1
+            x = new
+        return x
+
+    x = turns(sample(100_000)[1], 5)
+    with Cost(queue) as cost:
+        x = turns(x, 10)
+    assert (cost.launches, cost.plans) == (10, 0)
+    assert cost.stored_bytes == 10 * (x.nbytes + 4)
+
+
+def test_reading_one_array_launches_no_work_for_another(queue, sample):
+    (_, x), (_, y) = sample(100_000), sample(100_000)
+    before = fusion.counters(queue).launches
+    wanted, other = x + 1, y + 1
+    xp.asnumpy(wanted)
+    assert fusion.counters(queue).launches - before == 1
+    xp.asnumpy(other)
+    assert fusion.counters(queue).launches - before == 2
+
+
+def test_a_loop_that_reads_nothing_keeps_no_dropped_memory(device, queue):
+    if not device.is_cpu:
+        pytest.skip("the resident size of the process shows only the host's memory")
+
+    def resident():
+        with open("/proc/self/statm") as file:
+            return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    part, total = np.ones(1 << 20, "f4"), xp.zeros(1 << 20, "f4", sycl_queue=queue)
+    start = resident()
+    for _ in range(100):
+        total += xp.asarray(part, sycl_queue=queue)
+    assert resident() - start < 250 << 20
+    assert total[-1] == 100
+
+
+def test_threads_that_update_one_array_lose_no_update(queue):
+    shared = xp.zeros(100_000, "i4", sycl_queue=queue)
+
+    def count():
+        nonlocal shared
+        for turn in range(30):
+            shared += 1
+            assert shared.min() > turn
+
+    threads = [threading.Thread(target=count) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (shared.min(), shared.max()) == (120, 120)
+
+
+def test_explain_names_the_lines_and_the_stores(queue, sample):
+    _, x = sample(100_000)
+    with fusion.explain(queue) as launches:
+        grown = xp.exp(x)
+        steps = grown[1:] - grown[:-1]
+        del grown
+        xp.sort(steps)
+    first = test_explain_names_the_lines_and_the_stores.__code__.co_firstlineno + 3
+    lines = [f"{__file__}:{first + at}" for at in range(4)]
+    assert [(it.operations, it.lines, it.stored) for it in launches] == [
+        (("exp",), (lines[0],), ((400_000, "reused"),)),
+        (("subtract",), (lines[1],), ((399_996, "held"),)),
+        ((), (lines[3],), ((399_996, "held"),)),
+    ]
+    assert "1 x exp over (100000,)" in str(launches)
 
 
 def test_the_switch_launches_each_operation(queue, sample):
-    a, x = sample(1000)
+    a, x = sample(5000)
     with Cost(queue) as cost, fusion.disabled():
         y = (x + 1) * x
     assert fusion.is_enabled()
