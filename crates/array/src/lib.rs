@@ -19,6 +19,7 @@ pub mod random;
 pub mod startup;
 mod storage;
 mod transfer;
+mod ufuncs;
 mod views;
 
 pub use anyq_ir::{
@@ -31,6 +32,7 @@ pub use exposure::Exposure;
 pub use functions::*;
 pub use indexing::Index;
 pub use numbers::{apply_to_like_numbers, apply_to_numbers};
+pub use ufuncs::{identity, is_reorderable, operand_types};
 pub use views::{broadcast_arrays, broadcast_shapes};
 
 use anyq_ir::TypeError;

@@ -2,7 +2,7 @@
 
 use crate::axes::{self, Axes};
 use crate::fusion::{Action, Source};
-use crate::{Array, DType, Kind, Reducer, Scalar, Value};
+use crate::{Array, DType, Kind, Reducer, Value};
 use anyq_cpu::OutOfMemory;
 use anyq_ir::{AxisOrder, Scan, Shape, Walk, memory_order};
 use anyq_runtime::{Result, bail, no_room};
@@ -36,17 +36,11 @@ fn lower(reducer: Reducer, dtype: DType) -> Result<(Reducer, DType)> {
 
 /// The result of `reducer` on no elements.
 fn identity(reducer: Reducer, dtype: DType) -> Result<Value> {
-    let number = match reducer {
-        Reducer::Sum | Reducer::Any | Reducer::BitOr | Reducer::BitXor => 0,
-        Reducer::Prod | Reducer::All => 1,
-        Reducer::BitAnd => -1,
-        _ => bail!(
-            Value,
-            "zero-size array to reduction operation {} which has no identity",
-            reducer.op()
-        ),
+    let op = reducer.op();
+    let Some(number) = crate::identity(op) else {
+        bail!(Value, "zero-size array to reduction operation {op} which has no identity");
     };
-    Ok(Scalar::Int(number).cast(dtype))
+    Ok(number.cast(dtype))
 }
 
 macro_rules! reductions {
@@ -122,6 +116,12 @@ impl Array {
         })?;
         outcome.map_err(|OutOfMemory(bytes)| no_room(bytes))?;
         Ok(Value::from_words(reducer.output(work), result))
+    }
+
+    /// The type in which [`reduce`](Self::reduce) combines the elements when it is given none.
+    #[doc(hidden)]
+    pub fn reduction_dtype(&self, reducer: Reducer) -> DType {
+        default_dtype(reducer, self.dtype)
     }
 
     /// One reduction as an engine does it. The axes are kept.

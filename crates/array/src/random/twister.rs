@@ -32,6 +32,10 @@ pub struct Twister {
     state: TwisterState,
     /// The key while it is on a device, in which case the one in `state` is out of date.
     key: Option<Array>,
+    /// Set by a caller that goes on from a copy of the state, so that it can tell whether the
+    /// engine has since been replaced.
+    #[doc(hidden)]
+    pub is_lent: bool,
 }
 
 static SHARED: Lock<Option<Twister>> = Lock::new(None);
@@ -44,7 +48,8 @@ impl Twister {
             Some(std::mem::replace(word, following))
         };
         let key = (1..=TWISTER_WORDS as u32).scan(seed, next).collect();
-        Self { state: TwisterState { key, position: TWISTER_WORDS, spare_normal: None }, key: None }
+        let state = TwisterState { key, position: TWISTER_WORDS, spare_normal: None };
+        Self { state, key: None, is_lent: false }
     }
 
     /// An engine that goes on from `state`.
@@ -55,7 +60,7 @@ impl Twister {
                 "the state of MT19937 has {TWISTER_WORDS} words, and a position up to that"
             );
         }
-        Ok(Self { state, key: None })
+        Ok(Self { state, key: None, is_lent: false })
     }
 
     /// The state. This waits for the numbers drawn so far.

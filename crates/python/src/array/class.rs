@@ -452,6 +452,11 @@ with_operators! {
         }
 
         fn __pow__<'py>(this: &Bound<'py, Self>, other: &Object<'py>, modulus: &Object<'py>) -> Result<Object<'py>> {
+            // NumPy's operator squares, which for booleans gives another type than `pow`.
+            let is_two = || other.is_exact_instance_of::<PyInt>() && super::input::small_integer(other) == Some(2);
+            if this.get().array().dtype() == DType::Bool && modulus.is_none() && is_two() {
+                return apply_to_objects(Op::Square, &[this]);
+            }
             if_operand(other, || binary(no_modulus(modulus)?, this, other))
         }
 

@@ -71,7 +71,9 @@ pub fn apply_to_objects<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Object<
     {
         return Ok(result);
     }
-    match with_inputs(objects, |inputs| apply(op, inputs))? {
+    let result = with_inputs(objects, |inputs| apply(op, inputs))
+        .or_else(|error| super::ufuncs::apply_to_huge(op, objects)?.ok_or(error));
+    match result? {
         array if array.ndim() > 0 || op == Op::Where => array.into_object(py),
         element => Computed(element).into_object(py),
     }

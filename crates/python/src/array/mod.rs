@@ -21,6 +21,7 @@ mod random;
 mod scalar;
 mod shortcuts;
 mod transfer;
+mod ufuncs;
 
 pub use exposure::{array_view, memory_of};
 pub use scalar::as_numpy_scalar;
@@ -47,7 +48,8 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     random::register(module)?;
     scalar::register(module)?;
     shortcuts::register(module)?;
-    transfer::register(module)
+    transfer::register(module)?;
+    ufuncs::register(module)
 }
 
 /// Defines Python functions that return arrays, and the `register` that adds them to the module.

@@ -90,6 +90,15 @@ impl Twister {
         Ok((PyBytes::new(py, key.as_flattened()), state.position, state.spare_normal))
     }
 
+    /// Notes that the caller goes on from a copy of the state, until `set_state` or a new seed.
+    fn lend(&self) {
+        self.with(|engine| engine.is_lent = true);
+    }
+
+    fn is_lent(&self) -> bool {
+        self.with(|engine| engine.is_lent)
+    }
+
     fn set_state(&self, key: &[u8], position: usize, spare_normal: Option<f64>) -> Result<()> {
         let key = key.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
         let new = random::Twister::from_state(TwisterState { key, position, spare_normal })?;
