@@ -1,10 +1,11 @@
 //! Cholesky, QR, eigenvalues and singular values, and what follows from the last.
 
+use super::small::Small;
 use super::stack::{Stack, adjoint, any, matrix_shape};
 use crate::axes::tuple;
 use crate::{Array, DType, FloatInfo, Index::Ellipsis, Input, Order, ix};
 use anyq_runtime::hal::{Factorisation, Routine};
-use anyq_runtime::{Result, bail};
+use anyq_runtime::{Result, bail, error};
 
 /// The half of a Hermitian matrix that is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +28,12 @@ pub enum Basis {
 /// The lower triangle of the Hermitian matrices, by columns and with a real diagonal.
 fn lower_half(stack: &Stack<'_>, triangle: Triangle) -> Result<Array> {
     let lower = if triangle == Triangle::Lower { stack.a.clone() } else { adjoint(stack.a)? };
-    let mut lower = lower.tril(0)?;
+    let mut columns = lower.matrix_transpose()?.triu(0)?;
     if lower.dtype.is_complex() {
         let diagonal = Array::eye(stack.n, stack.n, 0, DType::Bool, stack.a.place())?;
-        lower = diagonal.select(&lower.real()?, &lower)?;
+        columns = diagonal.select(&columns.real()?, &columns)?;
     }
-    stack.columns(&lower)
+    columns.contiguous(stack.working)
 }
 
 /// Multiplies each of `matrices` by a power of two, so that the squares of its greater elements
@@ -72,15 +73,23 @@ fn finite(matrices: Array, what: &str) -> Result<Array> {
 /// `U` where it is `U* @ U`. Only that triangle of `a` is read.
 pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
     let stack = Stack::square(a, None)?;
+    let failure = || error!(LinAlg, "Matrix is not positive definite");
+    if triangle == Triangle::Upper {
+        // Transposing conjugates a Hermitian matrix, and so its factors.
+        let lower = cholesky(&a.matrix_transpose()?, Triangle::Lower)?;
+        return lower.matrix_transpose()?.contiguous(stack.dtype);
+    }
+    if let Some(small) = Small::new(&stack, None) {
+        return small.cholesky()?.ok_or_else(failure);
+    }
     let factor = lower_half(&stack, triangle)?;
     let statuses = stack.run(Routine::Cholesky, 0, &[&factor])?;
     // Libraries differ in whether a NaN or an infinity is a failure. Any reaches the diagonal.
     let is_finite = factor.diagonal(0, -2, -1)?.isfinite()?.all(-1)?;
     if any(&is_finite.select(&statuses, 1)?)? {
-        bail!(LinAlg, "Matrix is not positive definite");
+        return Err(failure());
     }
-    let factor = factor.triu(0)?;
-    stack.result(&if triangle == Triangle::Lower { factor } else { adjoint(&factor)? })
+    factor.matrix_transpose()?.tril(0)?.contiguous(stack.dtype)
 }
 
 fn reflect(stack: &Stack<'_>) -> Result<(Array, Array)> {

@@ -17,6 +17,7 @@
 
 mod decompositions;
 mod norms;
+mod small;
 mod stack;
 mod systems;
 

@@ -1,10 +1,12 @@
 //! What follows from the LU factorisation: solutions, inverses, determinants and powers.
 
+use super::small::Small;
 use super::stack::{Stack, any, matrix_shape, order};
 use crate::axes::tuple;
-use crate::{Array, DType, Order, broadcast_shapes};
+use crate::{Array, DType, Order, Scalar, broadcast_shapes};
+use anyq_ir::Complex64;
 use anyq_runtime::hal::{Factorisation, Routine};
-use anyq_runtime::{Result, bail};
+use anyq_runtime::{Error, Result, bail, error};
 
 /// A factorised stack, as the routines have it.
 struct Lu {
@@ -56,16 +58,20 @@ fn system<'a>(a: &'a Array, b: &Array) -> Result<Stack<'a>> {
     Ok(stack)
 }
 
+fn singular() -> Error {
+    error!(LinAlg, "Singular matrix")
+}
+
 fn regular(solution: Array, statuses: &Array) -> Result<Array> {
-    if any(statuses)? {
-        bail!(LinAlg, "Singular matrix");
-    }
-    Ok(solution)
+    if any(statuses)? { Err(singular()) } else { Ok(solution) }
 }
 
 /// The `x` for which `a @ x` is `b`, which is one vector or else a stack of matrices.
 pub fn solve(a: &Array, b: &Array) -> Result<Array> {
     let stack = system(a, b)?;
+    if let Some(small) = Small::new(&stack, Some(b)) {
+        return small.solve(Some(b))?.ok_or_else(singular);
+    }
     let Lu { factors, pivots, statuses } = factorise(&stack)?;
     regular(substitute(&stack, &factors, &pivots, b, 0)?, &statuses)
 }
@@ -79,6 +85,9 @@ pub(super) fn inverses(a: &Array) -> Result<(Array, Array)> {
 
 /// The inverse.
 pub fn inv(a: &Array) -> Result<Array> {
+    if let Some(small) = Small::new(&Stack::square(a, None)?, None) {
+        return small.solve(None)?.ok_or_else(singular);
+    }
     inverses(a).and_then(|(inverse, statuses)| regular(inverse, &statuses))
 }
 
@@ -141,6 +150,11 @@ fn determinant(stack: &Stack<'_>) -> Result<[Array; 3]> {
 /// The determinant.
 pub fn det(a: &Array) -> Result<Array> {
     let stack = Stack::square(a, None)?;
+    if let Some(small) = Small::new(&stack, None)
+        && let Some(product) = small.determinant()?
+    {
+        return a.site().full(&[], Scalar::Complex(product).cast(stack.dtype));
+    }
     let [product, sign, logarithm] = determinant(&stack)?;
     // The product is the more accurate, unless it overflowed or underflowed on the way.
     let in_range = product.isfinite()?.logical_and(&product)?;
@@ -150,6 +164,15 @@ pub fn det(a: &Array) -> Result<Array> {
 /// The sign of the determinant, 0 for a singular matrix, and the logarithm of its magnitude.
 pub fn slogdet(a: &Array) -> Result<(Array, Array)> {
     let stack = Stack::square(a, None)?;
+    if let Some(small) = Small::new(&stack, None)
+        && let Some(product) = small.determinant()?
+    {
+        // Adding 0 leaves no negative zero in the sign.
+        let sign = product / product.norm() + Complex64::ZERO;
+        let logarithm = Scalar::Float(product.norm().ln()).cast(stack.dtype.real());
+        let sign = Scalar::Complex(sign).cast(stack.dtype);
+        return Ok((a.site().full(&[], sign)?, a.site().full(&[], logarithm)?));
+    }
     let [_, sign, logarithm] = determinant(&stack)?;
     Ok((sign.converted(stack.dtype)?, logarithm.converted(stack.dtype.real())?))
 }
