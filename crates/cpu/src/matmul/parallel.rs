@@ -82,10 +82,12 @@ unsafe fn multiply(method: &Method, product: &Product, threads: &dyn Threads) ->
         }
     }
 
-    // Strips of columns come first, because tasks with the same columns pack the same panels.
     let wanted = threads.tasks(method.nanoseconds).min(4 * threads.count()).div_ceil(slabs);
     let [least, most] = method.widths(product);
-    let strips = wanted.min(n / least).max(n.div_ceil(most));
+    // Each strip of columns reads the left factor, and each band of rows packs the right one, which
+    // costs about twice as much. This many strips make the sum least.
+    let balanced = (2 * wanted * n).div_ceil(m).isqrt();
+    let strips = balanced.min(wanted).min(n / least).max(n.div_ceil(most));
     let width = n.div_ceil(strips).next_multiple_of(kernels.tile_columns());
     let strips = n.div_ceil(width);
     let per_term = method.nanoseconds / (strips * k) as f32;
