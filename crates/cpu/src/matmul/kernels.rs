@@ -237,7 +237,14 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
                 add_term!();
             }
         } else {
-            for _ in 0..product.k {
+            // A term of four rows is too short to hide the cost of the loop.
+            let unrolled = if R == 4 && whole { product.k / 4 } else { 0 };
+            for _ in 0..unrolled {
+                for _ in 0..4 {
+                    add_term!();
+                }
+            }
+            for _ in 4 * unrolled..product.k {
                 add_term!();
             }
         }
