@@ -291,14 +291,12 @@ unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: 
 /// See [`Kernels::dots`]. The last `m % 4` rows add their terms in another order than the others.
 #[inline(always)]
 unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
-    /// The bytes in a row that is long enough to be a stream of its own.
-    const LONG: usize = 2048;
-    let &Product { m, n, k, .. } = product;
-    // Short rows make four long streams if a block takes one from each quarter of the matrix.
-    let (spacing, pitch) = if k * P * size_of::<V::Lane>() < LONG { (m / 4, 1) } else { (1, 4) };
+    let &Product { m, n, .. } = product;
+    // A block takes a row from each quarter, which makes four long streams even of short rows.
+    let spacing = m / 4;
     // SAFETY: the conditions keep each block within the product's rows and columns.
     unsafe {
-        for row in (0..m / 4).map(|block| block * pitch) {
+        for row in 0..spacing {
             let mut column = 0;
             while P == 1 && column + 2 <= n {
                 dot_block::<V, P, 4, 2, 1>(product, [row, column], spacing);
@@ -308,7 +306,7 @@ unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
                 dot_block::<V, P, 4, 1, 1>(product, [row, column], spacing);
             }
         }
-        for row in m / 4 * 4..m {
+        for row in 4 * spacing..m {
             for column in 0..n {
                 dot_block::<V, P, 1, 1, 4>(product, [row, column], 1);
             }
@@ -340,7 +338,7 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
         let zero = V::splat(Scalar::of(0));
         let mut sums = [[[[zero; P]; C]; R]; U];
         let mut at = 0;
-        // Taking a run of vectors from one row before the next reads memory a quarter faster.
+        // Taking a run of vectors from one row before the next reads memory a little faster.
         let run = if U > 1 { U } else { 4 / C };
         macro_rules! add_vectors {
             ($count:expr, $mask:expr) => {

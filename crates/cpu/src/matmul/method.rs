@@ -58,12 +58,11 @@ pub fn for_dot(kernels: &Kernels, product: &Product) -> Option<Kernel> {
 }
 
 impl Method {
-    /// Chooses by extents and strides, and rearranges `product` to suit. The rows of its output
-    /// are contiguous.
+    /// Chooses by extents and strides, and rearranges `product` to suit. Its output is C-ordered.
     #[inline]
     pub fn choose(kernels: &'static Kernels, product: &mut Product) -> Self {
         let size = kernels.size as isize;
-        let Product { m, n, k, left, right, output, .. } = *product;
+        let Product { m, n, k, left, right, .. } = *product;
         if left.across == -size && right.down == -size {
             product.left = View { across: size, ..left.from(0, k - 1) };
             product.right = View { down: size, ..right.from(k - 1, 0) };
@@ -91,7 +90,7 @@ impl Method {
         let tiles = by_tiles(rows, n, right);
         let plain = rows * columns * (2.0 * terms + if k <= 3 { 0.0 } else { 8.0 });
         // The output of a tile is contiguous, so only a vector can be computed as its transpose.
-        let row_tiles = match n == 1 && output.down == size {
+        let row_tiles = match n == 1 {
             true => by_tiles(1.0, m, left.transposed()),
             false => f32::INFINITY,
         };

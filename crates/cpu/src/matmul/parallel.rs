@@ -27,7 +27,8 @@ type Outcome = Result<(), OutOfMemory>;
 /// Computes `pair(index)` for each index below `batch`.
 ///
 /// # Safety
-/// The products are valid, have outputs of their own, and are laid out as `method` expects.
+/// The products are valid, have contiguous outputs of their own, and are laid out as `method`
+/// expects.
 #[inline]
 pub unsafe fn multiply_stack(
     method: &Method,
@@ -54,13 +55,10 @@ pub unsafe fn multiply_stack(
 /// Into how many slabs to divide the terms. Each has its own output, and these are then added.
 /// That changes the rounding, so the threads have no say.
 fn slabs(method: &Method, product: &Product) -> usize {
-    let &Product { m, n, k, output, update, .. } = product;
-    let size = method.kernels.size;
-    let contiguous = output.at(m - 1, n - 1) + size == output.address + m * n * size;
-    if !contiguous || update != Update::Replace {
-        return 1;
-    }
-    let most = (k / SLAB_TERMS).min(SLAB_BYTES / (m * n * size)).min(MOST_SLABS);
+    let &Product { m, n, k, .. } = product;
+    // A slab that is shallower than a block would cut the rows of a factor into short reads.
+    let most = k / method.depth.max(SLAB_TERMS);
+    let most = most.min(SLAB_BYTES / (m * n * method.kernels.size)).min(MOST_SLABS);
     1 << most.min((2.0 * method.nanoseconds / BRIEF) as usize).max(1).ilog2()
 }
 
@@ -130,7 +128,7 @@ unsafe fn multiply(method: &Method, product: &Product, threads: &dyn Threads) ->
     }
     refusal.into_inner().map_or(Ok(()), Err)?;
     for slab in 0..slabs - 1 {
-        // SAFETY: with several slabs the output is contiguous, and all have been written.
+        // SAFETY: the output is contiguous, and every slab has been written.
         unsafe { (kernels.add)(product.output.address, sums + slab * output_bytes, m * n) };
     }
     Ok(())
