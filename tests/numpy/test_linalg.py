@@ -161,6 +161,31 @@ def test_positive_definite_systems(place, shape, dtype):
     assert_near(xp.asnumpy(xp.linalg.solve(a, b)), numpy.linalg.solve(a, b))
 
 
+@pytest.mark.parametrize("n", [1, 3, 17, 128, 129])
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8", "c16"])
+def test_one_matrix_of_any_size_and_layout(place, n, dtype):
+    b = matrices("random", (n, n), dtype)
+    a = (b / (4 * n) + numpy.eye(n, dtype=dtype))[::-1]
+    positive = a @ a.conj().T
+    # Only one triangle is read, and only the real part of the diagonal.
+    lower = numpy.where(numpy.tri(n), positive, numpy.nan)
+    lower += (1j if "c" in dtype else 0) * numpy.eye(n, dtype=dtype)
+    calls = [
+        lambda np, x: np.linalg.solve(x(a).T, x(b)[0]),
+        lambda np, x: np.linalg.solve(x(a), x(b).real[:, ::2]),
+        lambda np, x: np.linalg.inv(x(a)[::-1]),
+        lambda np, x: np.stack([np.linalg.det(x(a))]),
+        lambda np, x: np.stack(np.linalg.slogdet(x(a) * 2)),
+        lambda np, x: np.linalg.cholesky(x(lower)),
+        lambda np, x: np.linalg.cholesky(x(lower).T, upper=True),
+    ]
+    for call in calls:
+        ours, expected = xp.asnumpy(call(xp, xp.asarray)), call(numpy, numpy.asarray)
+        assert (ours.dtype, ours.shape) == (expected.dtype, expected.shape)
+        assert ours.flags.c_contiguous
+        assert_near(ours, expected)
+
+
 def test_eigenvalues_of_a_badly_scaled_matrix(place):
     roots = numpy.logspace(-3, 4, 8)
     values = xp.linalg.eigvals(scipy.linalg.companion(numpy.poly(roots)))

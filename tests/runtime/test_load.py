@@ -205,17 +205,17 @@ def test_running_out_of_memory_is_an_error_that_the_program_survives(python):
 
 @on_linux
 @pytest.mark.parametrize(
-    "work", ["a @ a", "a[:40, :40] @ a[:40, :40]", "a[::2, ::2] @ a[0, ::2]", "xp.linalg.inv(a)"]
+    "work", ["a @ a", "a.T @ a", "xp.linalg.inv(a)", "xp.linalg.inv(a[:40, :40])"]
 )
 def test_a_first_product_with_no_address_space_is_an_error(python, work):
     code = f"""
     import resource
     import anyq.numpy as xp
     import anyq.numpy.linalg
-    a = xp.eye(200)
-    float(a.sum())
-    for room in range(1, 2000, 3):
-        limit = status("VmSize") + (room << 20)
+    a = xp.eye(500)
+    a.sycl_queue.wait()
+    for room in [*range(1, 32), *range(32, 16_000, 24)]:
+        limit = status("VmSize") + (room << 17)
         resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))
         try:
             first = float(({work}).flat[0])
