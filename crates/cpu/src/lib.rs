@@ -50,7 +50,7 @@ pub unsafe fn run(
     launch: &Launch,
     threads: &dyn Threads,
 ) -> Result<(), OutOfMemory> {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller vouches for the program, the launch and its addresses.
     unsafe {
         match program.reduction {
             Some(reduction) => return reduce::run(program, reduction, launch, threads),

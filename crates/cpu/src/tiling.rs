@@ -2,8 +2,6 @@
 //!
 //! A tile is a box of the iteration space: a range along one axis, and all of each later axis.
 
-use std::rc::Rc;
-
 use anyq_ir::{Launch, Program};
 use smallvec::SmallVec;
 
@@ -17,6 +15,13 @@ const LONG_RUN: usize = 128;
 const SHORT_RUN: usize = 24;
 /// The least points in a matrix of such rows that is worth a tile of its own.
 const SMALL_MATRIX: usize = 256;
+
+/// A plan with this many steps spends long enough on a tile to fetch the next one meanwhile.
+const STEPS_TO_PREFETCH: usize = 3;
+/// The operands of a launch with fewer points are probably in a cache already.
+const POINTS_TO_PREFETCH: usize = 1 << 16;
+/// The bytes of each binding in a tile that is prefetched. Asking for more at once stalls the core.
+const PREFETCHED_BYTES: usize = 4096;
 
 /// What a plan may assume of a binding's strides within a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +149,8 @@ pub struct Tiling<'a> {
     pub tile: usize,
     /// The points in the launch.
     pub size: usize,
+    /// Whether each tile fetches the contiguous operands of the next.
+    pub prefetches: bool,
 }
 
 impl Tiling<'_> {
@@ -152,11 +159,17 @@ impl Tiling<'_> {
     pub fn with<R>(program: &Program, launch: &Launch, work: impl FnOnce(&Tiling<'_>) -> R) -> R {
         let mut classes = SmallVec::new();
         let axis = classify(launch, &mut classes);
-        let plan: Rc<Plan> = cache::plan(program, &classes, launch.scalars.len());
+        let plan = cache::plan(program, &classes, launch.scalars.len());
         let (mut tile, size) = (plan.tile, launch.size());
+        let mut prefetches =
+            size >= POINTS_TO_PREFETCH && plan.code.steps.len() >= STEPS_TO_PREFETCH;
+        match plan.code.streams.iter().filter(|_| prefetches).map(|&(_, size)| size).max() {
+            Some(widest) => tile = tile.min(PREFETCHED_BYTES / usize::from(widest)).max(MIN_TILE),
+            None => prefetches = false,
+        }
         if let (&[_, columns], true) = (&launch.shape[axis..], tile < size) {
             tile = tile.next_multiple_of(BLOCK_ROWS * columns);
         }
-        work(&Tiling { launch, plan: &plan, axis, tile: tile.min(size), size })
+        work(&Tiling { launch, plan: &plan, axis, tile: tile.min(size), size, prefetches })
     }
 }

@@ -8,12 +8,8 @@ use crate::copy::{self, Dimension, Transfer};
 use crate::plan::{Capacity, MIN_TILE, Operand, Step};
 use crate::tiling::Tiling;
 
-/// A plan with this many steps spends long enough on a tile to fetch the next one meanwhile.
-const STEPS_TO_PREFETCH: usize = 3;
-/// The most instalments in which it does so.
+/// The most instalments in which the next tile is prefetched.
 const PREFETCHES: usize = 16;
-/// The operands of a launch with fewer points are probably in a cache already.
-const POINTS_TO_PREFETCH: usize = 1 << 16;
 
 /// The part of the iteration space that is one tile.
 #[derive(Clone, Copy, PartialEq)]
@@ -177,9 +173,7 @@ impl Worker<'_> {
             // SAFETY: the box is within the launch, and the plan gave its copy a place of its own.
             unsafe { transfer.run(at(buffer), at(slot), &dimensions) };
         };
-        let prefetches = tiling.size >= POINTS_TO_PREFETCH
-            && steps.len() >= STEPS_TO_PREFETCH
-            && tile.len == tiling.tile;
+        let prefetches = tiling.prefetches && tile.len == tiling.tile && tile.extent > 0;
         // Before every so many steps, ask for so many more elements of the next tile.
         let (every, share) = match prefetches {
             true => (steps.len().div_ceil(PREFETCHES), tile.len / steps.len().min(PREFETCHES)),

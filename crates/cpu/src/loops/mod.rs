@@ -31,14 +31,14 @@ impl Loop {
     pub unsafe fn call(self, output: (usize, usize), [a, b, c]: [(usize, usize); 3]) {
         let input = |(address, len)| slice_from_raw_parts(address as *const u8, len);
         let output = slice_from_raw_parts_mut(output.0 as *mut u8, output.1);
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches for the slices, and the processor has the loop's level.
         unsafe { self.0(output, input(a), input(b), input(c)) }
     }
 
     /// As [`call`](Self::call) for a loop with one input.
     #[inline(always)]
     pub unsafe fn unary(self, output: (usize, usize), input: (usize, usize)) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the one input is valid, and the loop ignores the other two.
         unsafe { self.call(output, [input; 3]) }
     }
 }

@@ -21,6 +21,10 @@ impl Threads for Team {
         self.0
     }
 
+    fn is_busy(&self) -> bool {
+        true
+    }
+
     fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         let next = AtomicUsize::new(0);
         let indices = || std::iter::repeat_with(|| next.fetch_add(1, Relaxed));

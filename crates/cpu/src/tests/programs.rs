@@ -154,6 +154,7 @@ impl Sample {
         use Op::*;
         let (most, ops, dtypes): (_, &[_], &[_]) = match rng.u8(0..4) {
             0 => (12, &[Add, Subtract, Multiply, Divide, Square, Negative, Abs, Sqrt], &[F64]),
+            1 if rng.bool() => (30, &[Add, Subtract, Multiply, Multiply, Square], &[F32]),
             1 => (12, &[Add, Subtract, Divide, Square, Exp], &[F32, F32, F32, F64]),
             _ => (6, &[Add, Multiply, Divide, Less, Where, Abs, Exp], &Self::DTYPES),
         };
@@ -179,7 +180,7 @@ impl Sample {
 
 #[test]
 fn a_fused_strided_program_equals_its_steps_on_contiguous_copies() {
-    for seed in 0..250 {
+    for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
         let shape = random_shape(rng, if seed % 25 == 0 { 30_000 } else { 2_500 });
         let Sample { mut program, mut views, scalars, registers } = Sample::new(&shape, rng);
