@@ -59,8 +59,8 @@ unsafe fn run_in_order(program: &Program, launch: &Launch, threads: &dyn Threads
                 });
             }
         };
-        let Tiling { axis, tile, size, plan, .. } = *tiling;
-        if tile == size && plan.code.nanoseconds < 1.0 {
+        let Tiling { axis, size, plan, .. } = *tiling;
+        if size <= MIN_TILE {
             return task(0, size);
         }
         // Tasks start on a row where rows are short, and otherwise on a whole number of blocks.

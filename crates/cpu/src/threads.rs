@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// The nanoseconds of work below which waking another thread costs more than it saves.
 const WORTH_SHARING: f32 = 50_000.0;
+/// The least nanoseconds of work for each thread, if the threads are awake already.
+const WORTH_HANDING_OVER: f32 = 4_000.0;
 /// The least nanoseconds of work in a task.
 const TASK: f32 = 15_000.0;
 /// The most, since work can be interrupted only between tasks.
@@ -13,6 +15,12 @@ const LONGEST_TASK: f32 = 5_000_000.0;
 pub trait Threads: Sync {
     /// How many work at once.
     fn count(&self) -> usize;
+
+    /// Whether work comes in such quick succession that the threads stay awake. It is asked once
+    /// for each piece of work that is too brief to wake them for.
+    fn is_busy(&self) -> bool {
+        false
+    }
 
     /// Calls `task` once for each index below `count`, and returns when all calls have. A call
     /// may wait for those with lower indices, so they must be started in order.
@@ -34,7 +42,15 @@ impl dyn Threads + '_ {
 
     /// Calls `task` on ranges that together make up `0..items`; an item takes about `nanoseconds`.
     pub fn share(&self, items: usize, nanoseconds: f32, task: &(dyn Fn(Range<usize>) + Sync)) {
-        match self.tasks(items as f32 * nanoseconds).min(items) {
+        let total = items as f32 * nanoseconds;
+        let tasks = match self.tasks(total) {
+            // With one task each, a thread tends to get the part that is still in its cache.
+            1 if total >= 2.0 * WORTH_HANDING_OVER && items > 1 && self.is_busy() => {
+                ((total / WORTH_HANDING_OVER) as usize).min(self.count())
+            }
+            tasks => tasks,
+        };
+        match tasks.min(items) {
             0 | 1 => task(0..items),
             tasks => {
                 let each = items.div_ceil(tasks);

@@ -21,6 +21,7 @@ mod native_cpu;
 mod opencl;
 mod solver;
 pub mod spirv;
+mod standby;
 mod threads;
 
 pub use blas::*;

@@ -8,8 +8,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
+use crate::standby::{Dismissal, Standby};
+
 /// How long a caller spins for the last tasks, since waking it would take about as long.
 const SPIN: Duration = Duration::from_micros(100);
+/// For how much of that time it keeps its core from other threads.
+const HOLD: Duration = Duration::from_micros(20);
 /// How long it then sleeps between two questions whether to stop.
 const NAP: Duration = Duration::from_millis(10);
 /// The address space that a worker needs to start: its stack of 2 MiB, and a little more.
@@ -27,6 +31,7 @@ pub struct ThreadPool {
 struct Workers {
     process: u32,
     pool: rayon::ThreadPool,
+    standby: Arc<Standby<Arc<Job>>>,
 }
 
 /// One call of [`ThreadPool::for_each`]. A helper that wakes late may hold it after the call.
@@ -46,8 +51,8 @@ unsafe impl Send for Job {}
 unsafe impl Sync for Job {}
 
 impl Job {
-    /// Runs tasks until none is left, and calls `after_each` after each.
-    fn work(&self, mut after_each: impl FnMut()) {
+    /// Runs tasks until none is left, and calls `after_each` after each. Returns how many it ran.
+    fn work(&self, mut after_each: impl FnMut()) -> usize {
         let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
         let mut mine = 0;
         for index in indices.take_while(|&index| index < self.count) {
@@ -61,6 +66,7 @@ impl Job {
         if mine > 0 && self.finished.fetch_add(mine, AcqRel) + mine == self.count {
             self.caller.unpark();
         }
+        mine
     }
 
     /// Keeps the first panic for the caller.
@@ -75,15 +81,17 @@ impl Job {
     }
 
     /// Works on a thread of the pool, with up to `others` more. Each wakes two, so that nobody
-    /// spends long on waking.
-    fn help(self: Arc<Self>, others: usize) {
+    /// spends long on waking. Afterwards each stands by for further jobs.
+    fn help(self: Arc<Self>, others: usize, queued: Dismissal<Arc<Self>>) {
+        let standby = queued.end();
         for share in [others.div_ceil(2), others / 2] {
             if share > 0 && self.next.load(Relaxed) < self.count {
-                let job = Arc::clone(&self);
-                rayon::spawn(move || job.help(share - 1));
+                let (job, queued) = (Arc::clone(&self), standby.dismiss());
+                rayon::spawn(move || job.help(share - 1, queued));
             }
         }
         self.work(|| {});
+        standby.serve(|job| job.work(|| {}) > 0);
     }
 }
 
@@ -96,6 +104,14 @@ impl ThreadPool {
     /// How many threads work at once.
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// Whether work of some microseconds is worth sharing now: such work comes in quick succession,
+    /// so that the workers stay awake. Each call counts as a piece of it.
+    pub fn is_busy(&self) -> bool {
+        self.threads > 1
+            && self.cores.is_empty()
+            && self.workers().is_some_and(|workers| workers.standby.is_busy())
     }
 
     /// Calls `task` once for each index below `count`, in parallel, and returns when all calls
@@ -114,7 +130,7 @@ impl ThreadPool {
     ) -> bool {
         let hands = self.threads.min(count);
         let alone = hands <= usize::from(self.cores.is_empty());
-        let Some(pool) = (!alone).then(|| self.workers()).flatten() else {
+        let Some(Workers { pool, standby, .. }) = (!alone).then(|| self.workers()).flatten() else {
             return (0..count).all(|index| {
                 task(index);
                 !stop()
@@ -127,9 +143,10 @@ impl ThreadPool {
         let task = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), *const _>(task) };
         let ((next, finished, panic), caller) = (Default::default(), std::thread::current());
         let job = Arc::new(Job { task, count, next, finished, caller, panic });
-        if let Some(others) = hands.checked_sub(1 + usize::from(caller_works)) {
-            let job = Arc::clone(&job);
-            pool.spawn(move || job.help(others));
+        let wanted = hands - usize::from(caller_works);
+        if let Some(others) = (wanted - standby.post(&job, wanted)).checked_sub(1) {
+            let (job, queued) = (Arc::clone(&job), standby.dismiss());
+            pool.spawn(move || job.help(others, queued));
         }
         let mut stopped = false;
         let mut ask = || {
@@ -145,7 +162,10 @@ impl ThreadPool {
         }
         let start = Instant::now();
         while job.finished.load(Acquire) < count {
-            if start.elapsed() < SPIN {
+            let waited = start.elapsed();
+            if waited < HOLD && caller_works {
+                std::hint::spin_loop();
+            } else if waited < SPIN {
                 std::thread::yield_now();
             } else {
                 std::thread::park_timeout(NAP);
@@ -163,17 +183,20 @@ impl ThreadPool {
     /// have: 1, and then it must make none, if the system refuses to start any.
     pub fn install<R: Send>(&self, work: impl FnOnce(usize) -> R + Send) -> R {
         match self.workers() {
-            Some(workers) => workers.install(|| work(self.threads)),
+            Some(workers) => {
+                let _queued = workers.standby.dismiss();
+                workers.pool.install(|| work(self.threads))
+            }
             None => work(1),
         }
     }
 
     /// `None` if the system refuses to start threads: the caller then does the work alone.
-    fn workers(&self) -> Option<&rayon::ThreadPool> {
+    fn workers(&self) -> Option<&Workers> {
         let (process, known) = (std::process::id(), self.workers.load(Acquire));
         // SAFETY: a box that has been stored is only freed with the pool.
         if let Some(workers) = unsafe { known.as_ref() }.filter(|it| it.process == process) {
-            return Some(&workers.pool);
+            return Some(workers);
         }
         // A thread that gets its stack and then no memory would end the process.
         let mut room = Vec::<u8>::new();
@@ -187,7 +210,8 @@ impl ThreadPool {
         let pool = builder.build().ok()?;
         // Threads take memory as they start, which must not upset a later check for room.
         pool.broadcast(|_| {});
-        let new = Box::into_raw(Box::new(Workers { process, pool }));
+        let standby = Arc::new(Standby::new());
+        let new = Box::into_raw(Box::new(Workers { process, pool, standby }));
         // A parent's workers are forgotten: they do not exist here, and stopping them could block.
         if self.workers.compare_exchange(known, new, AcqRel, Acquire).is_err() {
             // SAFETY: another thread was first, so nobody has seen this box.

@@ -73,6 +73,10 @@ impl Threads for Pool<'_> {
         self.threads.threads()
     }
 
+    fn is_busy(&self) -> bool {
+        self.threads.is_busy()
+    }
+
     fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         let Some(watch) = &self.watch else { return self.threads.for_each(count, task) };
         let interrupt = OnceCell::new();
