@@ -123,7 +123,11 @@ fn normalized<'py>(object: &Object<'py>, indexed: &Array) -> Result<Object<'py>>
         && !is_sequence(object)
         && let Ok(at) = py.import("operator")?.call_method1(intern!(py, "index"), (object,))
     {
-        return Ok(py.get_type::<PyInt>().call1((at,))?);
+        let at = py.get_type::<PyInt>().call1((at,))?;
+        if position(&at).is_none() {
+            raise!(Index, "the index {at} is out of bounds for any array");
+        }
+        return Ok(at);
     }
     if !object.is_instance_of::<PyFloat>() && !object.is_instance_of::<PyString>() {
         match to_array(object, None, Some(indexed)).map_err(PyErr::from) {

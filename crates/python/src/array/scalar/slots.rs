@@ -139,10 +139,21 @@ unsafe extern "C" fn index(this: *mut PyObject) -> *mut PyObject {
     unsafe { with_item(this, |item| Ok(item)) }
 }
 
+/// As in NumPy, a complex scalar converts to a real number with a warning.
+fn real_part(item: Object<'_>) -> PyResult<Object<'_>> {
+    if !item.is_exact_instance_of::<pyo3::types::PyComplex>() {
+        return Ok(item);
+    }
+    crate::array::input::warn_of_lost_parts(item.py(), DType::C128, DType::F64)?;
+    item.getattr("real")
+}
+
 unsafe extern "C" fn int(this: *mut PyObject) -> *mut PyObject {
     // SAFETY: Python calls this as a slot of a scalar, and the conversion gives a new reference.
     unsafe {
-        with_item(this, |it| Bound::from_owned_ptr_or_err(it.py(), ffi::PyNumber_Long(it.as_ptr())))
+        with_item(this, |it| {
+            Bound::from_owned_ptr_or_err(it.py(), ffi::PyNumber_Long(real_part(it)?.as_ptr()))
+        })
     }
 }
 
@@ -150,7 +161,7 @@ unsafe extern "C" fn float(this: *mut PyObject) -> *mut PyObject {
     // SAFETY: Python calls this as a slot of a scalar, and the conversion gives a new reference.
     unsafe {
         with_item(this, |it| {
-            Bound::from_owned_ptr_or_err(it.py(), ffi::PyNumber_Float(it.as_ptr()))
+            Bound::from_owned_ptr_or_err(it.py(), ffi::PyNumber_Float(real_part(it)?.as_ptr()))
         })
     }
 }

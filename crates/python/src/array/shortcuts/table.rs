@@ -33,7 +33,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["array"], &["_", "dtype"], |it| convert(it, true)),
     (&["asarray"], &["_", "dtype"], |it| convert(it, false)),
     (&["astype", ".astype"], &["_", "dtype"], |it| {
-        it.required::<DTypeArg>(1).and_then(|_| cast(it, true))
+        it.optional::<DTypeArg>(1)?.and_then(|_| cast(it, true))
     }),
     (&["copy"], &["_"], |it| give(it, it.array(0)?.copy(Order::Keep))),
     (&[".copy"], &["_"], |it| give(it, it.array(0)?.copy(Order::C))),
