@@ -18,7 +18,7 @@ use pyo3::exceptions::{PyImportError, PyMemoryError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -27,7 +27,8 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 #[repr(C)]
 pub struct ScalarObject {
     header: ffi::PyObject,
-    words: [u64; 2],
+    /// Only [`replace_scalar`] changes them.
+    words: Cell<[u64; 2]>,
     /// `None` for the result of numbers that came from no array. Zeros, as `float.__new__` leaves
     /// them, mean that too.
     queue: Option<Queue>,
@@ -66,13 +67,13 @@ impl<'a> Scalar<'a> {
         let class = object.get_type_ptr();
         let dtype =
             BY_FREQUENCY.into_iter().find(|&it| CLASSES[it as usize].load(Relaxed) == class)?;
-        // SAFETY: instances of these classes have this layout, and never change.
+        // SAFETY: instances of these classes have this layout, and change only in their cell.
         Some(Self { object: unsafe { &*object.as_ptr().cast() }, dtype })
     }
 
     #[inline]
     pub fn value(self) -> Value {
-        Value::from_words(self.dtype, self.object.words)
+        Value::from_words(self.dtype, self.object.words.get())
     }
 
     #[inline]
@@ -97,7 +98,7 @@ pub fn new<'py>(py: Python<'py>, value: Value, origin: Origin<'_>) -> PyResult<O
             None => allocate(class)?,
         };
         let object = object.cast::<ScalarObject>();
-        (&raw mut (*object).words).write(value.words());
+        (&raw mut (*object).words).write(Cell::new(value.words()));
         (&raw mut (*object).queue).write(origin.map(|it| it.0.clone()));
         (&raw mut (*object).usm).write(origin.map_or(UsmKind::Device, |it| it.1));
         Ok(Bound::from_owned_ptr(py, object.cast()))
@@ -218,6 +219,14 @@ fn to_scalar<'py>(x: &Object<'py>) -> Result<Object<'py>> {
     })
 }
 
+/// Gives the scalar `x` the value of another. `_scalars.py` says why one assignment is allowed.
+#[pyfunction]
+fn replace_scalar(x: &Object<'_>, value: &Object<'_>) -> Result<()> {
+    let target = scalar_of(x)?;
+    target.object.words.set(scalar_of(value)?.value().cast(target.dtype).words());
+    Ok(())
+}
+
 /// NumPy's own scalar with the value of one of ours.
 #[pyfunction]
 fn numpy_scalar<'py>(x: &Object<'py>) -> Result<Object<'py>> {
@@ -238,6 +247,7 @@ fn scalar_place(x: &Object<'_>) -> Result<(Device, &'static str)> {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    add_functions!(module: replace_scalar);
     add_functions!(module: scalar_class, to_scalar, numpy_scalar, scalar_item, scalar_place);
     Ok(())
 }

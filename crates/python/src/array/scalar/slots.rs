@@ -171,7 +171,7 @@ unsafe extern "C" fn truth(this: *mut PyObject) -> c_int {
     let this = unsafe { borrow(Python::assume_attached(), this) };
     Scalar::of(&this).is_some_and(|scalar| match scalar.dtype.is_inexact() {
         true => scalar.value().get(),
-        false => scalar.object.words[0] != 0,
+        false => scalar.object.words.get()[0] != 0,
     }) as c_int
 }
 
