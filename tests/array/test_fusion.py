@@ -85,10 +85,10 @@ def test_nearest_centres_store_no_differences(queue, sample):
     def labelled(np, points, centres):
         return np.argmin(((points[:, None] - centres) ** 2).sum(axis=-1), axis=1)
 
-    (points, x), (centres, c) = sample(400, 8), sample(12, 8)
+    (points, x), (centres, c) = sample(300, 8), sample(12, 8)
     with Cost(queue) as cost:
         labels = labelled(xp, x, c)
-    assert (cost.launches, cost.stored_bytes) == (2, 400 * 12 * 4 + 400 * 8)
+    assert (cost.launches, cost.stored_bytes) == (2, 300 * 12 * 4 + 300 * 8)
     np.testing.assert_array_equal(xp.asnumpy(labels), labelled(np, points, centres))
 
 

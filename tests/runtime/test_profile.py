@@ -47,18 +47,18 @@ def ramp(queue, count=5000):
     return np.asarray(numpy.arange(count, dtype="f4"), sycl_queue=queue)
 
 
-def test_batches_have_their_operations_and_reasons(queue):
+def test_kernels_have_their_operations_and_reasons(queue):
     x = ramp(queue)
     with anyq.profile() as p:
         y = np.sqrt(x * x * x)
-        total = float((y[:4000] + 1).max())
+        total = float((y[:4500] + y[500:]).max())
         z = x - y
     assert [(r.operations, r.reason, r.shape, r.dtype) for r in launches(p)] == [
         (("multiply", "multiply", "sqrt"), "shape", (5000,), "float32"),
-        (("add", "max"), "host", (4000,), "float32"),
+        (("add", "max"), "host", (4500,), "float32"),
         (("subtract",), "flush", (5000,), "float32"),
     ]
-    assert total == pytest.approx(3999**1.5 + 1)
+    assert total == pytest.approx(4499**1.5 + 4999**1.5)
     assert float(z[4]) == pytest.approx(-4)
     row = next(line for line in str(p).splitlines() if line.startswith("launch") and "sqrt" in line)
     time = f"{launches(p)[0].duration * 1e3:.3f}"

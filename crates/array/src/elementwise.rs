@@ -267,12 +267,10 @@ impl Array {
             }
             overlaps |= !self.coincides(input) && self.may_share_memory(input);
         }
-        if !overlaps {
-            return self.compute(action, sources);
+        match overlaps {
+            true => self.compute_overlapping(action, sources),
+            false => self.compute(action, sources),
         }
-        let temporary = self.pending_like(self.dtype, Order::Keep)?;
-        temporary.compute(action, sources)?;
-        self.compute(Action::Copy, &[Source::Array(&temporary)])
     }
 
     /// Whether `other`, broadcast to this array's shape, has its very elements.

@@ -31,7 +31,7 @@ pub use elementwise::{Input, apply, apply_into, result_type, signature};
 pub use exposure::Exposure;
 pub use functions::*;
 pub use indexing::Index;
-pub use numbers::{apply_to_like_numbers, apply_to_numbers};
+pub use numbers::{Machine, apply_to_like_numbers, apply_to_numbers};
 pub use ufuncs::{identity, is_reorderable, operand_types};
 pub use views::{broadcast_arrays, broadcast_shapes};
 

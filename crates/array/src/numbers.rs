@@ -5,6 +5,9 @@ use crate::fusion::{Source, Sources};
 use crate::{DType, Input, Op, Scalar, Value};
 use anyq_runtime::{Result, bail};
 
+#[doc(hidden)]
+pub use anyq_cpu::Machine;
+
 /// `op` of `inputs`, none of which is an array, on a device that has double precision or has not.
 #[doc(hidden)]
 pub fn apply_to_numbers(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Value> {
@@ -22,7 +25,7 @@ pub fn apply_to_numbers(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Valu
 /// the other. It gives `None` unless that is also the type in which `op` is computed. An operation
 /// of one operand is given it twice.
 #[doc(hidden)]
-#[inline(always)]
+#[inline]
 pub fn apply_to_like_numbers(op: Op, a: Input<'_>, b: Input<'_>) -> Option<Value> {
     #[inline(always)]
     fn like(number: Scalar, dtype: DType) -> Option<Value> {
@@ -30,9 +33,6 @@ pub fn apply_to_like_numbers(op: Op, a: Input<'_>, b: Input<'_>) -> Option<Value
             (Scalar::Float(real), DType::F64) => Some(Value::new(real)),
             (Scalar::Float(real), DType::F32) => Some(Value::new(real as f32)),
             (Scalar::Int(whole), DType::F64) => Some(Value::new(i64::try_from(whole).ok()? as f64)),
-            (Scalar::Int(whole), DType::I64) => whole.try_into().ok().map(Value::new::<i64>),
-            (Scalar::Int(whole), DType::I32) => whole.try_into().ok().map(Value::new::<i32>),
-            (Scalar::Int(whole), DType::U8) => whole.try_into().ok().map(Value::new::<u8>),
             (Scalar::Int(_), _) if dtype != DType::Bool => number.to_value(dtype).ok(),
             _ => None,
         }

@@ -117,7 +117,11 @@ impl Array {
     /// The elements in C order along one axis: a view if strides allow, and else a copy.
     #[inline]
     pub fn ravel(&self) -> Result<Array> {
-        self.with_shape(&[self.size()])
+        if !self.is_c_contiguous() {
+            return self.with_shape(&[self.size()]);
+        }
+        let line = Layout::c_order(&[self.size()], self.dtype.size());
+        Ok(self.view(Layout { offset: self.layout.offset, ..line }))
     }
 
     #[inline]

@@ -28,7 +28,8 @@ mod worker;
 
 pub use buffer::OutOfMemory;
 pub use eager::{
-    Executor, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair, apply_to_values, index,
+    Executor, Machine, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,
+    apply_to_values, index,
 };
 pub use index::{compact, scatter};
 pub use loops::simd_level;

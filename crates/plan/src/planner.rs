@@ -18,8 +18,6 @@ use crate::task::Task;
 const CACHED_NODES: usize = 1 << 16;
 /// The most plans for one structure.
 const VARIANTS: usize = 4;
-/// How many times a flush stores what it computes, after one like it left out what was then needed.
-const WARINESS: u8 = 64;
 
 /// The kernels for a graph, in the order in which they run.
 struct Plan {
@@ -62,8 +60,6 @@ pub struct Planner {
     /// How many plans were made, rather than found.
     pub misses: u64,
     maps: Vec<IndexMap>,
-    /// Signatures of flushes, each with how many more times it stores what it computes.
-    wary: [(u32, u8); 64],
     spare: Tape,
 }
 
@@ -79,8 +75,7 @@ impl Planner {
     /// A planner for a device with these limits.
     pub fn new(limits: Limits) -> Self {
         let (selection, builder, plans, maps, spare) = Default::default();
-        let wary = [(0, 0); 64];
-        Self { limits, selection, builder, plans, cached_nodes: 0, misses: 0, maps, wary, spare }
+        Self { limits, selection, builder, plans, cached_nodes: 0, misses: 0, maps, spare }
     }
 
     /// Selects what `goal` needs of `tape`. There is a status for each buffer.
@@ -92,23 +87,6 @@ impl Planner {
     ) -> Flush<'a> {
         self.selection.select(tape, statuses, goal);
         Flush { planner: self, tape, statuses, may_stay: matches!(goal, Goal::Buffers(_)) }
-    }
-
-    /// Whether the selected operations should store all that is held, because the last time that
-    /// such operations did not, some had to run again. So a loop computes each value once.
-    fn is_wary(&mut self, tape: &Tape) -> bool {
-        let (count, signature) = (self.wary.len(), self.selection.signature);
-        let entry = |signature: u32| (signature >> 1) as usize % count;
-        for &at in &self.selection.operations {
-            match tape.operations[at as usize].computed_by {
-                0 => {}
-                earlier => self.wary[entry(earlier)] = (earlier, WARINESS),
-            }
-        }
-        let (known, left) = &mut self.wary[entry(signature)];
-        let is_wary = *known == signature && *left > 0;
-        *left -= u8::from(is_wary);
-        is_wary
     }
 }
 
@@ -122,9 +100,8 @@ impl Flush<'_> {
     /// gives the new number of each buffer in that, and is told whether it is written.
     pub fn plan(self, mut run: impl FnMut(Task), rename: impl FnMut(BufferId, bool) -> BufferId) {
         let Self { planner, tape, statuses, may_stay } = self;
-        let is_wary = planner.is_wary(tape);
         let Planner { limits, selection, builder, plans, cached_nodes, maps, spare, .. } = planner;
-        selection.choose_stores(tape, statuses, may_stay && !is_wary);
+        selection.choose_stores(tape, statuses, may_stay);
         builder.build(tape, selection, statuses.len());
 
         let (graph, geometry) = (&builder.graph, Geometry { tape, selection, builder });

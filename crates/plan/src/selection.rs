@@ -34,6 +34,10 @@ struct Buffer {
     /// Whether the goal or a later selected operation reads it or writes it.
     needed: bool,
     overwritten: bool,
+    /// Whether a later operation that has not run before reads it.
+    awaited: bool,
+    /// Whether it depends on a result that the flush computes into no memory.
+    downstream: bool,
     is_goal: bool,
     /// The number of selected operations that write it, up to 2.
     writers: u8,
@@ -58,13 +62,81 @@ pub(crate) struct Selection {
     fates: Vec<Fate>,
     /// The positions on the tape of the operations that run, in order.
     pub operations: Vec<u32>,
-    /// A hash of their kinds and sizes, which is never 0.
-    pub signature: u32,
+    /// A hash of their kinds and sizes, which is odd.
+    signature: u32,
+    regrets: Regrets,
+}
+
+/// The operations whose results were left out of memory and then needed. The next times that a flush
+/// like that one has them, it stores them, so a loop computes each value once.
+struct Regrets([(u32, u8); 256]);
+
+impl Default for Regrets {
+    fn default() -> Self {
+        Self([(0, 0); 256])
+    }
+}
+
+impl Regrets {
+    /// How many times a regret is acted on.
+    const TIMES: u8 = 64;
+
+    /// What names operation number `index` of the flushes with `signature`. It is never 0.
+    fn mark(signature: u32, index: usize) -> u32 {
+        signature.wrapping_add(2 * index as u32)
+    }
+
+    fn entry(&mut self, mark: u32) -> &mut (u32, u8) {
+        &mut self.0[usize::from((mark >> 1) as u8)]
+    }
+
+    fn add(&mut self, mark: u32) {
+        *self.entry(mark) = (mark, Self::TIMES);
+    }
+
+    fn take(&mut self, mark: u32) -> bool {
+        let (known, left) = self.entry(mark);
+        let found = *known == mark && *left > 0;
+        *left -= u8::from(found);
+        found
+    }
 }
 
 impl Selection {
     /// Selects the operations that `goal` depends on, and those that must come before them.
     pub fn select(&mut self, tape: &Tape, statuses: &[Status], goal: Goal<'_>) {
+        self.select_for(tape, statuses, goal);
+        if let Goal::Buffers(wanted) = goal
+            && let mut more = self.sibling_reductions(tape, statuses)
+            && !more.is_empty()
+        {
+            more.extend(wanted);
+            self.select_for(tape, statuses, Goal::Buffers(&more));
+        }
+    }
+
+    /// The results of the waiting reductions that use what the flush computes. They are cheap to
+    /// store, and to leave them would mean computing or storing their operands for them alone.
+    fn sibling_reductions(&mut self, tape: &Tape, statuses: &[Status]) -> Vec<(BufferId, bool)> {
+        let mut found = Vec::new();
+        let operations = || tape.operations.iter().zip(&self.fates);
+        if !operations().any(|(it, fate)| *fate == Fate::Waits && it.kind.is_reduction()) {
+            return found;
+        }
+        for (operation, fate) in operations().filter(|(_, fate)| **fate != Fate::Dead) {
+            let uses = operation.read().any(|input| self.buffers[input].downstream);
+            let output = operation.written();
+            match (fate, operation.kind.is_reduction()) {
+                (Fate::Waits, true) if uses => found.push((output as BufferId, false)),
+                (_, true) => {}
+                (Fate::Waits, false) => self.buffers[output].downstream |= uses,
+                (_, false) => self.buffers[output].downstream |= !statuses[output].allocated,
+            }
+        }
+        found
+    }
+
+    fn select_for(&mut self, tape: &Tape, statuses: &[Status], goal: Goal<'_>) {
         let Self { buffers, fates, operations, .. } = self;
         buffers.clear();
         buffers.extend(statuses.iter().map(|it| Buffer { kept: it.held, ..Buffer::default() }));
@@ -95,6 +167,7 @@ impl Selection {
                 let input = &mut buffers[input];
                 (input.read, input.needed, input.kept) =
                     (true, input.needed || runs, input.kept || !runs);
+                input.awaited |= operation.computed_by == 0;
             }
             fates[at] = if runs { Fate::Runs(clobbered) } else { Fate::Waits };
             if runs {
@@ -113,19 +186,25 @@ impl Selection {
     /// Decides which buffers are stored. With `may_stay`, a result that can be computed again later
     /// need not be.
     pub fn choose_stores(&mut self, tape: &Tape, statuses: &[Status], may_stay: bool) {
-        for &at in &self.operations {
+        for (index, &at) in self.operations.iter().enumerate() {
             let operation = &tape.operations[at as usize];
             let available = |input: usize| {
                 let input = &self.buffers[input];
                 input.writers == 0 || input.repeatable || input.stored
             };
             let output = &self.buffers[operation.written()];
+            if operation.computed_by != 0
+                && (output.awaited || output.is_goal || !may_stay && output.kept)
+            {
+                self.regrets.add(operation.computed_by);
+            }
             let repeatable = may_stay
                 && self.fates[at as usize] == Fate::Runs(false)
                 && (output.writers, output.is_goal, operation.computed_by) == (1, false, 0)
                 && !statuses[operation.written()].allocated
                 && !operation.kind.is_reduction()
-                && operation.read().all(available);
+                && operation.read().all(available)
+                && !self.regrets.take(Regrets::mark(self.signature, index));
             let output = &mut self.buffers[operation.written()];
             output.repeatable = repeatable;
             output.stored |= !repeatable && (output.kept || operation.kind.is_reduction());
@@ -152,11 +231,11 @@ impl Selection {
         rest: &mut Tape,
         mut rename: impl FnMut(BufferId, bool) -> BufferId,
     ) {
-        for (&at, &stored) in self.operations.iter().zip(stored).rev() {
+        for (index, (&at, &stored)) in self.operations.iter().zip(stored).enumerate().rev() {
             let operation = &mut tape.operations[at as usize];
             let output = self.buffers[operation.written()];
             if output.kept && output.repeatable && !stored {
-                operation.computed_by = self.signature;
+                operation.computed_by = Regrets::mark(self.signature, index);
                 operation.read().for_each(|input| self.buffers[input].kept = true);
                 self.fates[at as usize] = Fate::Waits;
             }

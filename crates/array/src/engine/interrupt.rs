@@ -92,7 +92,7 @@ impl Threads for Pool<'_> {
 /// Whether a launch may stop half-way.
 pub(super) fn may_stop_launch(program: &Program, launch: &Launch, memory: &[&Usm]) -> bool {
     if program.reduction.is_none() {
-        // A lone operation may be an assignment that no batch holds, and so is not done again.
+        // A lone operation may be an assignment that no job holds, and so is not done again.
         // Other code can see lent memory before it is.
         let operations =
             program.instructions.iter().filter(|it| matches!(it.expr, Expr::Apply(..)));

@@ -14,13 +14,13 @@ use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 /// Where one call of an [`Engine`] runs.
 #[derive(Clone, Copy)]
 pub(crate) struct Work<'a> {
-    /// The queue. Use only its [`stream`](Queue::stream): a public submission would flush the batch.
+    /// The queue. Use only its [`stream`](Queue::stream): a public submission would flush the tape.
     pub queue: &'a Queue,
     /// The memory of the operands, which each submission that uses any of it must own.
     pub memory: &'a [&'a Usm],
 }
 
-/// Computes on one device. There is one for each queue, used under the lock of its batch. The
+/// Computes on one device. There is one for each queue, used under the lock of its scheduler. The
 /// queue owns it, so it must not keep a handle to the queue.
 ///
 /// A method submits its work in order and need not wait for it. It never calls back into arrays.

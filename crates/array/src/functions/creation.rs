@@ -5,6 +5,8 @@ use crate::{Array, DType, Input, Order, Place, Scalar, Value, array::Site, refus
 use anyq_ir::{Shape, Strides};
 use anyq_runtime::{Result, bail};
 use std::borrow::Borrow;
+use std::mem::MaybeUninit;
+use std::slice::from_raw_parts_mut;
 
 /// The order of the axes of a [`meshgrid`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,20 @@ impl Array {
     #[inline]
     fn filled(self, value: Source<'_>) -> Result<Array> {
         self.check_feasible()?;
+        if let Source::Value(number) = value
+            && self.scheduler().is_eager(self.size())
+            && self.storage.allocate(&self.queue, true).is_ok()
+            && self.storage.usm().is_none()
+        {
+            let first = self.storage.address();
+            // SAFETY: the array fills its local memory, which is aligned, and nobody else has it yet.
+            anyq_ir::with_element!(self.dtype, T => unsafe {
+                let elements = std::ptr::with_exposed_provenance_mut::<MaybeUninit<T>>(first);
+                from_raw_parts_mut(elements, self.storage.bytes / size_of::<T>())
+                    .fill(MaybeUninit::new(number.get()));
+            });
+            return Ok(self);
+        }
         match value {
             Source::Value(_) => self.compute(Action::Copy, &[value]),
             Source::Array(_) => self.write(Action::Copy, &[value]),

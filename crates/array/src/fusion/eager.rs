@@ -14,9 +14,9 @@ pub(super) fn takes(step: &Step<'_>) -> bool {
 ///
 /// # Safety
 /// The step has 1 to [`SMALL`](anyq_cpu::SMALL) points. Its operands have memory on the host, and no
-/// other work is using them.
+/// other work is using them. Unless it `overlaps`, they overlap only as a [`Step`] allows.
 #[inline(always)]
-pub(super) unsafe fn run(executor: &mut Executor, step: &Step<'_>) -> Result<()> {
+pub(super) unsafe fn run(executor: &mut Executor, step: &Step<'_>, overlaps: bool) -> Result<()> {
     let output = step.output.strided_operand();
     let mut inputs = [output; 3];
     for (input, source) in inputs.iter_mut().zip(step.sources) {
@@ -29,6 +29,10 @@ pub(super) unsafe fn run(executor: &mut Executor, step: &Step<'_>) -> Result<()>
     // SAFETY: the caller vouches for the memory, and a step's operands overlap as the executor allows.
     unsafe {
         match &step.action {
+            Action::Apply(op, signature) if overlaps => {
+                executor.apply_overlapping(Some((*op, signature)), inputs, &output);
+            }
+            Action::Copy if overlaps => executor.apply_overlapping(None, inputs, &output),
             Action::Apply(op, signature) => executor.apply(Some((*op, signature)), inputs, &output),
             Action::Index { start, steps } => anyq_cpu::index(*start, steps, &output),
             &Action::Reduce { reducer, dtype, order, reduced, walk } => {

@@ -8,7 +8,7 @@ use super::running::Running;
 use super::step::{Access, Action, Source, Step};
 use super::{Counters, Reason, eager, is_enabled};
 use crate::engine::{self, Engine, Work};
-use crate::{Array, DType};
+use crate::{Array, DType, Order};
 use anyq_cpu::{Executor, OutOfMemory, SMALL};
 use anyq_plan::{Goal, Limits};
 use anyq_runtime::host::Guard;
@@ -185,6 +185,14 @@ impl Scheduler {
         self.release_memory(self.state.lock(), queue).map(drop)
     }
 
+    /// Runs a step of `size` points, if it is small and waits for nothing.
+    #[inline(always)]
+    fn try_now(&self, step: &Step<'_>, size: usize, overlaps: bool) -> Option<Result<()>> {
+        (size > 0 && self.is_eager(size) && eager::takes(step)).then_some(())?;
+        let mut state = self.state.lock();
+        step.all(|access| state.is_ready(access)).then(|| state.run_now(step, overlaps))
+    }
+
     /// Takes a step that cannot run at once.
     #[inline(never)]
     fn defer(&self, step: &Step<'_>, size: usize) -> Result<()> {
@@ -207,7 +215,7 @@ impl Scheduler {
         if let Some(reason @ Reason::Small) = reason {
             state = self.catch_up(state, queue, &accesses, reason)?;
             if self.is_eager(size) && eager::takes(step) {
-                return state.run_now(step);
+                return state.run_now(step, false);
             }
         } else if state.pending.is_full() {
             state = self.run(state, queue, Goal::Room, Reason::Cap, true)?;
@@ -263,7 +271,7 @@ impl State {
 
     /// Runs a step that [`eager::takes`], and for which every access is ready.
     #[inline]
-    fn run_now(&mut self, step: &Step<'_>) -> Result<()> {
+    fn run_now(&mut self, step: &Step<'_>, overlaps: bool) -> Result<()> {
         let (queue, mut outcome) = (&step.output.queue, Ok(()));
         step.all(|(storage, _)| {
             storage.prepare(queue, true).map_err(|it| outcome = Err(it)).is_ok()
@@ -271,7 +279,7 @@ impl State {
         outcome?;
         queue.stream().wait_if_busy()?;
         // SAFETY: the operands have memory on the host, and no other work is using them.
-        unsafe { eager::run(self.executor()?, step) }
+        unsafe { eager::run(self.executor()?, step, overlaps) }
     }
 }
 
@@ -281,13 +289,22 @@ impl Array {
     pub(crate) fn compute(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
         let (step, scheduler) = (Step { action, sources, output: self }, self.scheduler());
         let size = anyq_ir::size_of_shape(step.shape());
-        if size > 0 && scheduler.is_eager(size) && eager::takes(&step) {
-            let mut state = scheduler.state.lock();
-            if step.all(|access| state.is_ready(access)) {
-                return state.run_now(&step);
-            }
-        }
-        scheduler.defer(&step, size)
+        scheduler.try_now(&step, size, false).unwrap_or_else(|| scheduler.defer(&step, size))
+    }
+
+    /// As [`compute`](Self::compute), for a copy or a row of the table whose sources may overlap
+    /// this array in any way.
+    pub(crate) fn compute_overlapping(
+        &self,
+        action: Action<'_>,
+        sources: &[Source<'_>],
+    ) -> Result<()> {
+        let step = Step { action, sources, output: self };
+        self.scheduler().try_now(&step, self.size(), true).unwrap_or_else(|| {
+            let temporary = self.pending_like(self.dtype, Order::Keep)?;
+            temporary.compute(action, sources)?;
+            self.compute(Action::Copy, &[Source::Array(&temporary)])
+        })
     }
 
     /// Calls `work` with the executor, once the host may make these accesses, which are to storage

@@ -64,7 +64,7 @@ impl Array {
     }
 
     /// Writes `value`, converted, to the element at `index`, which has a coordinate for each axis.
-    #[inline]
+    #[inline(always)]
     pub fn set_element<'a>(&self, index: &[isize], value: impl Into<Input<'a>>) -> Result<()> {
         self.check_writable()?;
         let (offset, value) = (self.offset_of(index)?, value.into());

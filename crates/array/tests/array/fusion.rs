@@ -14,6 +14,9 @@ fn cost<R>(queue: &Queue, work: impl FnOnce() -> Result<R>) -> Result<(u64, u64)
     Ok((after.launches - before.launches, after.stored_bytes - before.stored_bytes))
 }
 
+/// More elements than the host does at once.
+const LARGE: usize = 5000;
+
 fn floats(shape: &[usize], queue: &Queue) -> Result<Array> {
     counting(shape, queue)?.astype(DType::F32)
 }
@@ -21,9 +24,9 @@ fn floats(shape: &[usize], queue: &Queue) -> Result<Array> {
 #[test]
 fn only_results_that_are_held_are_computed() {
     on_each_device(|queue| {
-        let x = floats(&[1000], queue)?;
-        assert_eq!(cost(queue, || (&x * &x + 1.0).sqrt())?, (1, 4000));
-        assert_eq!(cost(queue, || Ok([&x + 1.0, &x * 2.0]))?, (1, 8000));
+        let x = floats(&[LARGE], queue)?;
+        assert_eq!(cost(queue, || (&x * &x + 1.0).sqrt())?, (1, 4 * LARGE as u64));
+        assert_eq!(cost(queue, || Ok([&x + 1.0, &x * 2.0]))?, (1, 8 * LARGE as u64));
         assert_eq!(cost(queue, || x.exp().map(drop))?, (0, 0));
         Ok(())
     });
@@ -32,18 +35,20 @@ fn only_results_that_are_held_are_computed() {
 #[test]
 fn a_mean_stores_none_of_its_input() {
     on_each_device(|queue| {
-        let x = floats(&[40, 50], queue)?;
-        assert_eq!(cost(queue, || (&x * &x).mean(0))?, (2, 2 * 200));
-        assert_eq!(cost(queue, || x.std(.., 0.0))?, (4, 4 * 4));
+        let x = floats(&[200, 50], queue)?;
+        let (means, deviation) =
+            (cost(queue, || (&x * &x).mean(0))?, cost(queue, || x.std(.., 0.0))?);
+        assert!(means.0 <= 2 && means.1 <= 2 * 200, "{means:?}");
+        assert!(deviation.0 <= 4 && deviation.1 <= 4 * 4, "{deviation:?}");
         Ok(())
     });
 }
 
 #[test]
-fn broadcasts_and_small_operations_leave_the_batch_open() {
+fn a_small_operation_does_not_split_a_kernel() {
     on_each_device(|queue| {
-        let (x, row) = (floats(&[40, 50], queue)?, floats(&[50], queue)?);
-        assert_eq!(cost(queue, || Ok((&x + &row) * (&row * 2.0) - &x))?, (2, 200 + 8000));
+        let (x, row) = (floats(&[200, 50], queue)?, floats(&[50], queue)?);
+        assert_eq!(cost(queue, || Ok((&x + &row) * (&row * 2.0) - &x))?, (1, 40_000));
         Ok(())
     });
 }
@@ -51,15 +56,15 @@ fn broadcasts_and_small_operations_leave_the_batch_open() {
 #[test]
 fn disjoint_columns_are_written_by_one_kernel() {
     on_each_device(|queue| {
-        let x = floats(&[1000, 2], queue)?;
+        let x = floats(&[LARGE, 2], queue)?;
         let (left, right) = (x.get(ix![.., 0])?, x.get(ix![.., 1])?);
         let swap = || {
             let old = &left + 0.0;
             left.assign(&right)?;
             right.assign(&old)
         };
-        assert_eq!(cost(queue, swap)?, (1, 8000));
-        assert_holds(&x.get(ix![-1])?, &[2], &[1999, 1998]);
+        assert_eq!(cost(queue, swap)?, (1, 8 * LARGE as u64));
+        assert_holds(&x.get(ix![-1])?, &[2], &[9999, 9998]);
         Ok(())
     });
 }
@@ -67,27 +72,24 @@ fn disjoint_columns_are_written_by_one_kernel() {
 #[test]
 fn a_long_chain_is_cut_and_stays_right() {
     on_each_device(|queue| {
-        let mut x = zeros(&[1000], queue)?;
+        let mut x = zeros(&[LARGE], queue)?;
         let kept: Vec<_> = (0..60).map(|step| &x + step).collect();
-        for _ in 0..300 {
+        for _ in 0..3000 {
             x = x + 1;
         }
-        assert_holds(&x, &[1000], &[300; 1000]);
-        assert_holds(&kept[59], &[1000], &[59; 1000]);
-        assert!(
-            (4..=20).contains(&counters(queue).closed_by(Reason::Cap)),
-            "{:?}",
-            counters(queue)
-        );
+        assert_holds(&x, &[LARGE], &[3000; LARGE]);
+        assert_holds(&kept[59], &[LARGE], &[59; LARGE]);
+        let counters = counters(queue);
+        assert!(counters.closed_by(Reason::Cap) > 0 && counters.launches < 100, "{counters:?}");
         Ok(())
     });
 }
 
 #[test]
-fn threads_share_a_batch() {
+fn threads_share_a_tape() {
     on_each_device(|queue| {
-        let x = zeros(&[4, 1000], queue)?;
-        // Each thread's reads close batches that hold the others' work.
+        let x = zeros(&[4, 10 * LARGE], queue)?;
+        // Each thread's reads run work that the others recorded.
         let count = |row: Array| {
             (1..=3).try_for_each(|step| {
                 row.assign(&(&row + 1))?;

@@ -8,14 +8,14 @@ use anyq_runtime::UsmKind;
 #[test]
 fn nothing_is_deferred_while_memory_is_exposed() {
     on_each_device(|queue| {
-        let x = counting(&[1000], queue)?.add(1)?;
+        let x = counting(&[5000], queue)?.add(1)?;
         // SAFETY: one thread uses the memory, on one queue.
-        let exposure = unsafe { x.get(ix![998..])?.expose() }?;
+        let exposure = unsafe { x.get(ix![4998..])?.expose() }?;
         let doubled = &x * 2;
-        // The stream flushes no batch, so this write would overtake deferred work.
+        // The stream does not flush the tape, so this write would overtake deferred work.
         queue.stream().write(&exposure.usm()?, &[0; 16])?;
-        assert_holds(&doubled.get(ix![-2..])?, &[2], &[1998, 2000]);
-        assert_holds(&x.get(ix![-3..])?, &[3], &[998, 0, 0]);
+        assert_holds(&doubled.get(ix![-2..])?, &[2], &[9998, 10_000]);
+        assert_holds(&x.get(ix![-3..])?, &[3], &[4998, 0, 0]);
 
         drop(exposure);
         let launches = counters(queue).launches;
@@ -95,7 +95,7 @@ fn arrays_move_between_any_two_queues() {
 fn deferred_work_does_not_keep_its_queue_alive() {
     on_each_device(|queue| {
         let own = Queue::new(queue.device())?;
-        let (weak, pending) = (own.downgrade(), counting(&[1000], &own)? + 1);
+        let (weak, pending) = (own.downgrade(), counting(&[5000], &own)? + 1);
         drop((own, pending));
         assert!(weak.upgrade().is_none());
         Ok(())

@@ -9,6 +9,7 @@ use super::elementwise::apply_to_objects;
 use super::index::{coordinates, with_index};
 use super::input::{Number, is_operand, with_assigned, with_inputs};
 use super::place::{Device, Request};
+use super::rows::Rows;
 use super::transfer::to_array;
 use super::{creation, exposure, scalar};
 use crate::context::SyclContext;
@@ -393,12 +394,11 @@ with_operators! {
             Ok(len)
         }
 
-        fn __iter__<'py>(this: &Bound<'py, Self>) -> Result<Object<'py>> {
+        fn __iter__(this: &Bound<'_, Self>) -> Result<Rows> {
             if this.get().ndim() == 0 {
                 raise!(Type, "iteration over a 0-d array");
             }
-            // SAFETY: the array is live and a sequence, and the call gives a new reference.
-            Ok(unsafe { Bound::from_owned_ptr_or_err(this.py(), ffi::PySeqIter_New(this.as_ptr())) }?)
+            Ok(Rows::new(this))
         }
 
         fn __getitem__<'py>(&self, key: &Object<'py>) -> Result<Object<'py>> {
@@ -415,7 +415,10 @@ with_operators! {
         fn __setitem__(&self, key: &Object<'_>, value: &Object<'_>) -> Result<()> {
             let array = self.array();
             if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
-                return with_assigned(value, array, |it| array.set_element(index, it));
+                return match scalar::Scalar::of_type(value, array.dtype()) {
+                    Some(like) => Ok(array.set_element(index, like.value())?),
+                    None => with_assigned(value, array, |it| array.set_element(index, it)),
+                };
             }
             with_index(array, key, |index| with_assigned(value, array, |it| array.set(index, it)))
         }

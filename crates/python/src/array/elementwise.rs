@@ -29,7 +29,7 @@ fn common_number<'a>(object: &'a Object<'_>) -> Option<(Input<'static>, Option<S
 
 /// `op` of two numbers, or of one given twice, if no conversion is needed.
 #[inline(always)]
-pub fn apply_to_like_numbers<'py>(
+fn apply_to_like_numbers<'py>(
     op: Op,
     a: &Object<'py>,
     b: &Object<'py>,

@@ -77,7 +77,10 @@ fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
     Ok(if let Ok(truth) = object.cast::<PyBool>() {
         Some(Scalar::Bool(truth.is_true()).into())
     } else if let Some(dtype) = numpy.known(&object.get_type()) {
-        typed(object, dtype)?
+        // SAFETY: by NumPy's `arrayscalars.h`, the value of a scalar follows the object's header.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(object.as_ptr().add(1).cast(), dtype.size()) };
+        Some(Value::from_bytes(dtype, bytes).into())
     } else if object.is_instance(numpy.generic.bind(py))? {
         typed(object, dtype::parse(&object.getattr(intern!(py, "dtype"))?)?)?
     } else if let Ok(complex) = object.cast::<PyComplex>() {

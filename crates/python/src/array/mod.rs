@@ -18,6 +18,7 @@ mod linalg;
 mod literal;
 mod place;
 mod random;
+mod rows;
 mod scalar;
 mod shortcuts;
 mod transfer;

@@ -55,9 +55,9 @@ pub struct Record {
     pub name: Arc<str>,
     /// The array operations that were fused, in order, or the one that does not fuse.
     pub operations: Arc<[&'static str]>,
-    /// Why the batch was closed, if this is the launch of one.
+    /// Why deferred work ran, if this is the launch of a fused kernel.
     pub reason: Option<&'static str>,
-    /// The type of a batch's last result, or that in which other array work computes.
+    /// The type of a fused kernel's last result, or that in which other array work computes.
     pub dtype: Option<&'static str>,
     /// The extents of array work, or the global range of a user's kernel.
     pub shape: Vec<usize>,

@@ -240,8 +240,8 @@ fn a_handler_runs_under_no_lock() -> Result<()> {
     // SAFETY: the range is the size of the memory.
     unsafe { queue.launch(&kernel, 4, &[(&memory).into()], &[]) }?;
     // Deferred work is submitted under such a lock, which a handler that uses the queue needs.
-    let batch = Lock::new(());
-    let flushing = batch.lock();
+    let tape = Lock::new(());
+    let flushing = tape.lock();
     assert_eq!(queue.stream().wait().unwrap_err().kind(), ErrorKind::Execution);
     assert_eq!(*calls.lock().unwrap(), 0);
     drop(flushing);

@@ -64,9 +64,13 @@ impl<'a> Scalar<'a> {
     /// The scalar that `object` is, if it is one of ours.
     #[inline(always)]
     pub fn of(object: &'a Object<'_>) -> Option<Self> {
-        let class = object.get_type_ptr();
-        let dtype =
-            BY_FREQUENCY.into_iter().find(|&it| CLASSES[it as usize].load(Relaxed) == class)?;
+        BY_FREQUENCY.into_iter().find_map(|dtype| Self::of_type(object, dtype))
+    }
+
+    /// The scalar that `object` is, if it is one of ours of this type.
+    #[inline(always)]
+    pub fn of_type(object: &'a Object<'_>, dtype: DType) -> Option<Self> {
+        (CLASSES[dtype as usize].load(Relaxed) == object.get_type_ptr()).then_some(())?;
         // SAFETY: instances of these classes have this layout, and change only in their cell.
         Some(Self { object: unsafe { &*object.as_ptr().cast() }, dtype })
     }
@@ -187,7 +191,8 @@ fn scalar_class<'py>(
     }
     // Before Python 3.12, the class keeps a pointer to its name.
     let name = CString::new(format!("anyq.numpy.{dtype}")).unwrap_or_default().into_raw();
-    let mut slots = slots::of(dtype, base.is(Numpy::get(py)?.scalar_type(py, dtype)));
+    let extends_numpy = base.is(Numpy::get(py)?.scalar_type(py, dtype));
+    let mut slots = anyq_ir::with_element!(dtype, T => slots::of::<T>(extends_numpy));
     let mut spec = ffi::PyType_Spec {
         name,
         basicsize: size_of::<ScalarObject>() as _,
@@ -201,6 +206,8 @@ fn scalar_class<'py>(
         Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpecWithBases(&mut spec, bases.as_ptr()))
     }?;
     class.setattr("dtype", dtype_object(py, dtype)?)?;
+    // Just above that of NumPy's scalars, whose operators then leave the work to ours.
+    class.setattr("__array_priority__", -999_999.0)?;
     members.iter().try_for_each(|(name, member)| class.setattr(name.cast_into()?, member))?;
     CLASSES[dtype as usize].store(class.clone().into_ptr().cast(), Relaxed);
     Ok(class)

@@ -1,19 +1,19 @@
 //! The operators and conversions of scalars.
 
-use super::{Scalar, ScalarObject, to_numpy};
+use super::{Origin, Scalar, ScalarObject, to_numpy};
 use crate::array::class::Ndarray;
 use crate::array::dtype::Numpy;
-use crate::array::elementwise::{apply_to_like_numbers, apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence};
+use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
+use crate::array::input::{Number, is_sequence, small_integer};
 use crate::array::transfer::to_array;
 use crate::convert::Object;
 use crate::entry::enter;
 use crate::error::Result;
-use anyq_array::{DType, Op};
+use anyq_array::{DType, Machine, Op};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
-use pyo3::types::PyRange;
+use pyo3::types::{PyFloat, PyInt, PyRange};
 use pyo3::{Borrowed, IntoPyObjectExt};
 use std::ffi::{c_int, c_void};
 
@@ -27,14 +27,35 @@ unsafe fn borrow(py: Python<'_>, object: *mut PyObject) -> Borrowed<'_, '_, PyAn
     unsafe { Borrowed::from_ptr(py, object) }
 }
 
-/// `op` of two objects, of which one is a scalar. `theirs` is the same operator for any objects.
+/// `op` of two objects, or of one given twice, if it is one instruction on `T`.
 #[inline(always)]
-fn binary<'py>(
+fn instruction<'py, T: Machine>(
+    op: Op,
+    a: &Object<'py>,
+    b: &Object<'py>,
+) -> Option<Result<Object<'py>>> {
+    #[inline(always)]
+    fn number<'a, T: Machine>(object: &'a Object<'_>) -> Option<(T, Origin<'a>)> {
+        if let Some(scalar) = Scalar::of_type(object, T::DTYPE) {
+            Some((scalar.value().get(), scalar.origin()))
+        } else if object.is_exact_instance_of::<PyInt>() {
+            Some((T::from_int(small_integer(object)?)?, None))
+        } else {
+            Some((T::from_float(object.cast_exact::<PyFloat>().ok()?.value())?, None))
+        }
+    }
+    let ((x, first), (y, second)) = (number::<T>(a)?, number::<T>(b)?);
+    Some(super::new(a.py(), T::instruction(op, x, y)?, first.or(second)).map_err(Into::into))
+}
+
+/// `op` of two objects, of which one is a scalar of `T`. `theirs` is the same operator for any objects.
+#[inline(always)]
+fn binary<'py, T: Machine>(
     op: Op,
     [a, b]: [&Object<'py>; 2],
     theirs: &dyn Fn(&Object<'py>, &Object<'py>) -> PyResult<Object<'py>>,
 ) -> Result<Object<'py>> {
-    apply_to_like_numbers(op, a, b).unwrap_or_else(|| rarer_binary(op, [a, b], theirs))
+    instruction::<T>(op, a, b).unwrap_or_else(|| rarer_binary(op, [a, b], theirs))
 }
 
 #[inline(never)]
@@ -65,24 +86,24 @@ fn rarer_binary<'py>(
 
 macro_rules! binary_slots {
     ($($slot:ident $op:ident $method:ident),+) => {[$({
-        unsafe extern "C" fn slot(a: *mut PyObject, b: *mut PyObject) -> *mut PyObject {
+        unsafe extern "C" fn slot<T: Machine>(a: *mut PyObject, b: *mut PyObject) -> *mut PyObject {
             // SAFETY: Python calls this as a slot, with these arguments.
-            unsafe { enter(|py| binary(Op::$op, [&borrow(py, a), &borrow(py, b)], &|a, b| a.$method(b))) }
+            unsafe { enter(|py| binary::<T>(Op::$op, [&borrow(py, a), &borrow(py, b)], &|a, b| a.$method(b))) }
         }
-        (ffi::$slot, slot as *mut c_void)
+        (ffi::$slot, slot::<T> as *mut c_void)
     }),+]};
 }
 
 macro_rules! unary_slots {
     ($($slot:ident $op:ident),+) => {[$({
-        unsafe extern "C" fn slot(a: *mut PyObject) -> *mut PyObject {
+        unsafe extern "C" fn slot<T: Machine>(a: *mut PyObject) -> *mut PyObject {
             // SAFETY: Python calls this as a slot, with this argument.
             unsafe { enter(|py| {
                 let a = &*borrow(py, a);
-                apply_to_like_numbers(Op::$op, a, a).unwrap_or_else(|| apply_to_objects(Op::$op, &[a]))
+                instruction::<T>(Op::$op, a, a).unwrap_or_else(|| apply_to_objects(Op::$op, &[a]))
             }) }
         }
-        (ffi::$slot, slot as *mut c_void)
+        (ffi::$slot, slot::<T> as *mut c_void)
     }),+]};
 }
 
@@ -94,13 +115,19 @@ unsafe extern "C" fn power(
     // SAFETY: Python calls this as a slot, with these arguments.
     unsafe {
         enter(|py| match borrow(py, modulus).is_none() {
-            true => binary(Op::Pow, [&borrow(py, a), &borrow(py, b)], &|a, b| a.pow(b, py.None())),
+            true => {
+                rarer_binary(Op::Pow, [&borrow(py, a), &borrow(py, b)], &|a, b| a.pow(b, py.None()))
+            }
             false => Ok(py.NotImplemented().into_bound(py)),
         })
     }
 }
 
-unsafe extern "C" fn compare(a: *mut PyObject, b: *mut PyObject, how: c_int) -> *mut PyObject {
+unsafe extern "C" fn compare<T: Machine>(
+    a: *mut PyObject,
+    b: *mut PyObject,
+    how: c_int,
+) -> *mut PyObject {
     let how = CompareOp::from_raw(how).unwrap_or(CompareOp::Eq);
     let op = match how {
         CompareOp::Lt => Op::Less,
@@ -112,7 +139,9 @@ unsafe extern "C" fn compare(a: *mut PyObject, b: *mut PyObject, how: c_int) -> 
     };
     // SAFETY: Python calls this as a slot, with these arguments.
     unsafe {
-        enter(|py| binary(op, [&borrow(py, a), &borrow(py, b)], &|a, b| a.rich_compare(b, how)))
+        enter(|py| {
+            binary::<T>(op, [&borrow(py, a), &borrow(py, b)], &|a, b| a.rich_compare(b, how))
+        })
     }
 }
 
@@ -166,13 +195,11 @@ unsafe extern "C" fn float(this: *mut PyObject) -> *mut PyObject {
     }
 }
 
-unsafe extern "C" fn truth(this: *mut PyObject) -> c_int {
+unsafe extern "C" fn truth<T: Machine>(this: *mut PyObject) -> c_int {
     // SAFETY: Python calls this as a slot, and so with its lock, on a live object.
     let this = unsafe { borrow(Python::assume_attached(), this) };
-    Scalar::of(&this).is_some_and(|scalar| match scalar.dtype.is_inexact() {
-        true => scalar.value().get(),
-        false => scalar.object.words.get()[0] != 0,
-    }) as c_int
+    Scalar::of_type(&this, T::DTYPE).is_some_and(|it| it.value().get::<T>() != T::default())
+        as c_int
 }
 
 /// That of the equal Python number. A NaN equals nothing, so as in Python it hashes by identity.
@@ -194,13 +221,12 @@ unsafe extern "C" fn subscript(this: *mut PyObject, key: *mut PyObject) -> *mut 
     unsafe { enter(|py| Ok(to_array(&borrow(py, this), None, None)?.get_item(borrow(py, key))?)) }
 }
 
-unsafe extern "C" fn deallocate(this: *mut PyObject) {
-    // SAFETY: Python calls this once, for an instance whose memory is from `PyObject_Malloc`, and
+unsafe extern "C" fn deallocate<T: Machine>(this: *mut PyObject) {
+    // SAFETY: Python calls this once, for a scalar of `T` whose memory is from `PyObject_Malloc`, and
     // which owns a reference to its class.
     unsafe {
         let (py, queue) = (Python::assume_attached(), (*this.cast::<ScalarObject>()).queue.take());
-        let dtype = Scalar::of(&borrow(py, this)).map(|scalar| scalar.dtype);
-        if !dtype.is_some_and(|dtype| super::FREE[dtype as usize].push(py, this)) {
+        if !super::FREE[T::DTYPE as usize].push(py, this) {
             let class = ffi::Py_TYPE(this);
             ffi::PyObject_Free(this.cast());
             ffi::Py_DECREF(class.cast());
@@ -220,19 +246,19 @@ unsafe extern "C" fn numpy_class(this: *mut PyObject, _: *mut c_void) -> *mut Py
     }
 }
 
-/// The slots of the class for `dtype`, with the entry that ends such a list.
-pub(super) fn of(dtype: DType, extends_numpy: bool) -> Vec<ffi::PyType_Slot> {
+/// The slots of the class for `T`, with the entry that ends such a list.
+pub(super) fn of<T: Machine>(extends_numpy: bool) -> Vec<ffi::PyType_Slot> {
     let mut slots = vec![
-        (ffi::Py_tp_dealloc, deallocate as *mut c_void),
-        (ffi::Py_tp_richcompare, compare as *mut c_void),
+        (ffi::Py_tp_dealloc, deallocate::<T> as *mut c_void),
+        (ffi::Py_tp_richcompare, compare::<T> as *mut c_void),
         (ffi::Py_tp_hash, hash as *mut c_void),
         (ffi::Py_nb_power, power as *mut c_void),
-        (ffi::Py_nb_bool, truth as *mut c_void),
+        (ffi::Py_nb_bool, truth::<T> as *mut c_void),
         (ffi::Py_nb_int, int as *mut c_void),
         (ffi::Py_nb_float, float as *mut c_void),
         (ffi::Py_mp_subscript, subscript as *mut c_void),
     ];
-    slots.extend(dtype.is_integer().then_some((ffi::Py_nb_index, index as *mut c_void)));
+    slots.extend(T::DTYPE.is_integer().then_some((ffi::Py_nb_index, index as *mut c_void)));
     if !extends_numpy {
         let (name, end) = (c"__class__".as_ptr(), ffi::PyGetSetDef::default());
         // The class keeps a pointer to the list.

@@ -5,7 +5,8 @@ use crate::array::arguments::{Ints, Truth, axes, integer};
 use crate::array::class::{Computed, Output};
 use crate::array::creation::{chosen, new_arange, new_array};
 use crate::array::dtype::DTypeArg;
-use crate::array::input::{Number, array_of, warn_of_lost_parts};
+use crate::array::elementwise::apply_to_objects;
+use crate::array::input::{Number, array_of, is_plain, warn_of_lost_parts};
 use crate::array::place::Request;
 use crate::array::{literal, scalar};
 use crate::convert::Object;
@@ -15,7 +16,8 @@ use anyq_array::{
     Array, Axes, DType, Input, Kind, Op, Order, Reducer, Scalar, apply, concat, stack,
 };
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
 type Answer<'py> = Option<Result<Object<'py>>>;
@@ -44,6 +46,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["trace", ".trace"], &["_"], |it| {
         compute(it, it.array(0)?.diagonal(0, 0, 1).and_then(|it| it.sum(-1)))
     }),
+    (&[".__array_ufunc__"], &["_", "_", "_"], numpys_ufunc),
     // Reductions.
     (&["sum", ".sum"], REDUCTION, |it| reduce(it, Reducer::Sum)),
     (&["prod", ".prod"], REDUCTION, |it| reduce(it, Reducer::Prod)),
@@ -218,6 +221,22 @@ fn cast<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
     }
     let warned = warn_of_lost_parts(it.py, x.dtype(), dtype).map_err(Error::from);
     give(it, warned.and_then(|()| Ok(x.astype(dtype)?)))
+}
+
+/// A plain call of one of NumPy's ufuncs, such as its scalars make when they meet our arrays.
+fn numpys_ufunc<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    static KNOWN: PyOnceLock<Vec<(Py<PyAny>, Op)>> = PyOnceLock::new();
+    let known = KNOWN.get_or_try_init(it.py, || {
+        let numpy = it.py.import("numpy")?;
+        let entry = |&op: &Op| Some((numpy.getattr(op.name()).ok()?.unbind(), op));
+        PyResult::Ok(Op::ALL.iter().filter_map(entry).collect())
+    });
+    let (ufunc, method) = (it.raw(1)?, it.raw(2)?.cast::<PyString>().ok()?);
+    let op = known.ok()?.iter().find(|known| known.0.is(ufunc))?.1;
+    let inputs: SmallVec<[_; 2]> = it.rest().collect();
+    let inputs: SmallVec<[_; 2]> = inputs.iter().map(|input| &**input).collect();
+    (method == "__call__" && inputs.len() == op.arity() && inputs.iter().all(|it| is_plain(it)))
+        .then(|| apply_to_objects(op, &inputs))
 }
 
 fn fill<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
