@@ -7,7 +7,7 @@ import numpy
 import anyq
 import anyq.numpy as xp
 from anyq.numpy import _native, ndarray
-from anyq.numpy._support import into
+from anyq.numpy._support import into, is_ours
 from anyq.numpy._typing import ArrayLike, DeviceLike, DTypeLike
 
 __all__ = [
@@ -70,8 +70,8 @@ def check_limitations(
 
 
 def is_supported_array_type(a: object) -> bool:
-    """Whether `a` is an array on a device."""
-    return isinstance(a, ndarray)
+    """Whether `a` is an array on a device, or a scalar of ours, which in dpnp is one."""
+    return is_ours(a)
 
 
 def is_supported_array_or_scalar(a: object) -> bool:

@@ -9,6 +9,7 @@ import pytest
 
 import anyq
 import anyq.numpy
+from anyq.numpy._scalars import CLASSES
 
 
 @pytest.fixture
@@ -52,7 +53,8 @@ def assert_same(found, expected):
         for pair in zip(found, expected, strict=True):
             assert_same(*pair)
     elif isinstance(expected, numpy.ndarray | numpy.generic):
-        assert isinstance(found, anyq.numpy.ndarray)
+        is_scalar = isinstance(expected, numpy.generic)
+        assert type(found) in (CLASSES if is_scalar else [anyq.numpy.ndarray])
         assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
         if expected.dtype.kind in "fc":
             tolerance = 16 * numpy.finfo(expected.dtype).eps

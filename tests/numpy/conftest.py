@@ -7,6 +7,7 @@ evaluated with `xp` as each library, on the `INPUTS` below in each of the `LAYOU
     xp.rsqrt(p) => 1 / xp.sqrt(p)       ours on the left, for what NumPy spells differently
     raises xp.rot90(v)                  the same class of exception
 
+A result must be a scalar where NumPy's is, and an array where NumPy's is.
 Where NumPy refuses an empty input, so must we. An OpenCL driver for the CPU takes 0.1 s or more for
 each kernel, so there a fixed fifth of the cases runs, in one layout, unless `ANYQ_TEST_ALL` is set.
 """
@@ -20,6 +21,7 @@ import pytest
 
 import anyq
 import anyq.numpy
+from anyq.numpy._scalars import CLASSES
 
 _random = numpy.random.default_rng(0)
 INPUTS = {
@@ -68,7 +70,8 @@ def evaluate(xp, expression, layout):
 
 
 def assert_same(ours, expected, queue):
-    if isinstance(ours, anyq.numpy.ndarray):
+    if isinstance(ours, (anyq.numpy.ndarray, *CLASSES)):
+        assert isinstance(expected, numpy.generic if type(ours) in CLASSES else numpy.ndarray)
         assert ours.sycl_queue == queue
         ours, expected = anyq.numpy.asnumpy(ours), numpy.asarray(expected)
         assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
@@ -83,6 +86,7 @@ def assert_same(ours, expected, queue):
             assert_same(*pair, queue)
     else:
         assert not isinstance(ours, numpy.ndarray), "the result is on the host"
+        assert type(ours) is type(expected)
         assert ours == expected or (ours != ours and expected != expected)
 
 

@@ -37,7 +37,7 @@ def test_an_array_that_the_kernel_would_misread_is_refused(queue, kernel, x):
 
 def test_the_address_of_a_0d_array_is_not_passed_as_a_number(queue, kernel, x):
     with pytest.raises(anyq.SyclKernelSubmitError, match="value"):
-        queue.submit(kernel("fill"), [x, x.sum()], 8)
+        queue.submit(kernel("fill"), [x, x[1, ...]], 8)
 
 
 def test_copies_stay_within_the_view(queue, x):

@@ -8,9 +8,9 @@ from . import _native, _statistics
 from ._creation import full_like
 from ._dtypes import result_type
 from ._elementwise import where
-from ._native import asarrays, ndarray
+from ._native import asarrays, ndarray, to_scalar
 from ._operations import TABLE, rint, sqrt, subtract
-from ._support import axes_of, default_float, widest
+from ._support import axes_of, default_float, into, reduced, widest
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = ["amax", "amin", "average", "corrcoef", "cov", "ptp"]
@@ -23,7 +23,8 @@ def ptp(
 ) -> ndarray:
     """The greatest element along `axis` less the least."""
     (x,) = asarrays(a)
-    return subtract(x.max(axis, keepdims=keepdims), x.min(axis, keepdims=keepdims), out=out)
+    found = subtract(x.max(axis, keepdims=True), x.min(axis, keepdims=True))
+    return into(out, reduced(found, axis, keepdims))
 
 
 def spread_weights(weights: ndarray, x: ndarray, axis: Ints | None) -> ndarray:
@@ -56,7 +57,7 @@ def average(
         (x,) = asarrays(a)
         mean = x.mean(axis, keepdims=keepdims)
         count = math.prod(x.shape[at] for at in axes_of(axis, x.ndim))
-        return (mean, full_like(mean, count)) if returned else mean
+        return (mean, to_scalar(full_like(mean, count))) if returned else mean
     x, given = asarrays(a, weights)
     dtype = result_type(x, given, *([] if x.dtype.kind in "fc" else [default_float(x)]))
     given = spread_weights(given.astype(dtype, copy=False), x, axis)
@@ -112,9 +113,11 @@ def cov(
     factors = [_observation_weights(w, name, x) for name, w in named.items() if w is not None]
     if factors:
         weights = functools.reduce(operator.mul, factors)
-        total = weights.sum()
+        total = weights.sum(keepdims=True)
         centred = x - (x * weights).sum(1, keepdims=True) / total
-        freedom = total - lost * (1 if aweights is None else (weights * factors[-1]).sum() / total)
+        freedom = total - lost * (
+            1 if aweights is None else (weights * factors[-1]).sum(keepdims=True) / total
+        )
         found = centred @ (centred * weights).conj().T / where(freedom > 0, freedom, 0)
     else:
         centred = x - x.mean(1, keepdims=True)

@@ -51,15 +51,16 @@ def _slopes(y: ndarray, spacing: ArrayLike, edge_order: int) -> ndarray:
             before + after
         )
         inner = min(1, count - 2)
-        ends = [(steps[0], steps[inner]), (-steps[-1], -steps[-1 - inner])]
+        ends = [(it[:1], it[inner : inner + 1]) for it in (steps, -steps[::-1])]
     # Each end, seen from itself: the secant there, and the bend of a parabola through three points.
     for (near, far), values, found in zip(
         ends, (y, y[..., ::-1]), (slopes, slopes[..., ::-1]), strict=True
     ):
-        slope = (values[..., 1] - values[..., 0]) / near
+        slope = (values[..., 1:2] - values[..., :1]) / near
         if edge_order == 2:
-            slope = slope - near * ((values[..., 2] - values[..., 1]) / far - slope) / (near + far)
-        found[..., 0] = slope
+            further = (values[..., 2:3] - values[..., 1:2]) / far
+            slope = slope - near * (further - slope) / (near + far)
+        found[..., :1] = slope
     return slopes
 
 
@@ -135,8 +136,7 @@ def interp(
         line = where(at < knots[0], left, line)
     if right is not None:
         line = where(at > knots[-1], right, line)
-    found: ndarray = where(isnan(at), at, line)
-    return found
+    return _native.to_scalar(where(isnan(at), at, line))
 
 
 def unwrap(

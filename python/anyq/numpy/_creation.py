@@ -13,8 +13,8 @@ import numpy
 
 from .._anyq import SyclQueue
 from . import _native
-from ._native import asarrays, ndarray
-from ._support import beside, check_subok, in_order
+from ._native import asarrays, ndarray, to_scalar
+from ._support import beside, check_subok, in_order, is_ours
 from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Ints, Number
 
 __all__ = [
@@ -240,12 +240,14 @@ def full_like(
     """`fill_value` with the shape, type, order and place of `a`, unless others are given."""
     check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
-    fill_value = _filler(fill_value, dtype, request)
+    fill_value = _filler(fill_value, getattr(a, "dtype", None) if dtype is None else dtype, request)
     return _native.create(shape, fill_value, dtype, order, a, request, False)
 
 
 def _filler(value: ArrayLike, dtype: DTypeLike, request: "_native._Request") -> Number:
     """A fill value as a number or an array."""
+    if type(value) is complex and dtype is not None and numpy.dtype(dtype).kind in "iuf":
+        return numpy.complex128(value)  # a cast warns, where an assignment would raise
     if isinstance(value, ndarray | int | float | complex | numpy.generic):
         return value
     return _native.asarray(value, dtype, None, None, request)
@@ -276,9 +278,9 @@ def arange(
     return _native.arange(start, stop, step, dtype, (device, usm_type, sycl_queue, like))
 
 
-def _first_array(*arguments: object) -> ndarray | None:
+def _first_array(*arguments: Any) -> Any:
     for argument in arguments:
-        if isinstance(argument, ndarray):
+        if is_ours(argument):
             return argument
     return None
 
@@ -312,16 +314,19 @@ def linspace(
     else:
         common = numpy.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0)
         work = {"float64": float, "complex128": complex}.get(common.name, common)
-        start, stop = (_native.asarray(end, work, None, None, request) for end in ends)
+        ends = [_native.asarray(end, work, None, None, request) for end in ends]
+        # The new axis also keeps single numbers from becoming scalars, which would wait.
+        start, stop = (end[None] for end in _native.broadcast_arrays(ends))
         step = (stop - start) / (intervals if intervals > 0 else numpy.nan)
-        positions = arange(num, dtype=step.dtype, **beside(step)).reshape(-1, *[1] * step.ndim)
+        positions = arange(num, dtype=step.dtype, **beside(step))[:, *[None] * (step.ndim - 1)]
         result = positions * (step if intervals > 0 else stop - start) + start
         if endpoint and num > 1:
-            result[-1] = stop
+            result[-1:] = stop
+        step = step[0, ...]
         if dtype is not None:
             result = (result // 1 if numpy.dtype(dtype).kind in "iu" else result).astype(dtype)
     result = _native.moveaxis(result, 0, axis)
-    return (result, step) if retstep else result
+    return (result, to_scalar(step)) if retstep else result
 
 
 def eye(

@@ -30,6 +30,7 @@ from numpy import (
 
 from . import _native
 from ._native import ndarray
+from ._support import is_ours, kept_scalar
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 __all__ = [
@@ -63,7 +64,7 @@ __all__ = [
 
 
 def _type_of(x: ArrayLike) -> Any:
-    return x.dtype if isinstance(x, ndarray | numpy.ndarray) else x
+    return x.dtype if isinstance(x, ndarray | numpy.ndarray | numpy.generic) else x
 
 
 def astype(
@@ -84,11 +85,11 @@ def astype(
     dtype = float if dtype is None else dtype
     request = (device, None, None, None)
     if copy and device is None:
-        return _native.astype(x, dtype, order, casting)
-    (x,) = _native.asarrays(x)
-    if casting != "unsafe" and x.dtype != dtype:
-        x, copy = _native.astype(x, dtype, order, casting), False
-    return _native.asarray(x, dtype, order, copy or None, request)
+        return kept_scalar(x, _native.astype(x, dtype, order, casting))
+    (array,) = _native.asarrays(x)
+    if casting != "unsafe" and array.dtype != dtype:
+        array, copy = _native.astype(array, dtype, order, casting), False
+    return kept_scalar(x, _native.asarray(array, dtype, order, copy or None, request))
 
 
 def can_cast(from_: DTypeLike, to: DTypeLike, casting: str = "safe") -> builtins.bool:
@@ -101,7 +102,7 @@ def result_type(*arrays_and_dtypes: Any) -> numpy.dtype[Any]:
     result = numpy.result_type(*map(_type_of, arrays_and_dtypes))
     if widest := {"d": float, "D": complex}.get(result.char):
         for x in arrays_and_dtypes:
-            if isinstance(x, ndarray):
+            if is_ours(x):
                 return _native.dtype_for(widest, x)
     return result
 

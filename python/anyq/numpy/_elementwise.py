@@ -6,7 +6,7 @@ from typing import Any
 import numpy
 
 from . import _native
-from ._native import asarrays, ndarray, operands
+from ._native import asarrays, ndarray, operands, to_scalar
 from ._operations import TABLE
 from ._support import default_float, into
 from ._typing import ArrayLike
@@ -15,16 +15,17 @@ from ._ufuncs import ufunc
 __all__ = ["clip", "imag", "real", "round", "ufunc", "where"]
 
 _choose, _nearest = TABLE["where"], TABLE["round"]
+_NUMBERS: Any = (int, float, complex, numpy.number, numpy.bool)
 
 
 def real(val: ArrayLike) -> ndarray:
     """A view of the real parts."""
-    return asarrays(val)[0].real
+    return val.real if isinstance(val, _NUMBERS) else asarrays(val)[0].real
 
 
 def imag(val: ArrayLike) -> ndarray:
     """A view of the imaginary parts; for a real array, read-only zeros."""
-    return asarrays(val)[0].imag
+    return val.imag if isinstance(val, _NUMBERS) else asarrays(val)[0].imag
 
 
 def where(
@@ -43,7 +44,7 @@ def where(
         return _native.nonzero(condition)
     if out is None and order == "K":
         return _choose(condition, x, y)
-    return _choose(condition, x, y, out=out, order=order)
+    return _choose(condition, x, y, out=... if out is None else out, order=order)
 
 
 def clip(
@@ -92,7 +93,7 @@ def divide_whole(x1: ArrayLike, x2: ArrayLike) -> tuple[ndarray, ndarray]:
     if quotient.dtype.kind == "f":
         quotient = _choose(TABLE["isinf"](rest), -1, quotient)
         quotient = _choose(TABLE["isnan"](rest) & (x2 != 0), rest, quotient)
-    return quotient, rest
+    return to_scalar(quotient), rest
 
 
 #: What operators take. Anything else is left to the other operand.

@@ -83,13 +83,13 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
     side = "left" if right else "right"
     before, after = edges[:-1], edges[1:]
     if (before <= after).all():
-        return _native.searchsorted(edges, values, side)
+        return edges.searchsorted(values, side)
     # As in NumPy, the first two edges that differ give the direction, and NaN means falling.
     rises = bool((before < after)[(before != after).argmax()])
     if (before > after if rises else before < after).any():
         raise ValueError("bins must be monotonically increasing or decreasing")
     if rises:
-        return _native.searchsorted(edges, values, side)
+        return edges.searchsorted(values, side)
     return edges.size - _native.searchsorted(edges[::-1], values, side)
 
 

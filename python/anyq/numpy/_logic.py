@@ -4,11 +4,11 @@ import contextlib
 import math
 
 from . import _native
-from ._creation import full, zeros
+from ._creation import full
 from ._dtypes import result_type
 from ._native import asarrays, ndarray, operands
 from ._operations import isfinite, isnan
-from ._support import beside, into
+from ._support import beside, into, is_ours
 from ._typing import ArrayLike
 
 __all__ = [
@@ -32,9 +32,9 @@ def isclose(
 ) -> ndarray:
     """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     x, y, rtol, atol = operands(a, b, rtol, atol)
-    if not isinstance(x, ndarray) and not isinstance(y, ndarray):
+    if not is_ours(x) and not is_ours(y):
         x, y, *_ = asarrays(x, y, rtol, atol)
-    if not isinstance(y, ndarray):
+    if not is_ours(y):
         y = full((), y, result_type(x, y, 1.0), **beside(x))
     y = y.astype(result_type(y, 1.0), copy=False)
     close: ndarray = (abs(x - y) <= atol + rtol * abs(y)) & isfinite(y) | (x == y)
@@ -47,21 +47,21 @@ def allclose(
     rtol: ArrayLike = 1e-05,
     atol: ArrayLike = 1e-08,
     equal_nan: bool = False,
-) -> ndarray:
-    """Whether :func:`isclose` holds everywhere, as an array with no axes."""
-    return isclose(a, b, rtol, atol, equal_nan).all()
+) -> bool:
+    """Whether :func:`isclose` holds everywhere. It waits."""
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
 
 
-def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> ndarray:
-    """Whether the shapes and all elements are the same, as an array with no axes."""
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
+    """Whether the shapes and all elements are the same. It waits."""
     x, y = asarrays(a1, a2)
     if x.shape != y.shape:
-        return zeros((), bool, **beside(x))
-    return ((x == y) | isnan(x) & isnan(y) if equal_nan else x == y).all()
+        return False
+    return bool(((x == y) | isnan(x) & isnan(y) if equal_nan else x == y).all())
 
 
-def array_equiv(a1: ArrayLike, a2: ArrayLike) -> ndarray:
-    """Whether the shapes broadcast and all elements are the same, as an array with no axes."""
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether the shapes broadcast and all elements are the same. It waits."""
     x, y = asarrays(a1, a2)
     with contextlib.suppress(ValueError):
         x, y = _native.broadcast_arrays((x, y))

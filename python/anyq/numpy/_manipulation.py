@@ -6,8 +6,8 @@ import numpy
 from numpy import broadcast_shapes
 
 from . import _native
-from ._native import asarrays, ndarray, operands
-from ._support import check_subok, into
+from ._native import asarrays, ndarray, operands, to_scalar
+from ._support import check_subok, into, kept_scalar
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -44,7 +44,7 @@ def reshape(
     """
     if copy is False:  # converting host memory would copy it
         a = _native.asarray(a, None, None, False, (None, None, None, None))
-    return _native.reshape(a, shape, order, copy)
+    return kept_scalar(a, _native.reshape(a, shape, order, copy))
 
 
 def ravel(a: ArrayLike, order: str | None = "C") -> ndarray:
@@ -59,7 +59,7 @@ def ravel(a: ArrayLike, order: str | None = "C") -> ndarray:
 
 def transpose(a: ArrayLike, axes: Ints | None = None) -> ndarray:
     """A view whose axis `i` is `axes[i]` of `a`. By default the axes are reversed."""
-    return asarrays(a)[0].T if axes is None else _native.permute_dims(a, axes)
+    return kept_scalar(a, asarrays(a)[0].T if axes is None else _native.permute_dims(a, axes))
 
 
 permute_dims = transpose
@@ -87,12 +87,12 @@ def expand_dims(a: ArrayLike, axis: Ints = 0) -> ndarray:
 
 def squeeze(a: ArrayLike, axis: Ints | None = None) -> ndarray:
     """A view without these axes of extent 1, or by default without any such."""
-    return _native.squeeze(a, axis)
+    return kept_scalar(a, _native.squeeze(a, axis))
 
 
 def flip(m: ArrayLike, axis: Ints | None = None) -> ndarray:
     """A view that runs backwards along `axis`, or by default along all."""
-    return _native.flip(m, axis)
+    return to_scalar(_native.flip(m, axis))
 
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray:
@@ -104,8 +104,8 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> n
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[ndarray, ...]:
-    """One view for each entry along `axis`, without that axis."""
-    return _native.unstack(x, axis)
+    """One view for each entry along `axis`, without that axis; of a vector, its scalars."""
+    return tuple(map(to_scalar, _native.unstack(x, axis)))
 
 
 def broadcast_to(array: ArrayLike, shape: Ints, subok: bool = False) -> ndarray:

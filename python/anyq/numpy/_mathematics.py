@@ -1,6 +1,7 @@
 """Elementwise functions and reductions that are a few operations each, which fuse."""
 
 import math
+from types import EllipsisType
 
 import numpy
 
@@ -8,7 +9,7 @@ from . import _native, _statistics
 from ._creation import full
 from ._elementwise import divide_whole, round, where
 from ._interchange import adopt
-from ._native import asarrays, ndarray
+from ._native import asarrays, ndarray, to_scalar
 from ._operations import (
     TABLE,
     atan2,
@@ -25,7 +26,7 @@ from ._operations import (
     sqrt,
     trunc,
 )
-from ._support import accumulator, axes_of, beside, inexact, into, on_host, widest
+from ._support import accumulator, beside, inexact, into, on_host, reduced, widest
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 from ._ufuncs import ufunc
 
@@ -97,7 +98,7 @@ proj = ufunc("proj", 1, "The projection on the Riemann sphere: all infinities ar
 rsqrt = ufunc("rsqrt", 1, "One over the square root.", lambda x: 1 / sqrt(floating(x)))
 
 
-def _deliver(result: ndarray, out: ndarray | None, order: str | None) -> ndarray:
+def _deliver(result: ndarray, out: ndarray | EllipsisType | None, order: str | None) -> ndarray:
     return into(out, result.astype(result.dtype, order=order, copy=False))
 
 
@@ -112,7 +113,7 @@ def angle(
 
 def i0(x: ArrayLike, *, out: ndarray | None = None, order: str | None = "K") -> ndarray:
     """The modified Bessel function of the first kind and order 0."""
-    return _deliver(TABLE["i0"](inexact(asarrays(x)[0])), out, order)
+    return _deliver(TABLE["i0"](inexact(asarrays(x)[0])), ... if out is None else out, order)
 
 
 def sinc(x: ArrayLike, *, out: ndarray | None = None, order: str | None = "K") -> ndarray:
@@ -142,7 +143,7 @@ def nan_to_num(
         for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
             bounded = where(part == math.inf, high, where(part == -math.inf, low, part))
             into(part, where(isnan(part), nan, bounded))
-    return result
+    return to_scalar(result)
 
 
 def real_if_close(a: ArrayLike, tol: float = 100) -> ndarray:
@@ -182,7 +183,7 @@ def logsumexp(
     top = _statistics.max(terms, axis, keepdims=True, initial=-math.inf)
     shift = where(isfinite(top), top, 0)
     found = log(_statistics.sum(exp(terms - shift), axis, keepdims=True)) + shift
-    return _result(found if keepdims else found.squeeze(axes_of(axis, terms.ndim)), dtype, out)
+    return _result(reduced(found, axis, keepdims), dtype, out)
 
 
 def cumlogsumexp(
@@ -218,4 +219,5 @@ def reduce_hypot(
     out: ndarray | None = None,
 ) -> ndarray:
     """The square root of the sum of squares along `axis`, without overflow."""
-    return _result(hypot.reduce(_terms(x, dtype, out), axis, keepdims=keepdims), dtype, out)
+    found = hypot.reduce(_terms(x, dtype, out), axis, keepdims=True)
+    return _result(reduced(found, axis, keepdims), dtype, out)

@@ -26,7 +26,7 @@ from . import (
 )
 from ._flags import Flags
 from ._native import ndarray
-from ._support import check_subok
+from ._support import check_subok, is_ours
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 
@@ -155,7 +155,7 @@ def _view(self: ndarray, dtype: DTypeLike = None) -> ndarray:
 def _contains(self: ndarray, value: ArrayLike) -> bool:
     """Whether any element equals `value`."""
     equal = self == value
-    return isinstance(equal, ndarray) and bool(_statistics.any(equal))
+    return is_ours(equal) and bool(_statistics.any(equal))
 
 
 def _round(self: ndarray, ndigits: int | None = None) -> Any:

@@ -12,7 +12,7 @@ from . import _native, _statistics
 from ._elementwise import where as choose
 from ._native import asarrays, ndarray
 from ._operations import isnan, sqrt
-from ._support import into
+from ._support import into, reduced
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 __all__ = [
@@ -87,10 +87,10 @@ def _extreme(
     where: ArrayLike,
 ) -> ndarray:
     (x,) = asarrays(a)
-    found = reduce(_filled(x, loser), axis, None, keepdims, initial, where)
-    if initial is not None or x.dtype.kind not in "fc":
-        return found
-    return choose(isnan(x).all(axis, keepdims=keepdims), math.nan, found)  # type: ignore[no-any-return]
+    found = reduce(_filled(x, loser), axis, None, True, initial, where)
+    if initial is None and x.dtype.kind in "fc":
+        found = choose(isnan(x).all(axis, keepdims=True), math.nan, found)
+    return reduced(found, axis, keepdims)
 
 
 def nanmax(
@@ -119,7 +119,7 @@ def nanmin(
 
 def _contenders(a: ArrayLike, axis: int | None, loser: float) -> ndarray:
     (x,) = asarrays(a)
-    if x.dtype.kind in "fc" and x.size and isnan(x).all(axis).any():
+    if x.dtype.kind in "fc" and x.size and isnan(x).all(axis, keepdims=True).any():
         raise ValueError("All-NaN slice encountered")
     return _filled(x, loser)
 
@@ -178,12 +178,12 @@ def nanvar(
     (x,) = asarrays(a)
     where = _counted(x, dtype, out, where)
     found = _statistics.var(
-        x, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+        x, axis, dtype, None, ddof, True, where=where, mean=mean, correction=correction
     )
     if x.dtype.kind in "fc":
-        count = _native.count_nonzero(where, axis, keepdims)
+        count = _native.count_nonzero(where, axis, True)
         found = choose(count > (correction or ddof), found, math.nan)
-    return into(out, found, "unsafe")
+    return into(out, reduced(found, axis, keepdims), "unsafe")
 
 
 def nanstd(
@@ -202,4 +202,6 @@ def nanstd(
     found = nanvar(
         a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction
     )
-    return sqrt(found, out=found, casting="unsafe")
+    if isinstance(found, ndarray):
+        return sqrt(found, out=found, casting="unsafe")
+    return sqrt(found).astype(found.dtype)

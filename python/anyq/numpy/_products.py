@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 from . import _native
-from ._native import asarrays, ndarray
+from ._native import asarrays, ndarray, to_scalar
 from ._support import check_out, check_subok, in_order, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
@@ -139,7 +139,9 @@ def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
 def inner(a: ArrayLike, b: ArrayLike) -> ndarray:
     """The sums of products over the last axis of each. With a number it is their product."""
     left, right = asarrays(a, b)
-    return _native.tensordot(left, right, -1, -1) if left.ndim and right.ndim else left * right
+    if not left.ndim or not right.ndim:
+        return left * right
+    return to_scalar(_native.tensordot(left, right, -1, -1))
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
@@ -153,7 +155,7 @@ def vdot(a: ArrayLike, b: ArrayLike) -> ndarray:
     left, right = asarrays(a, b)
     if left.size != right.size:
         raise ValueError(f"vdot needs equal sizes, not {left.size} and {right.size}")
-    return _native.vecdot(left.reshape(-1), right.reshape(-1), 0)
+    return to_scalar(_native.vecdot(left.reshape(-1), right.reshape(-1), 0))
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
@@ -219,14 +221,19 @@ def cross(
     if axis is not None:
         axisa = axisb = axisc = axis
     left, right = asarrays(a, b)
-    u, v = list(_native.unstack(left, axisa)), list(_native.unstack(right, axisb))
+    # A further axis keeps the components of single vectors from being scalars, which would wait.
+    u, v = (
+        list(_native.unstack(_native.moveaxis(x, own, 0)[..., None], 0))
+        for x, own in ((left, axisa), (right, axisb))
+    )
     if {len(u), len(v)} - {2, 3}:
         raise ValueError(f"a cross product needs vectors of 2 or 3, not {len(u)} and {len(v)}")
     if len(u) == len(v) == 2:
-        return u[0] * v[1] - u[1] * v[0]
+        return (u[0] * v[1] - u[1] * v[0])[..., 0]
     p: list[Any] = [*u, 0]
     q: list[Any] = [*v, 0]
-    return _native.stack([p[i] * q[j] - p[j] * q[i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc)
+    parts = [(p[i] * q[j] - p[j] * q[i])[..., 0] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return _native.stack(parts, axisc)
 
 
 def trace(

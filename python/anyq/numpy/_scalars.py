@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy
 
-from . import _dispatch, _elementwise, _native
+from . import _dispatch, _elementwise, _native, _support
 from ._native import asarrays, numpy_scalar, scalar_item, scalar_place, to_scalar
+from ._operations import TABLE
 
-#: `array_api_compat` takes any subclass of `numpy.generic` for NumPy's own, and then refuses to mix
-#: it with our arrays. It passes over Python's numbers. pandas needs an integer to extend NumPy's.
+#: The bases that are not NumPy's class. `array_api_compat` refuses to mix a subclass of that with
+#: our arrays, and passes over one of Python's numbers. `json` and pandas need a real `float`, and
+#: pandas takes an integer for a position only if it extends NumPy's.
 _BASES: dict[str, type] = {"float64": float, "complex128": complex}
+_BASES |= dict.fromkeys(("bool", "float32", "complex64"), object)
 
 _NAMES = """
     bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64
@@ -22,9 +25,10 @@ _NAMES = """
 """
 #: Methods of arrays whose result is a scalar if it has no axes.
 _COMPUTED = """
-    all any argmax argmin argsort astype choose clip compress conj conjugate cumprod cumsum flatten
-    max mean min nonzero prod ravel repeat reshape round searchsorted squeeze std sum take to_device
-    transpose var view
+    __copy__ __deepcopy__
+    all any argmax argmin argsort astype choose clip compress conj conjugate copy cumprod cumsum
+    flatten max mean min nonzero prod ravel repeat reshape round searchsorted squeeze std sum take
+    to_device transpose var view
 """
 #: Those whose result stays what it is.
 _PLAIN = "__dlpack__ __dlpack_device__ asnumpy get_array"
@@ -45,8 +49,17 @@ def _new(cls: Any, *args: Any) -> Any:
     return to_scalar(cls.dtype.type(*args))
 
 
-def _itself(self: Any, *args: Any, **kwargs: Any) -> Any:
-    return self
+def _assign(self: Any, key: Any, value: Any) -> None:
+    """Assignment through a mask, and no other, changes a scalar.
+
+    NumPy refuses it, so none of its programs can tell. SciPy assigns like this to the result of a
+    reduction, since `array_api_compat` takes whatever has `__array_namespace__` for writable.
+    """
+    if type(key) is not bool and getattr(key, "dtype", None) != "bool":
+        raise TypeError(f"a {self.dtype} scalar does not support item assignment")
+    (array,) = asarrays(self)
+    array[key] = value
+    _native.replace_scalar(self, to_scalar(array))
 
 
 def _item(self: Any, *args: Any) -> Any:
@@ -68,18 +81,17 @@ _MEMBERS: dict[str, Any] = {
     **{name: _as_array(name, to_scalar) for name in _COMPUTED.split()},
     **{name: _as_array(name, lambda it: it) for name in _PLAIN.split()},
     **{name: _as_numpy(name) for name in ("__format__", "__repr__", "__str__", "__reduce_ex__")},
-    **dict.fromkeys(("__copy__", "__deepcopy__", "copy"), _itself),
     "__array_namespace__": _dispatch.namespace,
     "__divmod__": _elementwise.divmod_method,
     "__new__": staticmethod(_new),
     "__rdivmod__": _elementwise.rdivmod_method,
-    "__round__": _round,
-    "T": property(_itself),
+    "__setitem__": _assign,
+    "T": property(lambda self: self),
     "device": property(lambda self: scalar_place(self)[0]),
-    "imag": property(lambda self: _elementwise.TABLE["imag"](self)),
+    "imag": property(lambda self: TABLE["imag"](self)),
     "item": _item,
     "ndim": 0,
-    "real": property(lambda self: _elementwise.TABLE["real"](self)),
+    "real": property(lambda self: TABLE["real"](self)),
     "shape": (),
     "size": 1,
     "sycl_context": property(lambda self: self.device.sycl_context),
@@ -95,9 +107,14 @@ def _make(name: str) -> type:
     base, members = _BASES.get(name, theirs), _MEMBERS
     if base is not theirs:
         members = members | {"__getattr__": _from_numpy, "__array__": _as_numpy("__array__")}
+    if name.startswith("complex"):
+        members = members | {"__complex__": _item}
+    elif name != "bool":
+        members = members | {"__round__": _round}
     return _native.scalar_class(name, base, members)
 
 
 #: The classes, one for each data type.
 CLASSES = tuple(map(_make, _NAMES.split()))
 _dispatch.PLAIN.update(CLASSES)
+_support.SCALARS.update(CLASSES)

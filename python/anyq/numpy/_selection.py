@@ -155,7 +155,9 @@ def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where `mask` is true, writes the element at the same position of `values`, repeated."""
     chosen, values = _mask_for(writable(a), mask), _safe_values(a, values)
     if values.size:
-        a[...] = choose_by(chosen, values[0] if values.size == 1 else resize(values, a.shape), a)
+        a[...] = choose_by(
+            chosen, values[0, ...] if values.size == 1 else resize(values, a.shape), a
+        )
 
 
 def copyto(
@@ -241,9 +243,9 @@ class flatiter:
     def __next__(self) -> ndarray:
         if self.index >= len(self):
             raise StopIteration
-        element = self.base[(*self.coords, ...)]
+        element = self.base[self.coords]
         self.index += 1
-        return element.copy()
+        return element
 
     def __getitem__(self, key: object) -> ndarray:
         return self.base.reshape(-1)[key].copy()

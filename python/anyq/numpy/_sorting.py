@@ -81,7 +81,7 @@ def searchsorted(
         if sorter.shape != x.shape:
             raise ValueError(f"sorter has shape {sorter.shape}, but the array has {x.shape}")
         x = _native.take(x, sorter, 0)
-    return _native.searchsorted(x, values, side)
+    return _native.to_scalar(_native.searchsorted(x, values, side))
 
 
 def isin(

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _native
 from ._native import asarrays, ndarray
 from ._operations import TABLE, add, logical_and, logical_or, maximum, minimum, multiply, sqrt
-from ._support import accumulator, default_float, into
+from ._support import accumulator, default_float, into, kept_scalar, reduced
 from ._typing import ArrayLike, DTypeLike, Ints, Number
 
 __all__ = [
@@ -114,7 +114,7 @@ def argmin(
 ) -> ndarray:
     """The position along `axis`, or in C's order, of the first NaN or least element."""
     axis = None if axis is None else operator.index(axis)
-    return into(out, _native.reduce(a, "argmin", axis, None, keepdims))
+    return into(out, reduced(_native.reduce(a, "argmin", axis, None, True), axis, keepdims))
 
 
 def argmax(
@@ -122,14 +122,16 @@ def argmax(
 ) -> ndarray:
     """The position along `axis`, or in C's order, of the first NaN or greatest element."""
     axis = None if axis is None else operator.index(axis)
-    return into(out, _native.reduce(a, "argmax", axis, None, keepdims))
+    return into(out, reduced(_native.reduce(a, "argmax", axis, None, True), axis, keepdims))
 
 
 def count_nonzero(
     a: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False, out: ndarray | None = None
 ) -> ndarray:
     """The number of elements along `axis` that are not zero."""
-    return into(out, _native.count_nonzero(a, axis, keepdims))
+    if out is None:
+        return _native.count_nonzero(a, axis, keepdims)
+    return into(out, reduced(_native.count_nonzero(a, axis, True), axis, keepdims))
 
 
 def _mean_type(a: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> DTypeLike:
@@ -143,18 +145,15 @@ def _masked_mean(
     x: ndarray,
     axis: Ints | None,
     dtype: DTypeLike,
-    keepdims: bool,
     where: ArrayLike,
     correction: float,
 ) -> ndarray:
-    """The sum of the marked elements, over their count less `correction`."""
+    """The sum of the marked elements, over their count less `correction`. The axes are kept."""
     if dtype is None:
         dtype = x.dtype if x.dtype.kind in "fc" else default_float(x)
     dtype = _native.dtype_for(dtype, x)
-    total = sum(x, axis, "float32" if dtype == "float16" else dtype, None, keepdims, None, where)
-    count = count_nonzero(
-        _native.broadcast_to(asarrays(x, where)[1], x.shape), axis, keepdims=keepdims
-    )
+    total = sum(x, axis, "float32" if dtype == "float16" else dtype, None, True, None, where)
+    count = count_nonzero(_native.broadcast_to(asarrays(x, where)[1], x.shape), axis, keepdims=True)
     return (total / maximum(count - correction, 0)).astype(dtype)
 
 
@@ -170,8 +169,10 @@ def mean(
     """The arithmetic mean along `axis`."""
     dtype = _mean_type(a, dtype, out)
     if where is True:
-        return into(out, _native.mean(a, axis, dtype, keepdims), "unsafe")
-    return into(out, _masked_mean(asarrays(a, where)[0], axis, dtype, keepdims, where, 0), "unsafe")
+        found = _native.mean(a, axis, dtype, True)
+    else:
+        found = _masked_mean(asarrays(a, where)[0], axis, dtype, where, 0)
+    return into(out, reduced(found, axis, keepdims), "unsafe")
 
 
 def var(
@@ -195,11 +196,13 @@ def var(
     elif ddof != 0:
         raise ValueError("ddof and correction are the same thing; give only one of them")
     if where is True and mean is None:
-        return into(out, _native.var(a, axis, dtype, correction, keepdims), "unsafe")
-    x = asarrays(a, where)[0]
-    deviation = x - (_masked_mean(x, axis, dtype, True, where, 0) if mean is None else mean)
-    squares = TABLE["real"](deviation * deviation.conj())
-    return into(out, _masked_mean(squares, axis, dtype, keepdims, where, correction), "unsafe")
+        found = _native.var(a, axis, dtype, correction, True)
+    else:
+        x = asarrays(a, where)[0]
+        deviation = x - (_masked_mean(x, axis, dtype, where, 0) if mean is None else mean)
+        squares = TABLE["real"](deviation * deviation.conj())
+        found = _masked_mean(squares, axis, dtype, where, correction)
+    return into(out, reduced(found, axis, keepdims), "unsafe")
 
 
 def std(
@@ -215,10 +218,9 @@ def std(
     correction: float | None = None,
 ) -> ndarray:
     """The standard deviation along `axis`: the square root of :func:`var`."""
-    variance = var(
-        a, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
-    )
-    return into(out, sqrt(variance).astype(variance.dtype, copy=False), "unsafe")
+    variance = var(a, axis, dtype, None, ddof, True, where=where, mean=mean, correction=correction)
+    found = sqrt(variance).astype(variance.dtype, copy=False)
+    return into(out, reduced(found, axis, keepdims), "unsafe")
 
 
 def _running(
@@ -296,4 +298,4 @@ def diff(
         x = _native.concat(
             [it if it.ndim else _native.broadcast_to(it, edge) for it in parts], axis
         )
-    return _native.diff(x, axis, n) if n else x
+    return _native.diff(x, axis, n) if n else kept_scalar(a, x)

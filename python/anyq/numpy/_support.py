@@ -1,5 +1,6 @@
 """What the functions of the namespace share: outputs, placement and axes."""
 
+from types import EllipsisType
 from typing import Any, TypedDict
 
 import numpy
@@ -7,8 +8,11 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._anyq import SyclQueue
 from . import _native
-from ._native import Device, ndarray
+from ._native import Device, ndarray, to_scalar
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
+
+#: The classes of our scalars, which `_scalars` adds.
+SCALARS: set[type] = set()
 
 
 class Place(TypedDict):
@@ -25,6 +29,11 @@ class Placement(TypedDict, total=False):
     usm_type: str | None
     sycl_queue: SyclQueue | None
     like: ndarray | None
+
+
+def is_ours(x: object) -> bool:
+    """Whether `x` is one of our arrays or scalars, and so has a place."""
+    return isinstance(x, ndarray) or type(x) in SCALARS
 
 
 def beside(x: ndarray) -> Place:
@@ -67,25 +76,45 @@ def check_out(out: object) -> ndarray:
     return out
 
 
-def accumulator(a: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> DTypeLike:
+def accumulator(a: ArrayLike, dtype: DTypeLike, out: ndarray | EllipsisType | None) -> DTypeLike:
     """The type to combine the elements of `a` in: `dtype`, or else one that holds `out`'s too."""
-    if dtype is not None or out is None:
+    if dtype is not None or out is None or out is ...:
         return dtype
     x, out = _native.asarrays(a, check_out(out))
     common = numpy.promote_types(x.dtype, out.dtype)
     return {"float64": float, "complex128": complex}.get(common.name, common)
 
 
-def into(out: ndarray | None, result: ndarray, casting: str = "same_kind") -> ndarray:
-    """What a function with `out=` returns: `result`, or `out` once that has been written to it."""
+def into(
+    out: ndarray | EllipsisType | None, result: ndarray, casting: str = "same_kind"
+) -> ndarray:
+    """What a function with `out=` returns: `result`, or `out` once that has been written to it.
+
+    As in NumPy, a result with no axes becomes a scalar, unless `out` is `...`.
+    """
     if out is None:
-        return result
+        return to_scalar(result)
+    if out is ...:
+        return _native.asarrays(result)[0]
     out = check_out(out)
     if out.shape != result.shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
     check_cast("the result", result.dtype, out.dtype, casting)
     out[...] = result
     return out
+
+
+def reduced(kept: ndarray, axis: Ints | None, keepdims: bool) -> ndarray:
+    """The result of a reduction, from the one with its axes `kept`. It is never a scalar.
+
+    A scalar is waited for, so a function keeps the axes until it knows that it must return one.
+    """
+    return kept if keepdims else _native.squeeze(kept, axis if kept.ndim else None)
+
+
+def kept_scalar(source: object, result: ndarray) -> ndarray:
+    """`result` of a function that NumPy leaves to a method of `source`, which a scalar has too."""
+    return to_scalar(result) if isinstance(source, numpy.generic) else result
 
 
 def in_order(x: ndarray, order: str | None) -> ndarray:

@@ -18,7 +18,7 @@ from numpy.linalg import LinAlgError
 from .. import numpy as np
 from . import _native
 from ._dispatch import guard
-from ._native import asarrays, ndarray
+from ._native import asarrays, ndarray, to_scalar
 from ._shortcuts import for_functions
 from ._support import axes_of, beside, into
 from ._typing import ArrayLike, DTypeLike, Ints
@@ -148,12 +148,12 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L") -> ndarray:
 
 def det(a: ArrayLike) -> ndarray:
     """The determinant."""
-    return _native.det(a)
+    return to_scalar(_native.det(a))
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The determinant as a sign and a logarithm, which neither overflows nor underflows."""
-    return SlogdetResult(*_native.slogdet(a))
+    return SlogdetResult(*map(to_scalar, _native.slogdet(a)))
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
@@ -190,7 +190,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[ndarr
     matrix, sides = asarrays(a, b)
     if rcond is not None and rcond < 0:
         rcond = float(np.finfo(np.result_type(matrix, sides, 1.0)).eps) / 2
-    return _native.lstsq(matrix, sides, rcond)
+    return tuple(map(to_scalar, _native.lstsq(matrix, sides, rcond)))
 
 
 def matrix_rank(
@@ -204,9 +204,9 @@ def matrix_rank(
         raise ValueError("give tol or rtol, not both")
     x = _mirrored(A, hermitian)
     if x.ndim < 2:
-        return x.any().astype(int)
+        return int(x.any())  # type: ignore[return-value]
     if tol is None:
-        return _native.matrix_rank(x, _beside(x, rtol))
+        return to_scalar(_native.matrix_rank(x, _beside(x, rtol)))
     return np.count_nonzero(svdvals(x) > asarrays(x, tol)[1][..., None], axis=-1)
 
 
@@ -221,7 +221,7 @@ def vector_norm(
     """`sum(abs(x) ** ord) ** (1 / ord)` over `axis`, with the usual limits at 0 and infinity."""
     if isinstance(ord, str):
         raise ValueError(f"a vector has no norm named {ord!r}")
-    return _native.vector_norm(x, axis, keepdims, 2 if ord is None else ord)
+    return to_scalar(_native.vector_norm(x, axis, keepdims, 2 if ord is None else ord))
 
 
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: float | str = "fro") -> ndarray:
@@ -240,12 +240,12 @@ def norm(
     if len(axes) != 2:
         raise ValueError(f"a norm is over one or two axes, not {len(axes)}")
     norms = _native.matrix_norm(np.moveaxis(array, axes, (-2, -1)), "fro" if ord is None else ord)
-    return np.expand_dims(norms, axes) if keepdims else norms
+    return np.expand_dims(norms, axes) if keepdims else to_scalar(norms)
 
 
 def cond(x: ArrayLike, p: float | str | None = None) -> ndarray:
     """The condition number in the matrix norm `p`, by default 2; infinity if `x` is singular."""
-    return _native.cond(x, 2 if p is None else p)
+    return to_scalar(_native.cond(x, 2 if p is None else p))
 
 
 def tensorinv(a: ArrayLike, ind: int = 2) -> ndarray:
@@ -295,7 +295,8 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> nda
         cut = best[start, end][1]
         return factors[start] if cut == start else product(start, cut) @ product(cut, end)
 
-    return into(out, product(0, len(factors)))
+    cut = best[0, len(factors)][1]
+    return into(out, _native.matmul(product(0, cut), product(cut, len(factors))))
 
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
