@@ -13,6 +13,7 @@ import pytest
 import xarray
 
 import anyq.numpy
+from anyq.numpy._shortcuts import GENERAL
 
 VECTOR = numpy.array([1, 2, numpy.nan, 4])
 MATRIX = numpy.array([[4.0, 1], [1, 3]])
@@ -40,6 +41,11 @@ NAMES = [
 _NO_VALUES = ("save", "load", "frombuffer", "fromfile", "fromstring", "empty")
 
 
+def is_guarded(name):
+    function = operator.attrgetter(name)(anyq.numpy)
+    return callable(function) and hasattr(GENERAL.get(function, function), "__wrapped__")
+
+
 def outcome(module, name, form, make, data):
     with warnings.catch_warnings(action="ignore"):
         return eval(form, {"f": operator.attrgetter(name)(module), "a": make(data), "b": data})
@@ -58,8 +64,7 @@ def test_every_result_has_the_class_that_numpy_gives(np, many_kernels, kind):
     """The sweep also finds a function for which a new NumPy starts to ask its operand."""
     compared, wrong = 0, []
     for name in NAMES:
-        is_guarded = hasattr(operator.attrgetter(name)(np), "__wrapped__")
-        for form in FORMS if is_guarded and not name.startswith(_NO_VALUES) else ():
+        for form in FORMS if is_guarded(name) and not name.startswith(_NO_VALUES) else ():
             for data in (numpy.array([1, 0, 1, 1]), MATRIX):
                 try:
                     expected = outcome(numpy, name, form, KINDS[kind], data.copy())
@@ -77,8 +82,7 @@ def test_every_result_has_the_class_that_numpy_gives(np, many_kernels, kind):
 def test_no_result_depends_on_a_masked_element(np, many_kernels):
     compared, wrong = 0, []
     for name in NAMES:
-        is_guarded = hasattr(operator.attrgetter(name)(np), "__wrapped__")
-        for form in FORMS if is_guarded and not name.startswith(_NO_VALUES) else ():
+        for form in FORMS if is_guarded(name) and not name.startswith(_NO_VALUES) else ():
             for data in (numpy.array([1, 0, 1, 1]), MATRIX):
                 try:
                     found = {
@@ -104,6 +108,67 @@ def test_an_object_answers_for_itself(np, kind, name):
             getattr(np, name)(KINDS[kind](VECTOR))
     else:
         assert repr(getattr(np, name)(a=KINDS[kind](VECTOR))) == expected
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass", "ignore:invalid value")
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("np.sqrt(a)", "np.add(a, x)", "np.maximum(x, a)", "np.multiply(x[1], a)", "np.modf(a)"),
+        *("np.fabs(a)", "np.add(a, 1, dtype='f4')", "np.add.reduce(a)", "np.add.accumulate(a)"),
+        *("np.multiply.outer(x, a)", "np.add.reduceat(a, [0])", "np.power(a, 2, where=True)"),
+    ],
+)
+def test_an_object_answers_ufuncs(np, kind, source):
+    def run(module):
+        names = {"np": module, "a": KINDS[kind](VECTOR), "x": module.arange(4, dtype="f4")}
+        try:
+            return repr(eval(source, names))
+        except (NotImplementedError, TypeError, ValueError) as error:
+            return type(error)
+
+    assert run(np) == run(numpy)
+
+
+def test_an_object_may_refuse_ufuncs(np):
+    class Refusing:
+        __array_ufunc__ = None
+
+    with pytest.raises(TypeError, match="does not support ufuncs"):
+        np.add(np.ones(2), Refusing())
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("np.add(x, 1, out=h)", "np.add(x, h, h)", "np.sqrt(x, out=(h,), where=x > 1)"),
+        *("np.add.accumulate(x, out=h)", "np.add.reduce(x[None], 0, None, h)"),
+        *("np.add.at(h, [0, 0], x[1:])", "np.divmod(x, 2, out=(None, h))[1]"),
+    ],
+)
+def test_a_ufunc_writes_into_numpys_array(np, source):
+    def run(module):
+        h = numpy.ones(3, "f4")
+        result = eval(source, {"np": module, "x": module.arange(3, dtype="f4"), "h": h})
+        return result is h, h.tolist()
+
+    assert run(np) == run(numpy)
+
+
+def test_a_ufunc_with_our_output_computes_on_the_device(np):
+    out = np.zeros(2, "f4")
+    assert np.add(pandas.Series([1, 2], dtype="f4"), 1, out=out) is out
+    assert out.tolist() == [2, 3]
+
+
+def test_numpys_assertions_take_our_arrays(np):
+    x = np.arange(3, dtype="f4")
+    np.testing.assert_equal(x, x)
+    np.testing.assert_equal({"a": [x, x.sum()]}, desired={"a": [[0, 1, 2], 3]})
+    np.testing.assert_allclose(x + 1e-5, x, atol=1e-4)
+    with np.testing.assert_raises(AssertionError):
+        np.testing.assert_equal(x, x + 1)
 
 
 def test_our_arrays_mix_with_such_objects(np):

@@ -49,7 +49,7 @@ xp.shape([x, y]), xp.ndim(t), xp.ndim(1), xp.size(t), xp.size(t, -1), xp.size([[
 xp.iscomplexobj(z), xp.iscomplexobj([1j]), xp.isrealobj(x), xp.isscalar(v), xp.iterable(v)
 xp.common_type(i, z.astype("F")), xp.result_type(i, 1.0), xp.can_cast(i.dtype, "f4")
 xp.promote_types("i1", "u1"), xp.issubdtype(x.dtype, xp.floating), xp.isdtype(i.dtype, "integral")
-xp.finfo(x.dtype).eps, xp.iinfo(i.dtype).max, xp.binary_repr(-3, 8), list(xp.ndindex(2, 1))
+float(xp.finfo(x.dtype).eps), xp.iinfo(i.dtype).max, xp.binary_repr(-3, 8), list(xp.ndindex(2, 1))
 len(range(*xp.byte_bounds(t[:, ::-2]))) => len(range(*xp.lib.array_utils.byte_bounds(t[:, ::-2])))
 """
 
@@ -104,7 +104,7 @@ def test_placement_is_obeyed_and_other_keywords_are_refused(make, device):
         xp.empty_like,
         xp.zeros_like,
         xp.ones_like,
-        xp.negative,
+        xp.rsqrt,
         lambda a, subok: xp.full_like(a, 1, subok=subok),
         lambda a, subok: xp.broadcast_to(a, (2, 2), subok),
         lambda a, subok: xp.broadcast_arrays(a, subok=subok)[0],
@@ -120,7 +120,7 @@ def test_a_subclass_that_cannot_be_kept_is_refused(call):
         call(derived, subok=True)
 
 
-@pytest.mark.parametrize("call", [xp.asarray, xp.ptp, xp.negative, lambda a: xp.dot(xp.ones(2), a)])
+@pytest.mark.parametrize("call", [xp.asarray, xp.ptp, xp.rsqrt, lambda a: xp.dot(xp.ones(2), a)])
 def test_masked_elements_are_not_taken_for_data(call):
     call(numpy.ma.array([1, 2], mask=False))
     with pytest.raises(TypeError, match="filled"):

@@ -37,13 +37,14 @@ from ._statistics import *
 __array_api_version__ = _inspection.VERSIONS[-1]
 
 #: The submodules, each of which is imported when it is first used.
-_SUBMODULES: tuple[str, ...] = ("fft", "linalg", "random", "scipy")
+_SUBMODULES: tuple[str, ...] = ("fft", "linalg", "random", "scipy", "testing")
 
 if _hints.TYPE_CHECKING:
     from . import fft as fft
     from . import linalg as linalg
     from . import random as random
     from . import scipy as scipy
+    from . import testing as testing
     from ._conveniences import *
 else:  # so that importing the namespace is quick
     globals().update(_dispatch.guard(globals(), __name__))

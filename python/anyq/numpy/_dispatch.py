@@ -6,19 +6,23 @@ CPU, and as an error that names `asnumpy` where that would take a copy.
 `guard` is the other direction: it leaves some calls of our functions to NumPy.
 """
 
+import functools
 import importlib
 from collections.abc import Callable, Collection, Mapping
 from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
 
 from .._queue_manager import device_context
 from ._inspection import VERSIONS
 from ._native import ndarray
+from ._shortcuts import GENERAL
 
 if TYPE_CHECKING:
     from ._foreign import Call
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 #: NumPy's functions that write their first argument, which must then stay NumPy's array.
 WRITERS = frozenset({"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"})
@@ -102,7 +106,7 @@ def array_function(
         return ours(*args, **kwargs)
     # This may be `like=`, which NumPy does not pass on.
     if _only_converts(func):  # then it is, and the result must be ours
-        ours = getattr(ours, "__wrapped__", ours)
+        ours = getattr(GENERAL.get(ours, ours), "__wrapped__", ours)
     with device_context(self.sycl_queue):
         return ours(*args, **kwargs)
 
@@ -152,6 +156,31 @@ def _guarded(ours: Callable[..., Any], theirs: Callable[..., Any], name: str) ->
         return call.on_host()
 
     return guarded
+
+
+def guard_ufunc(method: _Method) -> _Method:
+    """A method of `ufunc`, made to leave the same kinds of call to NumPy's ufunc of its name."""
+
+    @functools.wraps(method)
+    def guarded(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if not PLAIN.issuperset(map(type, (*args, *kwargs.values()) if kwargs else args)):
+            call = _ufunc_call(self, method, args, kwargs)
+            if call.is_answered():
+                return call.on_host()
+        try:
+            return method(self, *args, **kwargs)
+        except TypeError as error:
+            if not (call := _ufunc_call(self, method, args, kwargs)).needs_host(error):
+                raise
+        return call.on_host()
+
+    return guarded  # type: ignore[return-value]
+
+
+def _ufunc_call(*details: Any) -> "Call":
+    from ._foreign import UfuncCall
+
+    return UfuncCall(*details)
 
 
 def _call(*details: Any) -> "Call":

@@ -88,6 +88,16 @@ def _answers(x: object, name: str) -> bool:
     return name in _BY_METHOD | _IGNORING_MASKS and any(hasattr(kind, it) for it in signs)
 
 
+def _answers_ufuncs(x: object) -> bool:
+    """Whether `x` computes NumPy's ufuncs itself, or chooses the class of their results."""
+    if _is_plain(kind := type(x)):
+        return False
+    default = numpy.ndarray.__array_ufunc__
+    if getattr(kind, "__array_ufunc__", default) is not default:
+        return True
+    return hasattr(kind, "__array_wrap__") and not isinstance(x, numpy.memmap)
+
+
 def _fetched(x: Any) -> Any:
     """`x` with host copies of our arrays. They are read-only, since a write would be lost."""
     if type(x) in (list, tuple):
@@ -120,6 +130,13 @@ class Call:
             return self.args[at]
         return self.kwargs.get(self.parameters[at]) if at < len(self.parameters) else None
 
+    def _written(self) -> Any:
+        if self.name in WRITERS:
+            return self._argument(0)
+        if "out" in self.parameters:
+            return self._argument(self.parameters.index("out"))
+        return self.kwargs.get("out")
+
     def is_overridden(self) -> bool:
         """Whether NumPy would hand the call to an operand's `__array_function__`."""
         kinds: set[type] = set()
@@ -134,16 +151,40 @@ class Call:
 
     def needs_host(self, error: TypeError) -> bool:
         """Whether our function raised `error` for an array that only NumPy can hold or write."""
-        if self.name in WRITERS:
-            written = self._argument(0)
-        elif "out" in self.parameters:
-            written = self._argument(self.parameters.index("out"))
-        else:
-            written = self.kwargs.get("out")
-        is_numpys = writes_to_host(written) or str(error).startswith(_NOT_HELD)
+        is_numpys = writes_to_host(self._written()) or str(error).startswith(_NOT_HELD)
         return is_numpys and not self.is_placed
 
     def on_host(self) -> Any:
         """What NumPy's function gives for host copies of our arrays, which would dispatch back."""
         kwargs = {name: _fetched(x) for name, x in self.kwargs.items()}
         return self.theirs(*_fetched(self.args), **kwargs)
+
+
+class UfuncCall(Call):
+    """A call of a `method` of one of our ufuncs."""
+
+    def __init__(
+        self,
+        ufunc: Any,
+        method: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: Mapping[str, Any],
+    ) -> None:
+        name = "__call__" if method.__name__ == "_call" else method.__name__
+        theirs: Any = getattr(numpy, ufunc.__name__, None)
+        has_counterpart = isinstance(theirs, numpy.ufunc)
+        super().__init__(name, method, getattr(theirs, name, method), args, kwargs)
+        self.parameters, self.nin = self.parameters[1:], ufunc.nin
+        written = self._written()
+        written = written if isinstance(written, tuple) else (written,)
+        self.is_placed = not has_counterpart or any(isinstance(x, ndarray) for x in written)
+
+    def _written(self) -> Any:
+        if self.name == "at":
+            return self._argument(0)
+        return (self.name == "__call__" and self.args[self.nin :]) or super()._written()
+
+    def is_answered(self) -> bool:
+        """Whether NumPy would use an operand's `__array_ufunc__` or `__array_wrap__`."""
+        operands = (*self.args, *self.kwargs.values())
+        return not self.is_placed and any(map(_answers_ufuncs, operands))

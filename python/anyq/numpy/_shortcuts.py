@@ -10,6 +10,8 @@ from typing import Any
 from . import _native
 
 _KEYS = frozenset(_native.shortcut_keys())
+#: The Python function behind each built-in one, which has no attribute to hold it.
+GENERAL: dict[Any, Any] = {}
 _HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8
 
 
@@ -37,7 +39,9 @@ def _shortcut(key: str, name: str, general: Callable[..., Any], owner: object) -
     signature = _signature(getattr(general, "__wrapped__", general))
     receiver = "$" if isinstance(owner, type) else ""
     doc = f"{name}({receiver}{signature})\n--\n\n{general.__doc__}"
-    return _native.shortcut(key, name, doc, general, owner)
+    shortcut = _native.shortcut(key, name, doc, general, owner)
+    GENERAL[shortcut] = general
+    return shortcut
 
 
 def for_functions(names: dict[str, Any], module: str) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._creation import arange
-from ._native import asarrays, ndarray, operands
+from ._dispatch import guard_ufunc
+from ._native import asarrays, ndarray, operands, to_scalar
 from ._support import (
     accumulator,
     axes_of,
@@ -19,31 +20,10 @@ from ._support import (
     check_subok,
     in_order,
     into,
+    reduced,
     vector,
 )
 from ._typing import ArrayLike, DTypeLike, Ints, Number
-
-#: The functions whose reductions may combine in any order, each with its result for no elements.
-_IDENTITIES: dict[str, Number] = {
-    "add": 0,
-    "multiply": 1,
-    "maximum": None,
-    "minimum": None,
-    "logical_or": False,
-    "logical_and": True,
-    "bitwise_and": -1,
-    "bitwise_or": 0,
-    "bitwise_xor": 0,
-    "logical_xor": False,
-    "fmax": None,
-    "fmin": None,
-    "gcd": 0,
-    "hypot": 0,
-    "logaddexp": -math.inf,
-    "logaddexp2": -math.inf,
-}
-#: Those of them that devices reduce and accumulate in one pass.
-_REDUCERS = frozenset(list(_IDENTITIES)[:9])
 
 
 class ufunc(_native.Elementwise):
@@ -71,7 +51,10 @@ class ufunc(_native.Elementwise):
     ) -> None:
         self.__name__, self.__doc__, self._compute = name, doc, compute
         self.nin, self.nout, self.nargs = nin, nout, nin + nout
-        self.identity = _IDENTITIES.get(name)
+        rules: tuple[Number, bool, bool] = (
+            (None, False, False) if compute else _native.reduction_rules(name)
+        )
+        self.identity, self._any_order, self._one_pass = rules
         self.__module__ = "anyq.numpy"  # where a pickle looks for the name
 
     def __repr__(self) -> str:
@@ -89,6 +72,7 @@ class ufunc(_native.Elementwise):
         positional = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in inputs]
         return inspect.Signature(positional + general)
 
+    @guard_ufunc
     def _call(
         self,
         *args: ArrayLike,
@@ -122,9 +106,15 @@ class ufunc(_native.Elementwise):
         if dtype is not None and results[0].dtype != _native.dtype_for(dtype, results[0]):
             raise TypeError(f"{self.__name__} cannot give {numpy.dtype(dtype)} for these operands")
         outs += (None,) * (self.nout - len(outs))
+        if given and self.nout > 1:  # an output broadcasts the results that have none, too
+            results = [_native.broadcast_to(it, given[0].shape).copy() for it in results]
         results = [
             _deliver(*pair, where, casting, order) for pair in zip(results, outs, strict=True)
         ]
+        if out is not ...:
+            results = [
+                to_scalar(x) if it is None else x for x, it in zip(results, outs, strict=True)
+            ]
         return tuple(results) if self.nout > 1 else results[0]
 
     def _converted(
@@ -134,17 +124,11 @@ class ufunc(_native.Elementwise):
         anchor = next(x for x in inputs if isinstance(x, ndarray))
         dtype = None if dtype is None else _native.dtype_for(dtype, anchor)
         if self._compute:
-            if dtype is None:
-                return inputs
-            types = [dtype] * self.nin
+            types = None if dtype is None else [dtype] * self.nin
         else:
-            *types, result = self._resolve(inputs)
-            if dtype is not None and dtype != result:
-                if result.kind == "b" and types[0].kind != "b":
-                    return inputs
-                if (types[0].kind, result.kind, dtype.kind) == ("c", "f", "f"):
-                    dtype = numpy.promote_types(dtype, "complex64")
-                types = [dtype if own == types[0] else own for own in types]
+            types = _native.operand_dtypes(self.__name__, inputs, dtype)
+        if types is None:
+            return inputs
         converted = []
         for at, (x, target) in enumerate(zip(inputs, types, strict=True)):
             own = x.dtype if hasattr(x, "dtype") else numpy.result_type(target, x)
@@ -156,6 +140,7 @@ class ufunc(_native.Elementwise):
         if (self.nin, self.nout) != (2, 1):
             raise ValueError(f"{method} needs a function of two operands, not {self.__name__}")
 
+    @guard_ufunc
     def reduce(
         self,
         array: ArrayLike,
@@ -168,7 +153,7 @@ class ufunc(_native.Elementwise):
     ) -> ndarray:
         """Combines `initial` and then the elements along `axis` that `where` marks."""
         name = self.__name__
-        if name in _REDUCERS and out is None and initial is None and where is True:
+        if self._one_pass and out is None and initial is None and where is True:
             return _native.reduce(array, name, axis, dtype, keepdims)
         self._binary("reduce")
         (x,) = asarrays(array)
@@ -178,7 +163,7 @@ class ufunc(_native.Elementwise):
         if where is not True:
             if initial is None and self.identity is None:
                 raise ValueError(f"{name} has no identity, so `where` needs `initial`")
-            if name not in _IDENTITIES:
+            if not self._any_order:
                 raise ValueError(
                     f"the reduction of {name} depends on order, so it takes no `where`"
                 )
@@ -186,13 +171,13 @@ class ufunc(_native.Elementwise):
             mask = _native.broadcast_to(_mask(where, x), x.shape)
             x = _select(mask, x, self._start(initial if self.identity is None else None, x))
         axes = axes_of(axis, x.ndim)
-        if name in _REDUCERS and all(x.shape[at] for at in axes):
-            result = _native.reduce(x, name, axes, dtype, False)
+        if self._one_pass and all(x.shape[at] for at in axes):
+            result = _native.reduce(x, name, axes, dtype, True)
             if initial is not None:
                 result = self(self._start(initial, result), result)
         else:
             result = self._fold(self._work(x, dtype), axes, initial)
-        return into(out, _native.expand_dims(result, axes) if keepdims else result, "unsafe")
+        return into(out, reduced(result, axes, keepdims), "unsafe")
 
     def _start(self, initial: Number, x: ndarray) -> ndarray:
         """`initial` in the type and place of `x`, or else the identity, which alone may wrap."""
@@ -204,18 +189,23 @@ class ufunc(_native.Elementwise):
 
     def _work(self, x: ndarray, dtype: DTypeLike) -> ndarray:
         """`x` in the type in which its elements are combined."""
-        if dtype is None and self.__name__ in _REDUCERS:
-            dtype = _native.reduce(x, self.__name__, (), None, False).dtype
-        return x.astype(self(x, x).dtype if dtype is None else dtype, copy=False)
+        if dtype is None and self._compute:
+            dtype = self(x[None], x[None]).dtype
+        elif dtype is None:
+            dtype = _native.reduction_dtype(self.__name__, x)
+        return x.astype(dtype, copy=False)
 
     def _fold(self, x: ndarray, axes: tuple[int, ...], initial: Number) -> ndarray:
-        """A reduction by elementwise steps: by halves if the order is free, and else one by one."""
-        any_order = self.__name__ in _IDENTITIES
-        if len(axes) > 1 and not any_order:
+        """A reduction by elementwise steps: by halves if the order is free, and else one by one.
+
+        The axes are kept.
+        """
+        if len(axes) > 1 and not self._any_order:
             raise ValueError(f"the reduction of {self.__name__} depends on order; give one axis")
+        kept = [1 if at in axes else extent for at, extent in enumerate(x.shape)]
         x = _native.moveaxis(x, axes, range(len(axes)))
-        x = x.reshape(math.prod(x.shape[: len(axes)]), *x.shape[len(axes) :])
-        while any_order and (half := len(x) // 2):
+        x = x.reshape(math.prod(x.shape[: len(axes)]), *kept)
+        while self._any_order and (half := len(x) // 2):
             pairs = self(x[:half], x[half : 2 * half])
             x = _native.concat([pairs, x[-1:]], 0) if len(x) % 2 else pairs
         if initial is not None or self.identity is not None:
@@ -230,26 +220,28 @@ class ufunc(_native.Elementwise):
             result = self(result, row)
         return result.copy()
 
+    @guard_ufunc
     def accumulate(
         self, array: ArrayLike, axis: int = 0, dtype: DTypeLike = None, out: ndarray | None = None
     ) -> ndarray:
         """The running results along `axis`."""
         self._binary("accumulate")
         dtype = accumulator(array, dtype, out)
-        if self.__name__ in _REDUCERS:
+        if self._one_pass:
             return into(out, _native.scan(array, self.__name__, axis, dtype, False), "unsafe")
         result = self._work(asarrays(array)[0], dtype).copy()
         rows = _native.moveaxis(result, normalize_axis_index(axis, result.ndim), 0)
-        if self.__name__ in _IDENTITIES:
+        if self._any_order:
             if self.identity is not None:
                 rows[1:] = self(rows[1:], self._start(None, rows))
             for shift in (1 << bit for bit in range(max(len(rows) - 1, 0).bit_length())):
                 rows[shift:] = self(rows[:-shift], rows[shift:])
         else:
             for at in range(1, len(rows)):
-                rows[at] = self(rows[at - 1], rows[at])
+                rows[at : at + 1] = self(rows[at - 1 : at], rows[at : at + 1])
         return into(out, result, "unsafe")
 
+    @guard_ufunc
     def reduceat(
         self,
         array: ArrayLike,
@@ -281,12 +273,14 @@ class ufunc(_native.Elementwise):
             self.at(result, owners, rows[_count(owners) + shifts[owners]])
         return into(out, _native.moveaxis(result, 0, axis), "unsafe")
 
+    @guard_ufunc
     def outer(self, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> ndarray:
         """The function of every pair of an element of `A` and one of `B`, with the axes of both."""
         self._binary("outer")
         left, right = asarrays(A, B)
         return self(left[(...,) + (None,) * right.ndim], right, **kwargs)
 
+    @guard_ufunc
     def at(self, a: ndarray, indices: object, b: ArrayLike = None, /) -> None:
         """Applies the function in place to `a[indices]`, once for each time an element is named."""
         if not isinstance(a, ndarray):
