@@ -165,7 +165,7 @@ def test_copies_stay_on_their_queue(device, duplicate):
     y = duplicate(x)
     x[0] = 0
     assert y.tolist() == [1, 2]
-    drawn = (duplicate(new).random(), duplicate(legacy).rand())
+    drawn = (duplicate(new).random(1), duplicate(legacy).rand(1))
     assert {it.sycl_queue for it in (y, *drawn)} == {own}
 
 

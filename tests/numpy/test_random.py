@@ -47,7 +47,7 @@ def test_uniform_numbers_are_those_of_numpys_pcg64(queue):
     same(ours.uniform(low, [7, 9]), theirs.uniform(low, [7, 9]))
     assert ours.bytes(7) == theirs.bytes(7)
     assert ours.bit_generator.state["state"] == theirs.bit_generator.state["state"]
-    assert ours.random().sycl_queue == queue
+    assert ours.random(()).sycl_queue == queue
 
 
 @pytest.mark.needs("fp64")
@@ -120,7 +120,7 @@ def test_the_modules_functions_follow_numpys_stream(queue):
         for size in [None, (2, 3), 0]:
             ours = function(*args, size=size, sycl_queue=queue)
             same(ours, numpy.asarray(getattr(numpy.random, function.__name__)(*args, size=size)))
-            assert ours.sycl_queue == queue
+            assert size is None or ours.sycl_queue == queue
     same(xp.random.rand(2, 3, device=queue), numpy.random.rand(2, 3))
     same(xp.random.permutation(1000, device=queue), numpy.random.permutation(1000))
     assert xp.random.bytes(5) == numpy.random.bytes(5)
@@ -156,9 +156,7 @@ def test_the_c_library_seeds_the_same_engine(cpu):
 
 def test_an_unseeded_stream_is_new_each_run_unless_dpnp_started_it():
     def first(prelude):
-        code = (
-            f"import anyq.numpy as xp, anyq; {prelude}; print(xp.random.rand(device='cpu').item())"
-        )
+        code = f"import anyq.numpy as xp, anyq; {prelude}; print(xp.random.rand(device='cpu'))"
         output = subprocess.check_output([sys.executable, "-c", code], text=True)
         return float(output.split()[-1])
 
@@ -424,7 +422,7 @@ def test_generators_pickle_and_spawn(queue):
     for clone in (copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))):
         same(clone(rng).random(5, "float32"), asnumpy(rng.random(5, "float32")))
         same(clone(legacy).randn(2), asnumpy(legacy.randn(2)))
-        assert clone(rng).random().sycl_queue == clone(legacy).get_sycl_queue() == queue
+        assert clone(rng).random(1).sycl_queue == clone(legacy).get_sycl_queue() == queue
     for ours, theirs in zip(rng.spawn(2), numpy.random.default_rng(4).spawn(2), strict=True):
         same(ours.random(4, "float32"), theirs.random(4, "float32"))
     with pytest.raises(TypeError, match="PCG64, not Philox"):

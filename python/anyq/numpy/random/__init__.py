@@ -1,10 +1,10 @@
 """Random numbers, with one stream for each seed on every device.
 
 >>> from anyq.numpy import random
->>> float(random.default_rng(42, device="cpu").random())
+>>> random.default_rng(42, device="cpu").random()
 0.7739560485559633
 >>> random.seed(0)
->>> float(random.rand(device="cpu"))
+>>> random.rand()
 0.5488135039273248
 
 `default_rng` gives a `Generator`, which draws every distribution in parallel on its device. The

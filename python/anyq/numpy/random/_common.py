@@ -20,6 +20,8 @@ def on_queue(x: ArrayLike, queue: SyclQueue, usm_type: str, dtype: DTypeLike = N
 
 def operand(x: ArrayLike, queue: SyclQueue, usm_type: str) -> Number:
     """A parameter as a number, or else as an array."""
+    if type(x) in (float, int):
+        return x
     if isinstance(x, numpy.generic | numpy.ndarray) and x.ndim == 0:
         x = x.item()
     return x if isinstance(x, numbers.Number) else on_queue(x, queue, usm_type)
@@ -27,6 +29,20 @@ def operand(x: ArrayLike, queue: SyclQueue, usm_type: str) -> Number:
 
 def on_host(x: Any) -> Any:
     return _native.download(x) if isinstance(x, ndarray) else x
+
+
+def delivered(drawn: Any, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> Any:
+    """What NumPy has drawn, as ours: an array or a scalar on `queue`, or else a Python number."""
+    if isinstance(drawn, numpy.ndarray):
+        return on_queue(drawn, queue, usm_type, dtype)
+    if dtype is not None or isinstance(drawn, numpy.generic):
+        return _native.to_scalar(on_queue(drawn, queue, usm_type, dtype))
+    return drawn
+
+
+def is_single(size: Ints | None, *parameters: Number) -> bool:
+    """Whether NumPy would draw one number, and not an array."""
+    return size is None and not any(getattr(x, "ndim", 0) for x in parameters)
 
 
 def shape_of(size: Ints | None, *parameters: Number) -> tuple[int, ...]:

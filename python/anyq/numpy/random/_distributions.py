@@ -9,7 +9,7 @@ from ..._anyq import SyclQueue
 from .._native import Sampler, ndarray
 from .._support import check_out, into
 from .._typing import ArrayLike, DTypeLike, Ints
-from ._common import operand, shape_of
+from ._common import delivered, is_single, on_host, operand, shape_of
 
 Size: TypeAlias = Ints | None
 
@@ -18,6 +18,8 @@ class Distributions:
     """The part of `Generator` that draws one number for each element."""
 
     _bits: numpy.random.PCG64
+    #: NumPy's generator on the same bits.
+    _host: numpy.random.Generator
     _queue: SyclQueue
     _usm_type: str
 
@@ -33,11 +35,19 @@ class Distributions:
             self._bits.state = saved | {"has_uint32": spare is not None, "uinteger": spare or 0}
         return result
 
+    def _single(self, name: str, *args: Any, **kwargs: Any) -> ndarray:
+        """NumPy's draw of one number, which is wanted on the host and too small for a device."""
+        drawn: ndarray = getattr(self._host, name)(*map(on_host, args), **kwargs)
+        drawn = delivered(drawn, self._queue, self._usm_type)
+        return drawn
+
     def _operands(self, *parameters: ArrayLike) -> list[Any]:
         return [operand(x, self._queue, self._usm_type) for x in parameters]
 
     def _sample(self, name: str, size: Size, *parameters: ArrayLike) -> ndarray:
         operands = self._operands(*parameters)
+        if is_single(size, *operands):
+            return self._single(name, *operands)
         return self._draw(Sampler.sample, name, operands, shape_of(size, *operands))
 
     def _output(self, size: Size, dtype: DTypeLike, out: ndarray | None) -> tuple[Size, DTypeLike]:
@@ -60,17 +70,25 @@ class Distributions:
         self, name: str, size: Size, dtype: DTypeLike, out: ndarray | None, *parameters: ArrayLike
     ) -> ndarray:
         size, dtype = self._output(size, dtype, out)
-        return into(out, self._sample(name, size, *parameters).astype(dtype, copy=False))
+        operands = self._operands(*parameters)
+        if is_single(size, *operands):
+            return self._single(name, *operands, dtype=dtype)
+        return into(
+            ... if out is None else out,
+            self._sample(name, size, *operands).astype(dtype, copy=False),
+        )
 
     def random(
         self, size: Size = None, dtype: DTypeLike = None, out: ndarray | None = None
     ) -> ndarray:
         """Uniform numbers in [0, 1): NumPy's, bit for bit."""
+        if size is None and out is None:
+            return self._host.random(dtype=float if dtype is None else dtype)  # type: ignore[return-value]
         size, dtype = self._output(size, dtype, out)
         if out is not None and out.flags.fnc:  # NumPy fills memory in order
             out.T[...] = self._draw(Sampler.random, out.T.shape, dtype)
             return out
-        return into(out, self._draw(Sampler.random, shape_of(size), dtype))
+        return into(... if out is None else out, self._draw(Sampler.random, shape_of(size), dtype))
 
     def standard_normal(
         self, size: Size = None, dtype: DTypeLike = None, out: ndarray | None = None
@@ -110,6 +128,8 @@ class Distributions:
     ) -> ndarray:
         """Integers from `low` up to `high`, or from 0 up to `low`. `endpoint` includes the last."""
         bounds = self._operands(0, low) if high is None else self._operands(low, high)
+        if is_single(size, *bounds):
+            return self._single("integers", *bounds, dtype=dtype, endpoint=endpoint)
         return self._draw(Sampler.integers, bounds, endpoint, dtype, shape_of(size, *bounds))
 
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> ndarray:

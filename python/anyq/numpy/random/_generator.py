@@ -19,7 +19,7 @@ from .._manipulation import broadcast_to, concat, stack
 from .._native import Device, Sampler, ndarray
 from .._operations import exp, log, maximum
 from .._sorting import argsort
-from .._support import into
+from .._support import into, is_ours
 from .._typing import ArrayLike, DeviceLike
 from ._common import has_no_numbers, on_host, on_queue, shape_of
 from ._distributions import Distributions, Size
@@ -30,7 +30,7 @@ class Generator(Distributions):
 
     `random` and `uniform` give NumPy's numbers bit for bit. The other distributions have streams
     of their own, the same on every device but for rounding. Parameters may be arrays, on the host
-    or on the generator's queue. A single number comes as an array with no dimensions.
+    or on the generator's queue. Without a `size`, one number is NumPy's own, drawn on the host.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class Generator(Distributions):
             raise TypeError(
                 f"the bit generator must be a PCG64, not {type(bit_generator).__name__}"
             )
-        self._bits = bit_generator
+        self._bits, self._host = bit_generator, numpy.random.Generator(bit_generator)
         self._queue, self._usm_type = _native.resolve_place((device, usm_type, sycl_queue, None))
 
     @property
@@ -82,7 +82,7 @@ class Generator(Distributions):
 
     def bytes(self, length: int) -> bytes:
         """So many random bytes, on the host: NumPy's."""
-        return numpy.random.Generator(self._bits).bytes(length)
+        return self._host.bytes(length)
 
     def _order(self, count: int) -> ndarray:
         return self._draw(Sampler.choice, count, count, False, None)
@@ -111,12 +111,18 @@ class Generator(Distributions):
             population = extents[normalize_axis_index(axis, len(extents))]
         elif not hasattr(a, "__index__") or (population := operator.index(a)) < 0:
             raise ValueError(f"a must be a sequence or a positive integer, not {a!r}")
+        if size is None:
+            position = self._single("choice", population, None, replace, p)
+            return self._take(a, position, axis) if extents else position
         weights = None if p is None else self._array(p)
         positions = self._draw(Sampler.choice, population, math.prod(shape), replace, weights)
         if not (replace or shuffle):
             positions.sort()
         positions = positions.reshape(shape)
-        return self._take(a, positions, axis) if extents else positions
+        if not extents:
+            return positions
+        found = self._take(a, positions, axis)
+        return self._array(found) if is_ours(found) else found
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Any:
         """A copy of `x` that is shuffled along `axis`, or the integers below `x` in any order."""

@@ -12,16 +12,17 @@ from ..._pickling import VERSION, address, place_named, versioned
 from .. import _native
 from .._native import ndarray
 from .._typing import ArrayLike, DeviceLike, DTypeLike, Ints
-from ._common import has_no_numbers, on_host, on_queue, operand, shape_of
+from ._common import delivered, has_no_numbers, is_single, on_host, on_queue, operand, shape_of
 
 
-def _drawn_on_host(name: str, parameters: str) -> Callable[..., ndarray]:
+def _drawn_on_host(name: str, parameters: str) -> Callable[..., Any]:
     """A method that runs NumPy's of that name. Its result takes `usm_type` and `dtype`."""
 
-    def method(self: "RandomState", *args: Any, usm_type: str = "device", **kwargs: Any) -> ndarray:
+    def method(self: "RandomState", *args: Any, usm_type: str = "device", **kwargs: Any) -> Any:
         dtype = kwargs.pop("dtype", None) if name != "randint" else None
         # An empty draw refuses a wrong `dtype` or `usm_type` before the stream has moved.
-        self._upload(numpy.empty(0), usm_type, dtype and _floating(dtype))
+        if dtype is not None or usm_type != "device":
+            self._upload(numpy.empty(0), usm_type, dtype and _floating(dtype))
         return self._upload(self._on_host(name, *args, **kwargs), usm_type, dtype)
 
     method.__name__, method.__qualname__ = name, f"RandomState.{name}"
@@ -40,7 +41,7 @@ class RandomState:
 
     Uniform numbers are made on the device. The other distributions take a varying number of words
     from the engine, so NumPy draws them on the host; `default_rng` is much faster for those. A
-    single number comes as an array with no dimensions.
+    single number is always drawn on the host.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class RandomState:
 
     def _start(self, engine: _native.Twister) -> None:
         self._engine, self._lock = engine, threading.RLock()
-        # It holds the state only while it draws.
+        # It has the state while the engine says that it has lent it.
         self._host = numpy.random.RandomState(0)
 
     @classmethod
@@ -69,20 +70,22 @@ class RandomState:
         return other
 
     def _on_host(self, name: str, *args: Any, **kwargs: Any) -> Any:
-        """Runs a method of NumPy's `RandomState` on this engine."""
-        args, kwargs = tuple(map(on_host, args)), {key: on_host(x) for key, x in kwargs.items()}
-        with self._lock:
-            key, position, spare = self._engine.state()
-            # NumPy reads the words one by one, which is quickest from a list.
-            words = memoryview(key).cast("I").tolist()
-            self._host.set_state(("MT19937", words, position, spare is not None, spare or 0.0))  # type: ignore[arg-type]
-            result = getattr(self._host, name)(*args, **kwargs)
-            state: Any = self._host.get_state()
-            self._engine.set_state(state[1].tobytes(), state[2], state[4] if state[3] else None)
-        return result
+        """Runs a method of NumPy's `RandomState` on this engine.
 
-    def _upload(self, x: Any, usm_type: str, dtype: DTypeLike = None) -> ndarray:
-        return on_queue(numpy.asarray(x), self._queue, usm_type, dtype)
+        Handing over the state takes far longer than a draw, so NumPy keeps it until a device draws.
+        """
+        kwargs = kwargs and {key: on_host(x) for key, x in kwargs.items()}
+        with self._lock:
+            if not self._engine.is_lent():
+                key, position, spare = self._engine.state()
+                # NumPy reads the words one by one, which is quickest from a list.
+                words = memoryview(key).cast("I").tolist()
+                self._host.set_state(("MT19937", words, position, spare is not None, spare or 0.0))  # type: ignore[arg-type]
+                self._engine.lend()
+            return getattr(self._host, name)(*map(on_host, args), **kwargs)
+
+    def _upload(self, x: Any, usm_type: str, dtype: DTypeLike = None) -> Any:
+        return delivered(x, self._queue, usm_type, dtype)
 
     def __repr__(self) -> str:
         return f"RandomState(MT19937) on {address(self._queue)}"
@@ -117,14 +120,19 @@ class RandomState:
 
     def random_sample(self, size: Ints | None = None, usm_type: str = "device") -> ndarray:
         """Uniform numbers in [0, 1), made on the device."""
+        if size is None:
+            return self._on_host("random_sample")  # type: ignore[no-any-return]
         with self._lock:
+            if self._engine.is_lent():
+                state: Any = self._host.get_state()
+                self._engine.set_state(state[1].tobytes(), state[2], state[4] if state[3] else None)
             return self._engine.random(shape_of(size), float, (self._queue, usm_type, None, None))
 
     random = random_sample
 
     def rand(self, *shape: int, usm_type: str = "device") -> ndarray:
         """`random_sample`, with the extents as separate arguments."""
-        return self.random_sample(shape, usm_type)
+        return self.random_sample(shape or None, usm_type)
 
     def uniform(
         self,
@@ -135,8 +143,11 @@ class RandomState:
         usm_type: str = "device",
     ) -> ndarray:
         """Uniform numbers from `low` up to `high`, made on the device."""
-        dtype = _floating(dtype or float)
         bounds = [operand(x, self._queue, usm_type) for x in (low, high)]
+        if is_single(size, *bounds):
+            dtype = dtype and _floating(dtype)
+            return self._upload(self._on_host("uniform", *bounds), usm_type, dtype)  # type: ignore[no-any-return]
+        dtype = _floating(dtype or float)
         low, high = (x.astype(float) if isinstance(x, ndarray) else float(x) for x in bounds)
         width = high - low
         shape = shape_of(size, width)
@@ -144,8 +155,8 @@ class RandomState:
             raise ValueError(f"bounds of shape {width.shape} do not broadcast to the size {shape}")
         if not numpy.isfinite(width).all():
             raise OverflowError("high - low is not finite")
-        result: ndarray = self.random_sample(shape, usm_type) * width + low
-        return result.astype(dtype, copy=False)
+        result = self.random_sample(shape, usm_type) * width + low
+        return _native.asarrays(result)[0].astype(dtype, copy=False)
 
     def bytes(self, length: int) -> bytes:
         """So many random bytes, on the host."""
@@ -166,7 +177,11 @@ class RandomState:
         """
         if isinstance(a, ndarray) and a.ndim == 1:
             positions = self._on_host("choice", len(a), size, replace, p)
-            return a[on_queue(positions, a.sycl_queue, usm_type)]
+            return (
+                a[positions]
+                if size is None
+                else a[on_queue(positions, a.sycl_queue, usm_type), ...]
+            )
         result = self._on_host("choice", a, size, replace, p)
         return result if has_no_numbers(a) else self._upload(result, usm_type)
 
