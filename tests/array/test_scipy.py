@@ -21,7 +21,7 @@ ON_THE_DEVICE = [
     "stats.zscore(a), stats.gmean(p), stats.hmean(p), stats.sem(a), stats.variation(p)",
     "stats.moment(a, 3), stats.skew(a), stats.kurtosis(a, bias=False), stats.describe(a)[1:]",
     "stats.tmean(v, (-1, 1)), stats.tvar(v), stats.circmean(v), stats.kstat(v, 3)",
-    "stats.quantile(a, 0.3), stats.trim_mean(v, 0.1), stats.mode(np.round(v)), stats.gstd(p)",
+    "stats.quantile(a, 0.3), stats.trim_mean(v, 0.1), stats.mode(np.round(a)), stats.gstd(p)",
     "stats.rankdata(v), stats.differential_entropy(v)",
     "special.logsumexp(a, axis=0), special.softmax(a, axis=1), special.log_softmax(v)",
     "special.xlogy(v, p), special.rel_entr(p, p[::-1])",
@@ -40,7 +40,8 @@ ON_THE_DEVICE = [
 
 #: What it hands to its compiled code through `numpy.asarray`.
 ON_THE_HOST = [
-    "stats.ttest_ind(v, w)[:2], stats.pearsonr(v, w)[:2], stats.normaltest(v), stats.entropy(p)",
+    "stats.ttest_ind(v, w)[:2], stats.pearsonr(v, w)[:2], stats.f_oneway(v, w), stats.entropy(p)",
+    "stats.normaltest(v[:, None])",
     "special.erf(v), special.gammaln(p), special.ndtri(p), special.expit(v)",
     "fft.dct(v), fft.idstn(a)",
     "signal.lfilter(p[:3], p[3:5] / 2, v), signal.convolve(v, w), signal.detrend(v)",
@@ -59,9 +60,12 @@ def assert_close(found, expected, queue):
     if isinstance(expected, tuple):
         for pair in zip(found, expected, strict=True):
             assert_close(*pair, queue)
-    else:
-        assert (type(found), found.sycl_queue) == (xp.ndarray, queue)
-        numpy.testing.assert_allclose(found.asnumpy(), expected, 1e-9, 1e-12, strict=True)
+        return
+    # SciPy takes a `float64` scalar for a Python number, and may go on from it with NumPy.
+    if type(found) is not numpy.float64:
+        assert found.sycl_queue == queue
+        assert type(found) is xp.ndarray or numpy.ndim(expected) == 0
+    numpy.testing.assert_allclose(xp.asnumpy(found), expected, 1e-9, 1e-12, strict=True)
 
 
 @pytest.mark.parametrize("source", ON_THE_DEVICE)
@@ -76,3 +80,21 @@ def test_compiled_code_reads_a_cpus_arrays_and_is_refused_a_gpus(device, queue, 
     else:
         with pytest.raises(TypeError, match="asnumpy"):
             evaluate(source, xp)
+
+
+@pytest.mark.parametrize("source", ["stats.gmean(p)", "stats.skew(v)", "stats.tmean(v, (-1, 1))"])
+def test_single_precision_scalars_stay_ours(queue, source):
+    def run(module):
+        operands = {name: module.asarray(x, "f4") for name, x in OPERANDS.items()}
+        return eval(source, {"stats": scipy.stats, **operands})
+
+    found = run(xp)
+    assert (found.dtype, found.sycl_queue) == ("f4", queue)
+    assert found == pytest.approx(run(numpy), rel=1e-4)
+
+
+@pytest.mark.xfail(raises=TypeError, strict=True, reason="SciPy asks a scalar for its namespace")
+@pytest.mark.parametrize("source", ["stats.mode(np.round(v))", "stats.normaltest(v)"])
+def test_what_scalars_lose(queue, source):
+    """The manual lists these, with the column vector that works in their place."""
+    assert_close(evaluate(source, xp), evaluate(source, numpy), queue)

@@ -55,7 +55,7 @@ def _creator(name: str, keyword: str) -> Any:
 
     def create(*args: Any, **kwargs: Any) -> Any:
         if kwargs.get(keyword) is None:
-            kwargs[keyword] = xp.empty(())
+            kwargs[keyword] = xp.empty(0)
         with dask.config.set({"array.backend": "numpy"}):
             return getattr(dask.array, name)(*args, **kwargs)
 
