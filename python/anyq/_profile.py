@@ -107,7 +107,7 @@ def profile() -> Profile:
     Pending work is launched and waited for on entering and on leaving.
 
     >>> import anyq.numpy as np
-    >>> x = np.ones(1000, dtype="float32")
+    >>> x = np.ones(100_000, dtype="float32")
     >>> with profile() as p:
     ...     total = float(np.exp(x * x).sum())
     >>> next((r.operations, r.reason) for r in p.records if r.kind == "launch")

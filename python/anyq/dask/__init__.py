@@ -7,7 +7,7 @@ back end named `"anyq"`.
 >>> with dask.config.set({"array.backend": "anyq"}):
 ...     x = dask.array.arange(10, chunks=4)
 >>> (x * x).sum().compute()
-array(285)
+np.int64(285)
 
 :func:`local_cluster` starts workers on this host, and `python -m anyq.dask SCHEDULER` adds this
 host's devices to a cluster of several.
