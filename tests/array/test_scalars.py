@@ -266,6 +266,13 @@ def test_a_result_that_stays_an_array_is_not_waited_for(np, many_kernels, source
     assert [record for record in profile.records if record.reason == "host"] == []
 
 
+def test_a_scalar_is_waited_for(np):
+    x = np.arange(100_000.0)
+    with anyq.profile() as profile:
+        x.sum()
+    assert "host" in [record.reason for record in profile.records]
+
+
 def edges(dtype):
     if dtype.kind == "b":
         return [False, True]
@@ -327,9 +334,9 @@ def is_known_difference(function, a, b):
     is_power = function.__name__ in ("pow", "power", "float_power")
     has_complex = any(numpy.iscomplexobj(it) for it in (a, b))
     is_extreme = any(it != it or it == 0 or not 1e-3 < abs(complex(it)) < 8 for it in (a, b))
-    if has_complex and (is_extreme if is_power else is_infinite or a != a or b != b):
+    if has_complex and is_power and is_extreme:
         return True
-    return "floor" in function.__name__ and (is_infinite or abs(float(abs(b))) > 65504)
+    return "floor" in function.__name__ and is_infinite
 
 
 @pytest.mark.parametrize(

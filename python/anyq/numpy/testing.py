@@ -8,7 +8,7 @@ import numpy.testing
 from ._creation import asnumpy
 from ._support import is_ours
 
-__all__ = list(numpy.testing.__all__)
+__all__ = [name for name in numpy.testing.__all__ if name.startswith("assert_")]
 
 
 def _fetched(x: Any) -> Any:
@@ -22,10 +22,10 @@ def _fetched(x: Any) -> Any:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in numpy.testing.__all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     theirs = getattr(numpy.testing, name)
-    if not name.startswith("assert_") or not any(it in name for it in ("array", "close", "equal")):
+    if name not in __all__ or not any(it in name for it in ("array", "close", "equal")):
         return theirs
 
     @functools.wraps(theirs)

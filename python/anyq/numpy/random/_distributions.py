@@ -37,9 +37,8 @@ class Distributions:
 
     def _single(self, name: str, *args: Any, **kwargs: Any) -> ndarray:
         """NumPy's draw of one number, which is wanted on the host and too small for a device."""
-        drawn: ndarray = getattr(self._host, name)(*map(on_host, args), **kwargs)
-        drawn = delivered(drawn, self._queue, self._usm_type)
-        return drawn
+        drawn = getattr(self._host, name)(*map(on_host, args), **kwargs)
+        return delivered(drawn, self._queue, self._usm_type)  # type: ignore[no-any-return]
 
     def _operands(self, *parameters: ArrayLike) -> list[Any]:
         return [operand(x, self._queue, self._usm_type) for x in parameters]
