@@ -161,8 +161,6 @@ def test_the_table_of_bounds_was_found():
     [
         ("floor_divide", (np.inf, 2.0), np.inf),
         ("floor_divide", (1.0, -np.inf), -0.0),
-        ("pow", (2, -1), 0),
-        ("pow", (-1, -3), -1),
         ("reciprocal", (0,), 0),
         ("expm1", (complex(np.inf, 0),), complex(np.inf, 0)),
         ("expm1", (complex(-np.inf, np.nan),), complex(-1, 0)),

@@ -292,14 +292,6 @@ impl Array {
             Input::Array(array) if array.ndim() > self.ndim() && array.shape()[0] == 1 => {
                 self.assign(&array.permuted(1..array.ndim()))
             }
-            // Python ends `a[i] += b` by assigning the view to itself.
-            Input::Array(array)
-                if array.layout == self.layout
-                    && array.dtype == self.dtype
-                    && self.shares_storage(array) =>
-            {
-                self.check_writable()
-            }
             _ => self.write(Action::Copy, &[value.assigned(self.dtype)?]),
         }
     }

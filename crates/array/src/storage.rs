@@ -151,6 +151,12 @@ impl Storage {
         }
     }
 
+    /// Whether [`prepare`](Self::prepare) has nothing to do.
+    #[inline]
+    pub fn is_prepared(&self) -> bool {
+        self.address() != 0 && self.failure.get().is_none() && !self.was_exposed.load(Relaxed)
+    }
+
     /// Its number on the tape and whether the tape writes it, if the tape uses it.
     #[inline]
     pub fn on_tape(&self) -> Option<(BufferId, bool)> {

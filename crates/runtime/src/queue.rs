@@ -7,7 +7,7 @@ use crate::timeline::{Submission, Timeline};
 use crate::{
     Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
 };
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
@@ -58,7 +58,7 @@ struct Inner {
     number: u64,
     options: QueueOptions,
     timeline: Arc<Timeline>,
-    deferred: OnceLock<Box<dyn Deferred>>,
+    deferred: OnceLock<(TypeId, Box<dyn Deferred>)>,
     anchor: Anchor<Queue>,
     is_permanent: AtomicBool,
 }
@@ -283,7 +283,7 @@ impl Queue {
     /// Submits the array operations that have been deferred, without waiting for them.
     #[inline]
     pub fn flush(&self) -> Result<()> {
-        self.0.deferred.get().map_or(Ok(()), |deferred| deferred.flush(self))
+        self.0.deferred.get().map_or(Ok(()), |(_, deferred)| deferred.flush(self))
     }
 
     /// The queue's one piece of deferred work, made by `make` at first use.
@@ -293,8 +293,10 @@ impl Queue {
     #[doc(hidden)]
     #[inline]
     pub fn deferred<T: Deferred>(&self, make: impl FnOnce() -> T) -> &T {
-        let deferred: &dyn Any = &**self.0.deferred.get_or_init(|| Box::new(make()));
-        deferred.downcast_ref().expect("a queue has one type of deferred work")
+        let (id, deferred) = self.0.deferred.get_or_init(|| (TypeId::of::<T>(), Box::new(make())));
+        assert!(*id == TypeId::of::<T>(), "a queue has one type of deferred work");
+        // SAFETY: the box holds a `T`. `downcast_ref` would make a virtual call to learn that.
+        unsafe { &*std::ptr::from_ref(&**deferred).cast() }
     }
 
     #[doc(hidden)]

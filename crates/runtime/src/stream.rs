@@ -143,9 +143,15 @@ impl<'a> Stream<'a> {
         self.wait_if_busy().map(|()| threads)
     }
 
+    /// Whether all that has been submitted is known to be done.
+    #[inline]
+    pub fn is_idle(self) -> bool {
+        self.0.timeline().is_idle()
+    }
+
     /// Waits for all that has been submitted, if any of it is not known to be done.
     #[inline]
     pub fn wait_if_busy(self) -> Result<()> {
-        if self.0.timeline().is_idle() { Ok(()) } else { self.wait() }
+        if self.is_idle() { Ok(()) } else { self.wait() }
     }
 }

@@ -32,6 +32,11 @@ pub(super) struct Running(Vec<Claim>);
 
 impl Running {
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
     pub fn conflicts(&self, access: Access<'_>) -> bool {
         !self.0.is_empty() && self.0.iter().any(|claim| claim.conflicts([access].into_iter()))
     }

@@ -13,7 +13,7 @@ use anyq_cpu::{Executor, OutOfMemory, SMALL};
 use anyq_plan::{Goal, Limits};
 use anyq_runtime::host::Guard;
 use anyq_runtime::profile::probe;
-use anyq_runtime::{Aspect, Deferred, Lock, Queue, Result, Usm, bail, no_room};
+use anyq_runtime::{Aspect, Deferred, Error, Lock, Queue, Result, Usm, bail, no_room};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -26,8 +26,12 @@ const LARGE_BYTES: usize = 1 << 20;
 pub(crate) struct Scheduler {
     pub fp64: bool,
     pub on_host: bool,
+    /// Why the device can have no arrays, if a setting is wrong.
+    refusal: Option<Error>,
     /// Whether `State::notes` is set.
     pub(super) explaining: AtomicBool,
+    /// Set only while all work that has left the tape is done. It may be clear then too.
+    is_idle: AtomicBool,
     pub(super) state: Lock<State>,
 }
 
@@ -66,12 +70,16 @@ impl Scheduler {
         let (running, executor, counters, notes) = Default::default();
         let (pending, engine) = (Pending::new(limits), engine::for_queue(queue));
         let state = Lock::new(State { pending, running, engine, executor, counters, notes });
-        Self { fp64: device.has(Aspect::Fp64), on_host, explaining: false.into(), state }
+        let refusal = crate::startup::simd_level().err().filter(|_| on_host);
+        let (explaining, is_idle) = Default::default();
+        Self { fp64: device.has(Aspect::Fp64), on_host, refusal, explaining, is_idle, state }
     }
 
     #[inline]
     pub fn check_dtype(&self, dtype: DType) -> Result<()> {
-        if !self.fp64 && dtype.needs_fp64() {
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone());
+        } else if !self.fp64 && dtype.needs_fp64() {
             bail!(
                 Value,
                 "the device has no double precision (aspect fp64) for {dtype}; use {}",
@@ -137,6 +145,7 @@ impl Scheduler {
         reason: Reason,
         may_unlock: bool,
     ) -> Result<Locked<'a>> {
+        self.is_idle.store(false, Relaxed);
         let State { pending, running, engine, counters, notes, .. } = &mut *state;
         let tasks = pending.take(goal, |accesses| {
             running.finish(queue, &mut **engine, counters, |job| job.conflicts(accesses()))
@@ -331,9 +340,22 @@ impl Array {
         inspect: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
         let scheduler = self.scheduler();
-        let _state = scheduler.settle(&self.queue, &[(&self.storage, writes)], reason)?;
+        let state = scheduler.settle(&self.queue, &[(&self.storage, writes)], reason)?;
+        scheduler.is_idle.store(state.running.is_empty(), Relaxed);
         self.storage.prepare(&self.queue, scheduler.on_host)?;
         inspect()
+    }
+
+    /// Whether the host could read this array, or if it `writes`, write it, with nothing to wait for.
+    /// This takes no lock, so the answer holds only while no other thread calls on the queue.
+    #[inline(always)]
+    pub(crate) fn is_at_hand(&self, writes: bool) -> bool {
+        let scheduler = self.scheduler();
+        scheduler.is_eager(1)
+            && scheduler.is_idle.load(Relaxed)
+            && self.storage.on_tape().is_none_or(|(_, written)| !writes && !written)
+            && self.storage.is_prepared()
+            && self.queue.stream().is_idle()
     }
 
     /// Has the engine write this array, unless it is empty, after the work that comes before.
@@ -388,6 +410,7 @@ impl Array {
         }
         let work = Work { queue, memory: &memory };
         if scheduler.on_host && size >= BRIEF {
+            scheduler.is_idle.store(false, Relaxed);
             let claim = state.running.claim_for(accesses.iter().copied());
             let outcome = {
                 let _job = claim.lock();

@@ -15,7 +15,7 @@ use std::slice::from_raw_parts;
 
 impl Array {
     /// The bytes from the start of the storage to the element at `index`.
-    #[inline]
+    #[inline(always)]
     fn offset_of(&self, index: &[isize]) -> Result<usize> {
         let Layout { shape, strides, offset } = &self.layout;
         if index.len() != shape.len() {
@@ -46,6 +46,16 @@ impl Array {
         self.element_at(self.offset_of(index)?)
     }
 
+    /// The element at `index`, if there is one and the host could read it, or if it `writes`, write
+    /// it, at once. The pointer may be used until any thread next calls on the array's queue.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn element_at_hand(&self, index: &[isize], writes: bool) -> Option<*mut u8> {
+        (self.is_at_hand(writes) && (!writes || self.is_writable())).then_some(())?;
+        let offset = self.offset_of(index).ok()?;
+        Some(std::ptr::with_exposed_provenance_mut(self.storage.address() + offset))
+    }
+
     /// Waits for the element at `offset` in the storage, which is one of this array's.
     #[inline]
     pub(crate) fn element_at(&self, offset: usize) -> Result<Value> {
@@ -64,7 +74,7 @@ impl Array {
     }
 
     /// Writes `value`, converted, to the element at `index`, which has a coordinate for each axis.
-    #[inline(always)]
+    #[inline]
     pub fn set_element<'a>(&self, index: &[isize], value: impl Into<Input<'a>>) -> Result<()> {
         self.check_writable()?;
         let (offset, value) = (self.offset_of(index)?, value.into());

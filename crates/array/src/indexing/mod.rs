@@ -163,7 +163,14 @@ impl Array {
         let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
         let position = self.apply_index(index, &mut rest, &mut indexers)?;
         if indexers.is_empty() {
-            return self.view(rest).assign(value);
+            // Python ends `a[i] += b` by assigning the view to itself.
+            let is_same =
+                |it: &Array| it.layout == rest && it.dtype == self.dtype && self.shares_storage(it);
+            return if value.array().is_some_and(is_same) {
+                Ok(())
+            } else {
+                self.view(rest).assign(value)
+            };
         }
         let picking = Picking { array: self, rest: &rest, indexers: &indexers, position };
         let values = value.assigned(self.dtype)?;

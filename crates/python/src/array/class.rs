@@ -6,7 +6,7 @@
 use super::arguments::{ArrayArg, Ints, Named, Truth};
 use super::dtype::{DTypeArg, dtype_object};
 use super::elementwise::apply_to_objects;
-use super::index::{coordinates, with_index};
+use super::index::{coordinates, element, set_element, with_index};
 use super::input::{Number, is_operand, with_assigned, with_inputs};
 use super::place::{Device, Request};
 use super::rows::Rows;
@@ -404,7 +404,7 @@ with_operators! {
         fn __getitem__<'py>(&self, key: &Object<'py>) -> Result<Object<'py>> {
             let (py, array) = (key.py(), self.array());
             if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
-                return Ok(scalar::new(py, array.element(index)?, scalar::origin_of(array))?);
+                return element(py, array, index);
             }
             with_index(array, key, |index| match array.get(index)? {
                 view if view.ndim() > 0 || index.iter().any(|it| matches!(it, Index::Ellipsis)) => view.into_object(py),
@@ -415,10 +415,7 @@ with_operators! {
         fn __setitem__(&self, key: &Object<'_>, value: &Object<'_>) -> Result<()> {
             let array = self.array();
             if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
-                return match scalar::Scalar::of_type(value, array.dtype()) {
-                    Some(like) => Ok(array.set_element(index, like.value())?),
-                    None => with_assigned(value, array, |it| array.set_element(index, it)),
-                };
+                return set_element(array, index, value);
             }
             with_index(array, key, |index| with_assigned(value, array, |it| array.set(index, it)))
         }

@@ -1,16 +1,17 @@
 //! Python's indices.
 
 use super::class::Ndarray;
-use super::input::{array_of, is_sequence, small_integer};
-use super::scalar::Scalar;
+use super::input::{array_of, is_sequence, small_integer, with_assigned};
+use super::scalar::{self, Scalar};
 use super::transfer::to_array;
 use crate::convert::{Object, type_name};
 use crate::error::{Result, raise};
-use anyq_array::{Array, DType, Index};
+use anyq_array::{Array, DType, Index, Value};
+use anyq_ir::{Element, with_element};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyEllipsis, PyFloat, PyInt, PySlice, PyString, PyTuple};
-use pyo3::{ffi, intern};
+use pyo3::{Borrowed, ffi, intern};
 use smallvec::SmallVec;
 
 /// The most entries of an index that is read without an allocation.
@@ -71,15 +72,51 @@ pub fn coordinates<'a>(
     match key.cast_exact::<PyTuple>() {
         Ok(tuple) if tuple.len() == rank && rank <= FEW => {
             for (at, coordinate) in room[..rank].iter_mut().enumerate() {
-                let item = tuple.get_borrowed_item(at).ok()?;
-                *coordinate =
-                    (!item.is_exact_instance_of::<PySlice>()).then(|| position(&item))??;
+                // SAFETY: the tuple has this item, and keeps it alive.
+                let item = unsafe {
+                    Borrowed::from_ptr(key.py(), ffi::PyTuple_GetItem(key.as_ptr(), at as _))
+                };
+                if item.is_exact_instance_of::<PySlice>() {
+                    return None;
+                }
+                *coordinate = position(&item)?;
             }
         }
         Err(_) if rank == 1 && !key.is_exact_instance_of::<PySlice>() => room[0] = position(key)?,
         _ => return None,
     }
     Some(&room[..rank])
+}
+
+/// The element of `array` at `index`, as a scalar.
+#[inline(always)]
+pub fn element<'py>(py: Python<'py>, array: &Array, index: &[isize]) -> Result<Object<'py>> {
+    let value = match array.element_at_hand(index, false) {
+        // SAFETY: Python's lock keeps other threads from the queue.
+        Some(first) => with_element!(array.dtype(), T => unsafe {
+            Value::new(T::read(std::slice::from_raw_parts(first, size_of::<T>())))
+        }),
+        None => array.element(index)?,
+    };
+    Ok(scalar::new(py, value, scalar::origin_of(array))?)
+}
+
+/// Writes `value` to the element of `array` at `index`.
+#[inline(always)]
+pub fn set_element(array: &Array, index: &[isize], value: &Object<'_>) -> Result<()> {
+    let like = match value.cast_exact::<PyFloat>() {
+        Ok(float) => (array.dtype() == DType::F64).then(|| Value::new(float.value())),
+        Err(_) => Scalar::of_type(value, array.dtype()).map(Scalar::value),
+    };
+    let Some((number, first)) = like.and_then(|it| Some((it, array.element_at_hand(index, true)?)))
+    else {
+        return with_assigned(value, array, |it| array.set_element(index, it));
+    };
+    // SAFETY: Python's lock keeps other threads from the queue, and the number has the array's type.
+    with_element!(array.dtype(), T => unsafe {
+        first.copy_from_nonoverlapping(number.words().as_ptr().cast(), size_of::<T>());
+    });
+    Ok(())
 }
 
 /// The entry that `object` is, if it is an integer, a slice, `None`, `...` or one of our arrays.

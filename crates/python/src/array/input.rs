@@ -77,10 +77,7 @@ fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
     Ok(if let Ok(truth) = object.cast::<PyBool>() {
         Some(Scalar::Bool(truth.is_true()).into())
     } else if let Some(dtype) = numpy.known(&object.get_type()) {
-        // SAFETY: by NumPy's `arrayscalars.h`, the value of a scalar follows the object's header.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(object.as_ptr().add(1).cast(), dtype.size()) };
-        Some(Value::from_bytes(dtype, bytes).into())
+        numpys_value(object, dtype).map(Input::from)
     } else if object.is_instance(numpy.generic.bind(py))? {
         typed(object, dtype::parse(&object.getattr(intern!(py, "dtype"))?)?)?
     } else if let Ok(complex) = object.cast::<PyComplex>() {
@@ -96,7 +93,17 @@ fn rarer_number(object: &Object<'_>) -> Result<Option<Input<'static>>> {
     })
 }
 
-/// The value of one of NumPy's scalars.
+/// The value of `object`, if its class is NumPy's own for `dtype`.
+#[inline]
+pub fn numpys_value(object: &Object<'_>, dtype: DType) -> Option<Value> {
+    let class = Numpy::get(object.py()).ok()?.scalar_type(object.py(), dtype);
+    (object.get_type_ptr().cast() == class.as_ptr()).then_some(())?;
+    // SAFETY: by NumPy's `arrayscalars.h`, the value of a scalar follows the object's header.
+    let bytes = unsafe { std::slice::from_raw_parts(object.as_ptr().add(1).cast(), dtype.size()) };
+    Some(Value::from_bytes(dtype, bytes))
+}
+
+/// The value of any of NumPy's scalars.
 fn typed(scalar: &Object<'_>, dtype: DType) -> Result<Option<Input<'static>>> {
     let buffer = Lent::of(scalar)?;
     let bytes = buffer.as_deref().and_then(Lent::bytes).filter(|bytes| bytes.len() == dtype.size());

@@ -1,7 +1,7 @@
 //! Iteration over an array.
 
 use super::class::{Ndarray, Output};
-use super::scalar;
+use super::index::element;
 use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::Index;
@@ -34,7 +34,7 @@ impl Rows {
         let (array, at) = (self.of.get().array(), self.next.load(Relaxed));
         self.next.store(at + 1, Relaxed);
         Ok(Some(match (array.ndim(), at.cast_signed()) {
-            (1, at) => scalar::new(py, array.element(&[at])?, scalar::origin_of(array))?,
+            (1, at) => element(py, array, &[at])?,
             (_, at) => array.get(&[Index::At(at)])?.into_object(py)?,
         }))
     }

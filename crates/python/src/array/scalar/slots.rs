@@ -4,7 +4,7 @@ use super::{Origin, Scalar, ScalarObject, to_numpy};
 use crate::array::class::Ndarray;
 use crate::array::dtype::Numpy;
 use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence, small_integer};
+use crate::array::input::{Number, is_sequence, numpys_value, small_integer};
 use crate::array::transfer::to_array;
 use crate::convert::Object;
 use crate::entry::enter;
@@ -40,8 +40,10 @@ fn instruction<'py, T: Machine>(
             Some((scalar.value().get(), scalar.origin()))
         } else if object.is_exact_instance_of::<PyInt>() {
             Some((T::from_int(small_integer(object)?)?, None))
+        } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+            Some((T::from_float(float.value())?, None))
         } else {
-            Some((T::from_float(object.cast_exact::<PyFloat>().ok()?.value())?, None))
+            Some((numpys_value(object, T::DTYPE)?.get(), None))
         }
     }
     let ((x, first), (y, second)) = (number::<T>(a)?, number::<T>(b)?);
