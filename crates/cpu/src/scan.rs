@@ -15,6 +15,9 @@ const BLOCK: usize = 16 << 10;
 /// The most columns that are scanned together, and the elements in a tile of carries.
 const STRIP: usize = 512;
 const NANOSECONDS: f32 = 1.5;
+/// How often a thread that waits for a block spins, and then yields, before it sleeps.
+const SPINS: usize = 2000;
+const YIELDS: usize = 200;
 
 /// Computes running results.
 ///
@@ -76,7 +79,7 @@ unsafe fn long_rows(scan: &Scan, folds: Folds, threads: &dyn Threads) {
             if block.start == 0 {
                 return publish();
             }
-            let carry = ends[at - 1].wait().as_bytes().as_ptr() as usize;
+            let carry = await_end(&ends[at - 1]).as_bytes().as_ptr() as usize;
             folds.accumulate.unary((last, 1), (carry, 1));
             publish();
             with_tiles(STRIP * size, |carries| {
@@ -89,4 +92,17 @@ unsafe fn long_rows(scan: &Scan, folds: Folds, threads: &dyn Threads) {
             });
         }
     });
+}
+
+/// The last result of the block before, which another thread is about to finish. Sleeping would
+/// take several times as long as a block, and every later block would wait for the sleeper.
+fn await_end(end: &OnceLock<Value>) -> &Value {
+    for attempt in 0..SPINS + YIELDS {
+        match end.get() {
+            Some(value) => return value,
+            None if attempt < SPINS => std::hint::spin_loop(),
+            None => std::thread::yield_now(),
+        }
+    }
+    end.wait()
 }
