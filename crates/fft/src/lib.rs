@@ -3,6 +3,8 @@
 //! The libraries behind it are slow to compile. So that this happens once, no public function is
 //! generic, and the crate depends on no other of anyq's.
 
+mod split;
+
 use realfft::RealFftPlanner;
 use rustfft::num_complex::Complex;
 use rustfft::{FftDirection, FftNum, FftPlanner};
@@ -26,10 +28,21 @@ pub struct Transform {
     pub inverse: bool,
     /// Whether the input of a forward transform, or the output of an inverse one, is real.
     pub real: bool,
+    /// Whether threads share each row. It changes the rounding, and needs [`can_split`].
+    pub split: bool,
 }
 
+/// Whether rows of `len` points are long enough, and `len` has the factors, for threads to share
+/// one.
+pub fn can_split(len: usize, real: bool) -> bool {
+    split::matrix(len, real).is_some()
+}
+
+/// Calls a task once for each index below a count, on any threads, and waits for all calls.
+pub type ForEach<'a> = &'a dyn Fn(usize, &(dyn Fn(usize) + Sync));
+
 /// Takes the addresses of the input and the output, and the rows to transform.
-type Rows = dyn Fn(usize, usize, Range<usize>) + Send + Sync;
+type Rows = dyn Fn(usize, usize, Range<usize>, ForEach<'_>) + Send + Sync;
 
 /// A transform with its tables made.
 #[derive(Clone)]
@@ -53,12 +66,19 @@ impl Plan {
         plan
     }
 
-    /// Transforms `rows`. An inverse real transform overwrites its input.
+    /// Transforms `rows`. An inverse real transform overwrites its input. Only a split one calls
+    /// `for_each`.
     ///
     /// # Safety
     /// Those rows of both matrices are valid and apart, and nothing else writes them meanwhile.
-    pub unsafe fn run(&self, input: usize, output: usize, rows: Range<usize>) {
-        self.0(input, output, rows);
+    pub unsafe fn run(
+        &self,
+        input: usize,
+        output: usize,
+        rows: Range<usize>,
+        for_each: ForEach<'_>,
+    ) {
+        self.0(input, output, rows, for_each);
     }
 }
 
@@ -74,13 +94,17 @@ fn row<T>(matrix: usize, len: usize, index: usize) -> *mut [T] {
     std::ptr::slice_from_raw_parts_mut(first, len)
 }
 
-fn plan<T: FftNum>(Transform { len, inverse, real, .. }: Transform) -> Arc<Rows> {
+fn plan<T: FftNum>(transform: Transform) -> Arc<Rows> {
+    let Transform { len, inverse, real, split, .. } = transform;
+    if split && let Some(matrix) = split::matrix(len, real) {
+        return split::plan::<T>(transform, matrix);
+    }
     let half = len / 2 + 1;
     match (real, inverse) {
         (false, _) => {
             let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
             let fft = FftPlanner::<T>::new().plan_fft(len, direction);
-            Arc::new(move |input, output, rows| {
+            Arc::new(move |input, output, rows, _| {
                 let mut scratch = vec![Complex::from(T::zero()); fft.get_inplace_scratch_len()];
                 for at in rows {
                     // SAFETY: the contract of `run`.
@@ -92,7 +116,7 @@ fn plan<T: FftNum>(Transform { len, inverse, real, .. }: Transform) -> Arc<Rows>
         }
         (true, false) => {
             let fft = RealFftPlanner::<T>::new().plan_fft_forward(len);
-            Arc::new(move |input, output, rows| {
+            Arc::new(move |input, output, rows, _| {
                 let (mut copy, mut scratch) = (fft.make_input_vec(), fft.make_scratch_vec());
                 for at in rows {
                     // SAFETY: the contract of `run`.
@@ -106,7 +130,7 @@ fn plan<T: FftNum>(Transform { len, inverse, real, .. }: Transform) -> Arc<Rows>
         }
         (true, true) => {
             let fft = RealFftPlanner::<T>::new().plan_fft_inverse(len);
-            Arc::new(move |input, output, rows| {
+            Arc::new(move |input, output, rows, _| {
                 let mut scratch = fft.make_scratch_vec();
                 for at in rows {
                     // SAFETY: the contract of `run`.
@@ -126,7 +150,9 @@ mod tests {
 
     #[test]
     fn few_plans_are_kept_and_fewer_long_ones() {
-        let plan = |len| Plan::new(Transform { len, double: false, inverse: false, real: false });
+        let plan = |len| {
+            Plan::new(Transform { len, double: false, inverse: false, real: false, split: false })
+        };
         let kept = |lengths: Vec<usize>| {
             let plans: Vec<_> = lengths.into_iter().map(|it| Arc::downgrade(&plan(it).0)).collect();
             plans.iter().filter(|plan| plan.strong_count() > 0).count()

@@ -15,6 +15,10 @@ use super::{Engine, Work};
 /// Work of fewer elementary steps is over before the host language could run another thread.
 const BRIEF: usize = 1 << 16;
 
+/// With fewer rows to transform, threads share each long one.
+#[cfg(feature = "fft")]
+const FEW_ROWS: usize = 4;
+
 pub(crate) struct CpuEngine;
 
 /// Whether work may stop half-way: see [`interrupt`].
@@ -162,9 +166,18 @@ impl Engine for CpuEngine {
         let stream = work.queue.stream();
         stream.check_room(fourier_bytes(len, double, batch.min(stream.threads()?.threads())))?;
         primitive(work, fourier, batch * steps, |pool| {
-            let plan = anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real });
-            // SAFETY: as above, and each task has rows of its own.
-            let task = |rows| unsafe { plan.run(input, output, rows) };
+            // The choice must not depend on the number of threads, or the bits would.
+            let split = batch < FEW_ROWS && anyq_fft::can_split(len, real);
+            let plan =
+                anyq_fft::Plan::new(anyq_fft::Transform { len, double, inverse, real, split });
+            let for_each = |count, task: &(dyn Fn(usize) + Sync)| {
+                anyq_cpu::Threads::for_each(pool, count, task)
+            };
+            // SAFETY: both matrices are in the host's memory, and each task has rows of its own.
+            let task = |rows| unsafe { plan.run(input, output, rows, &for_each) };
+            if split {
+                return task(0..batch);
+            }
             (pool as &dyn anyq_cpu::Threads).share(batch, steps as f32 / 2.0, &task);
         })
     }
