@@ -8,10 +8,13 @@
 //! This crate is an internal part of `anyq`. Depend on that crate instead.
 
 mod fused;
+mod histogram;
 mod indexing;
 mod matmul;
 mod random;
 mod scan;
+mod segments;
+mod select;
 mod sort;
 mod target;
 mod writer;
@@ -54,7 +57,12 @@ enum Algorithm {
     Scan(Reducer, DType),
     Sort(DType),
     Search(DType),
-    Compact,
+    Select(DType),
+    /// The packed type, and the text of `MOVE`.
+    Compact(DType, &'static str),
+    /// The type of the samples, and that in which they are binned.
+    Histogram(DType, DType),
+    Segments(Reducer, DType),
     Scatter(DType, Option<Op>),
     Matmul(DType),
     Random(Format),

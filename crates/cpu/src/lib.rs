@@ -6,11 +6,14 @@
 
 mod buffer;
 mod chain;
+mod compact;
 mod copy;
 mod eager;
 mod elementwise;
 mod extremes;
-mod index;
+mod histogram;
+mod host;
+mod intervals;
 mod loops;
 mod math;
 mod matmul;
@@ -19,6 +22,10 @@ mod plan;
 mod random;
 mod reduce;
 mod scan;
+mod scatter;
+mod segments;
+mod signals;
+mod simd;
 mod sort;
 #[cfg(test)]
 mod tests;
@@ -27,17 +34,21 @@ mod tiling;
 mod worker;
 
 pub use buffer::OutOfMemory;
+pub use compact::compact;
 pub use eager::{
     Executor, Machine, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,
     apply_to_values, index,
 };
-pub use index::{compact, scatter};
+pub use histogram::histogram;
+pub use host::host_primitive;
 pub use loops::simd_level;
 pub use matmul::matmul;
 pub use pipeline::{LONGEST_ROW, pipeline};
 pub use random::random;
 pub use scan::scan;
-pub use sort::{search, sort};
+pub use scatter::scatter;
+pub use segments::segments;
+pub use sort::{search, select, sort};
 pub use threads::{Alone, Threads};
 
 use anyq_ir::{Launch, Program};

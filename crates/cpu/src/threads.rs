@@ -1,6 +1,7 @@
 //! Sharing work between threads.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 /// The nanoseconds of work below which waking another thread costs more than it saves.
 const WORTH_SHARING: f32 = 50_000.0;
@@ -58,6 +59,20 @@ impl dyn Threads + '_ {
             }
         }
     }
+}
+
+/// Calls `task` on each of `items`, which are tasks of their own, and returns the results in order.
+pub fn map<T: Send, R: Send>(
+    threads: &dyn Threads,
+    items: impl IntoIterator<Item = T>,
+    task: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
+    threads.for_each(slots.len(), &|at| {
+        let mut slot = slots[at].lock().unwrap_or_else(PoisonError::into_inner);
+        slot.1 = slot.0.take().map(&task);
+    });
+    slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
 }
 
 /// Part number `index` of `0..total`, in parts of `each`.

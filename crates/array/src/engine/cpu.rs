@@ -2,7 +2,8 @@
 
 use anyq_cpu::OutOfMemory;
 use anyq_ir::{
-    Bits, Compact, Expr, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort,
+    Bits, Compact, Expr, Histogram, HostPrimitive, Launch, Matmul, Packing, Pipeline, Program,
+    Random, Scan, Scatter, Search, Segments, Select, Sort,
 };
 use anyq_runtime::profile::Kind;
 use anyq_runtime::profile::probe::{Action, Stopwatch};
@@ -129,14 +130,50 @@ impl Engine for CpuEngine {
         })
     }
 
+    unsafe fn select(&mut self, work: Work<'_>, select: &Select<'_>) -> Result<()> {
+        let _label = labels::primitive(select);
+        // SAFETY: the addresses are valid on this device, whose memory is the host's.
+        compute_in_room(work, 4 * select.shape[0] * select.shape[1], ALWAYS, |pool| unsafe {
+            anyq_cpu::select(select, pool)
+        })
+    }
+
+    unsafe fn histogram(&mut self, work: Work<'_>, histogram: &Histogram<'_>) -> Result<()> {
+        let _label = labels::primitive(histogram);
+        // SAFETY: the addresses are valid on this device, whose memory is the host's.
+        compute_in_room(work, 4 * histogram.len, ALWAYS, |pool| unsafe {
+            anyq_cpu::histogram(histogram, pool)
+        })
+    }
+
+    unsafe fn segments(&mut self, work: Work<'_>, segments: &Segments) -> Result<()> {
+        let steps = segments.shape.iter().product::<usize>() + segments.count;
+        // SAFETY: the addresses are valid on this device, whose memory is the host's.
+        primitive(work, segments, steps, |pool| unsafe { anyq_cpu::segments(segments, pool) })
+    }
+
+    unsafe fn host_primitive(&mut self, work: Work<'_>, job: &HostPrimitive) -> Result<()> {
+        let steps = match *job {
+            HostPrimitive::Count { len, .. } => len / 16,
+            HostPrimitive::Greatest { len, .. } => len / 4,
+            HostPrimitive::GatherRows { shape: [rows, bytes], .. } => rows * bytes / 8,
+            HostPrimitive::Interpolate(job) => 16 * job.count,
+            HostPrimitive::Correlate(job) => job.count.saturating_mul(job.width),
+        };
+        // SAFETY: the addresses are valid on this device, whose memory is the host's.
+        primitive(work, job, steps, |pool| unsafe { anyq_cpu::host_primitive(job, pool) })
+    }
+
     unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()> {
         // SAFETY: as above.
         primitive(work, search, 16 * search.count, |pool| unsafe { anyq_cpu::search(search, pool) })
     }
 
     unsafe fn compact(&mut self, work: Work<'_>, compact: &Compact) -> Result<()> {
-        // SAFETY: as above.
-        primitive(work, compact, compact.len, |pool| unsafe { anyq_cpu::compact(compact, pool) })
+        let _label = labels::primitive(compact);
+        let may_stop = &|| !matches!(compact.packing, Packing::Write { .. });
+        // SAFETY: the addresses are valid on this device, whose memory is the host's.
+        compute(work, compact.len, may_stop, |pool| unsafe { anyq_cpu::compact(compact, pool) })
     }
 
     unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()> {

@@ -1,7 +1,8 @@
 //! What a profiler calls each piece of array work.
 
 use anyq_ir::{
-    Compact, DType, Expr, Format, Matmul, Program, Random, Reducer, Scan, Scatter, Search, Sort,
+    Compact, DType, Expr, Format, Histogram, HostPrimitive, Matmul, Packing, Program, Random,
+    Reducer, Scan, Scatter, Search, Segments, Select, Selected, Sort,
 };
 use anyq_runtime::hal::{BlasType, Factorisation, Fourier, Routine};
 use anyq_runtime::profile::probe::{self, Label, Scope};
@@ -106,7 +107,47 @@ impl Primitive for Search {
 
 impl Primitive for Compact {
     fn label(&self) -> Label {
-        label(&["nonzero"], DType::Bool, &[self.len])
+        let (name, dtype) = match self.packing {
+            Packing::Positions => ("nonzero", DType::Bool),
+            Packing::Read { dtype, .. } => ("compress", dtype),
+            Packing::Write { dtype, .. } => ("place", dtype),
+        };
+        label(&[name], dtype, &[self.len])
+    }
+}
+
+impl Primitive for Select<'_> {
+    fn label(&self) -> Label {
+        let name = match self.result {
+            Selected::Ranked => "order_statistics",
+            Selected::Partition => "partition",
+            Selected::PartitionIndices => "argpartition",
+        };
+        label(&[name], self.dtype, &self.shape)
+    }
+}
+
+impl Primitive for Histogram<'_> {
+    fn label(&self) -> Label {
+        label(&["histogram"], self.axes[0].values.dtype, &[self.len])
+    }
+}
+
+impl Primitive for Segments {
+    fn label(&self) -> Label {
+        label(&["reduceat"], self.dtype, &self.shape)
+    }
+}
+
+impl Primitive for HostPrimitive {
+    fn label(&self) -> Label {
+        match *self {
+            Self::Count { len, .. } => label(&["count_nonzero"], DType::Bool, &[len]),
+            Self::Greatest { dtype, len, .. } => label(&["max"], dtype, &[len]),
+            Self::GatherRows { shape, .. } => label(&["gather"], DType::U8, &shape),
+            Self::Interpolate(job) => label(&["interp"], DType::F64, &[job.count]),
+            Self::Correlate(job) => label(&["correlate"], job.dtype, &[job.count, job.width]),
+        }
     }
 }
 

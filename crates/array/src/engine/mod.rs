@@ -8,7 +8,10 @@ mod generated;
 mod interrupt;
 pub(crate) mod labels;
 
-use anyq_ir::{Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort};
+use anyq_ir::{
+    Compact, Histogram, HostPrimitive, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter,
+    Search, Segments, Select, Sort,
+};
 use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
 
 /// Where one call of an [`Engine`] runs.
@@ -46,13 +49,27 @@ pub(crate) trait Engine: Send {
     /// Sorts rows.
     unsafe fn sort(&mut self, work: Work<'_>, sort: &Sort) -> Result<()>;
 
+    /// Finds the elements of some ranks in each row.
+    unsafe fn select(&mut self, work: Work<'_>, select: &Select<'_>) -> Result<()>;
+
     /// Searches a sorted vector.
     unsafe fn search(&mut self, work: Work<'_>, search: &Search) -> Result<()>;
 
-    /// Lists the true elements of a mask.
+    /// Moves the elements that a mask marks, or lists their positions.
     unsafe fn compact(&mut self, work: Work<'_>, compact: &Compact) -> Result<()>;
 
-    /// Writes rows at computed offsets.
+    /// Counts samples by bin.
+    unsafe fn histogram(&mut self, work: Work<'_>, histogram: &Histogram<'_>) -> Result<()>;
+
+    /// Reduces segments of an axis.
+    unsafe fn segments(&mut self, work: Work<'_>, segments: &Segments) -> Result<()>;
+
+    /// Does work that only the engine of a queue that [`is_host`] has.
+    unsafe fn host_primitive(&mut self, work: Work<'_>, _: &HostPrimitive) -> Result<()> {
+        bail!(Unsupported, "{} does not run the host's loops", work.queue.device())
+    }
+
+    /// Writes rows at computed positions.
     unsafe fn scatter(&mut self, work: Work<'_>, scatter: &Scatter) -> Result<()>;
 
     /// Over how many axes at once [`fourier`](Self::fourier) works; 0 if the engine has no library
@@ -79,9 +96,14 @@ pub(crate) trait Engine: Send {
     unsafe fn matmul(&mut self, work: Work<'_>, matmul: &Matmul) -> Result<()>;
 }
 
+/// Whether `queue` has the host's engine, which has loops for some work that others compose.
+pub(crate) fn is_host(queue: &Queue) -> bool {
+    queue.device().hal().threads().is_some()
+}
+
 /// The engine for the device of `queue`.
 pub(crate) fn for_queue(queue: &Queue) -> Box<dyn Engine> {
-    if queue.device().hal().threads().is_some() {
+    if is_host(queue) {
         return Box::new(cpu::CpuEngine);
     }
     Box::new(generated::GeneratedEngine::new(queue))

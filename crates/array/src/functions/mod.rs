@@ -2,14 +2,19 @@
 //! few primitives. None of them asks which device it is on, or computes on the host.
 
 mod creation;
+mod histograms;
 mod inspection;
 mod manipulation;
 mod products;
 mod reductions;
+mod segments;
+mod selection;
 mod sets;
+mod signals;
 mod sorting;
 
 pub use creation::{Indexing, meshgrid};
+pub use histograms::histogram;
 pub use inspection::{FloatInfo, default_dtype, dtypes};
 pub use manipulation::{concat, stack};
 pub use sets::Unique;

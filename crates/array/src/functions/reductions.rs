@@ -9,7 +9,7 @@ use anyq_runtime::{Result, bail, no_room};
 
 /// The type of the elements that NumPy combines when none is asked for.
 #[inline]
-fn default_dtype(reducer: Reducer, input: DType) -> DType {
+pub(super) fn default_dtype(reducer: Reducer, input: DType) -> DType {
     match (reducer, input.kind()) {
         (Reducer::Sum | Reducer::Prod, Kind::Bool | Kind::Signed) => DType::I64,
         (Reducer::Sum | Reducer::Prod, Kind::Unsigned) => DType::U64,
@@ -20,7 +20,7 @@ fn default_dtype(reducer: Reducer, input: DType) -> DType {
 
 /// The reducer and the type with which an engine gives the result of `reducer` on `dtype`.
 #[inline]
-fn lower(reducer: Reducer, dtype: DType) -> Result<(Reducer, DType)> {
+pub(super) fn lower(reducer: Reducer, dtype: DType) -> Result<(Reducer, DType)> {
     use Reducer::*;
     Ok(match (reducer, dtype) {
         (Any, _) | (Sum | Max | BitOr, DType::Bool) => (Any, DType::Bool),
@@ -166,7 +166,9 @@ impl Array {
 
     /// The number of elements along `axes` that are not zero.
     pub fn count_nonzero(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.converted(DType::Bool)?.sum(axes)
+        let (truths, axes) = (self.converted(DType::Bool)?, axes.into());
+        let is_whole = axes.is_all() && !axes.keepdims && truths.is_c_contiguous();
+        if is_whole { truths.count_true() } else { truths.sum(axes) }
     }
 
     /// The arithmetic mean along `axes`.

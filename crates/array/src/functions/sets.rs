@@ -1,6 +1,6 @@
 //! Distinct elements and membership.
 
-use crate::{Array, DType, Index, Order, Side, Value, concat, result_type};
+use crate::{Array, DType, Order, Side, Value, concat, result_type};
 use anyq_runtime::Result;
 
 /// The distinct elements of an array, from [`Array::unique`]. Each answer is computed on request.
@@ -29,16 +29,19 @@ impl Unique {
 
     /// For each element of the array, its position among the values.
     pub fn inverse_indices(&self) -> Result<Array> {
-        let inverse = self.order.empty_like(DType::I64, Order::C)?;
-        inverse.set(&[Index::Array(&self.order)], &self.begins.cumulative_sum(0)?.subtract(1)?)?;
+        let inverse = self.begins.cumulative_sum(0)?.subtract(1)?.unpermuted(&self.order)?;
         inverse.with_shape(self.source.shape())
     }
 
     /// How often each of the values occurs.
     pub fn counts(&self) -> Result<Array> {
-        let end = self.starts.site().full(&[1], Value::new(self.sorted.size() as i64))?;
-        concat(&[&self.starts, &end], None)?.diff(0, 1)
+        run_lengths(&self.starts, self.sorted.size())
     }
+}
+
+/// The lengths of the runs that begin at `starts` in a vector of `len`.
+fn run_lengths(starts: &Array, len: usize) -> Result<Array> {
+    concat(&[starts, &starts.site().full(&[1], Value::new(len as i64))?], None)?.diff(0, 1)
 }
 
 impl Array {
@@ -63,7 +66,14 @@ impl Array {
     /// The [`values`](Unique::values) of [`unique`](Self::unique), for less work.
     pub fn unique_values(&self, equal_nan: bool) -> Result<Array> {
         let sorted = self.ravel()?.sort(0, false)?;
-        sorted.take_valid(&sorted.run_begins(equal_nan)?.flatnonzero()?, 0)
+        sorted.read_marked(&sorted.run_begins(equal_nan)?)
+    }
+
+    /// The [`values`](Unique::values) and the [`counts`](Unique::counts), for less work.
+    pub fn unique_counts(&self, equal_nan: bool) -> Result<[Array; 2]> {
+        let sorted = self.ravel()?.sort(0, false)?;
+        let starts = sorted.run_begins(equal_nan)?.flatnonzero()?;
+        Ok([sorted.take_valid(&starts, 0)?, run_lengths(&starts, sorted.size())?])
     }
 
     /// Whether each element of a sorted vector differs from the one before.

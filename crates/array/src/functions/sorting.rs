@@ -1,8 +1,8 @@
 //! Sorting and searching. NaNs sort last, and complex numbers by their real and then their
 //! imaginary parts.
 
-use crate::{Array, DType, Index, array::Site, concat, result_type};
-use anyq_ir::{Compact, Search, Sort};
+use crate::{Array, DType, array::Site, concat, result_type};
+use anyq_ir::{Search, Sort};
 use anyq_runtime::{Result, bail};
 
 /// Which end of a run of equal elements [`Array::searchsorted`] finds.
@@ -15,7 +15,7 @@ pub enum Side {
 }
 
 /// The type as which engines order elements of `dtype`.
-fn sortable(dtype: DType) -> DType {
+pub(super) fn sortable(dtype: DType) -> DType {
     if dtype == DType::Bool { DType::U8 } else { dtype }
 }
 
@@ -50,7 +50,7 @@ impl Array {
         sorted.swapaxes(axis, -1)
     }
 
-    fn sort_rows(&self, indices: bool) -> Result<Array> {
+    pub(super) fn sort_rows(&self, indices: bool) -> Result<Array> {
         if self.dtype.is_complex() {
             // One stable pass for each key, the least significant first.
             let (real, imag) = (self.real()?, self.imag()?);
@@ -106,41 +106,7 @@ impl Array {
             true => order.less(self.size() as i64)?,
             false => order.greater_equal(values.size() as i64)?,
         };
-        let positions = order.empty_like(DType::I64, crate::Order::C)?;
-        positions.set(&[Index::Array(&order)], &own.cumulative_sum(0)?)?;
+        let positions = own.cumulative_sum(0)?.unpermuted(&order)?;
         Ok(positions.narrow(0, if right { self.size() } else { 0 }, values.size()))
-    }
-
-    /// The positions, in C order, of the elements that are not zero. It waits for their number.
-    pub fn flatnonzero(&self) -> Result<Array> {
-        if let Some(positions) = self.flatnonzero_now() {
-            return positions;
-        }
-        let mask = self.contiguous(DType::Bool)?;
-        let (len, count) = (mask.size(), mask.sum(..)?.item()?.get::<u64>() as usize);
-        let output = self.site().pending(&[count], DType::I64)?;
-        output.run_primitive([&mask], |engine, work, [mask], output| {
-            // SAFETY: both arrays are contiguous, with these lengths.
-            unsafe { engine.compact(work, &Compact { mask, len, output, count }) }
-        })?;
-        Ok(output)
-    }
-
-    /// For each axis, the coordinates of the elements that are not zero, in C order. It waits for
-    /// their number.
-    pub fn nonzero(&self) -> Result<Vec<Array>> {
-        let Some((_, inner)) = self.shape().split_first() else {
-            bail!(Value, "nonzero needs at least one dimension; reshape the array to (1,)");
-        };
-        let mut rest = self.flatnonzero()?;
-        let mut coordinates = Vec::with_capacity(self.ndim());
-        for &extent in inner.iter().rev() {
-            let outer = rest.floor_divide(extent as i64)?;
-            coordinates.push(rest.subtract(&outer.multiply(extent as i64)?)?);
-            rest = outer;
-        }
-        coordinates.push(rest);
-        coordinates.reverse();
-        Ok(coordinates)
     }
 }

@@ -1,6 +1,7 @@
 //! NumPy's indexing. Numbers and slices give views; arrays pick elements.
 
 mod eager;
+mod masks;
 mod picking;
 
 use crate::axes::{self, tuple};
@@ -127,6 +128,11 @@ impl Array {
     /// Integer arrays are checked on the device, and masks are counted, so with them this waits.
     #[inline]
     pub fn get(&self, index: &[Index<'_>]) -> Result<Array> {
+        if let [Index::Array(mask)] = index
+            && self.compacts_by(mask)
+        {
+            return self.read_marked(mask);
+        }
         let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
         let position = self.apply_index(index, &mut rest, &mut indexers)?;
         if indexers.is_empty() {
@@ -160,6 +166,12 @@ impl Array {
                 Source::Array(number) => put((&number.converted(self.dtype)?).into()),
             };
         }
+        if let ([Index::Array(mask)], Input::Array(values)) = (index, value)
+            && self.compacts_by(mask)
+            && matches!(values.shape(), [0 | 2..])
+        {
+            return self.write_marked(mask, values);
+        }
         let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
         let position = self.apply_index(index, &mut rest, &mut indexers)?;
         if indexers.is_empty() {
@@ -179,7 +191,7 @@ impl Array {
     }
 
     /// Replaces each element that `index` names by `op` of it and `value`, once for each time that
-    /// it is named: NumPy's `ufunc.at`.
+    /// it is named: NumPy's `ufunc.at`. An operation of one operand ignores `value`.
     pub fn update<'a>(
         &self,
         index: &[Index<'_>],
@@ -188,17 +200,19 @@ impl Array {
     ) -> Result<()> {
         self.check_writable()?;
         let (selection, value) = (self.select_by(index)?, value.into());
+        let arity = op.arity().min(2);
         if selection.picks.is_empty() {
             return apply_into(
                 op,
-                &[(&selection.view).into(), value],
+                &[(&selection.view).into(), value][..arity],
                 &selection.view,
                 Casting::Unsafe,
             );
         }
-        let signature =
-            op.resolve(&[self.dtype.into(); 2], self.scheduler().fp64).map_err(crate::refusal)?;
-        if signature.output != self.dtype || signature.inputs() != [self.dtype; 2] {
+        let signature = op
+            .resolve(&[self.dtype.into(); 2][..arity], self.scheduler().fp64)
+            .map_err(crate::refusal)?;
+        if signature.output != self.dtype || signature.inputs() != &[self.dtype; 2][..arity] {
             bail!(
                 Type,
                 "{op} of {0} does not give {0}, so it cannot be applied in place",

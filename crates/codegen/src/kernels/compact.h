@@ -1,5 +1,6 @@
-// An item takes CHUNK elements of the mask. It counts the true ones, and once the counts have
-// become the `ends` of the items' outputs, lists them.
+// An item counts the true elements among CHUNK of the mask. Once the counts have become the `ends`
+// of the items' packed elements, MOVE(next, at) pairs packed element `next` with position `at`.
+// It is called exactly `count` times, with valid positions, even if the mask has changed meanwhile.
 typedef struct { i64 length, chunks, count; } Words;
 
 KERNEL_SERIAL void compact_count(GLOBAL const u8 *mask, GLOBAL i64 *ends, Words p) {
@@ -11,17 +12,40 @@ KERNEL_SERIAL void compact_count(GLOBAL const u8 *mask, GLOBAL i64 *ends, Words 
     ends[item] = count;
 }
 
-KERNEL_SERIAL void compact_list(GLOBAL const u8 *mask, GLOBAL const i64 *ends, GLOBAL i64 *out, Words p) {
+#if CPU
+KERNEL_SERIAL void compact_move(GLOBAL const u8 *mask, GLOBAL const i64 *ends, GLOBAL $S *packed,
+                                GLOBAL $S *array, Words p) {
     const i64 item = ITEM;
     if (item >= p.chunks) return;
     const i64 stop = MIN((item + 1) * CHUNK, p.length);
-    // Exactly `count` valid positions are written, even if the mask has changed meanwhile.
     const i64 end = item + 1 == p.chunks ? p.count : MIN(ends[item], p.count);
     i64 next = item > 0 ? ends[item - 1] : 0;
     for (i64 at = item * CHUNK; at < stop && next < end; at++) {
         const bool set = mask[at] != 0;
-        if (CPU || set) out[next] = at;  // A CPU would rather overwrite than guess.
+        if (PACKS || set) MOVE(next, at);  // A CPU would rather overwrite than guess.
         next += set;
     }
-    while (next < end) out[next++] = 0;
+    for (; next < end; next++) MOVE(next, 0);
 }
+#else
+// The group lists its positions first, so that neighbouring items then move neighbouring elements.
+KERNEL(G) void compact_move(GLOBAL const u8 *mask, GLOBAL const i64 *ends, GLOBAL $S *packed,
+                            GLOBAL $S *array, Words p) {
+    SHARED u16 places[G * CHUNK];
+    const i64 lead = GROUP * G, item = lead + LID, last = MIN(lead + G, p.chunks) - 1;
+    const i64 start = lead > 0 ? ends[lead - 1] : 0;
+    if (item <= last) {
+        const int length = MIN(CHUNK, p.length - item * CHUNK), end = ends[item] - start;
+        int next = (item > 0 ? ends[item - 1] : 0) - start;
+        for (int at = 0; at < length && next < end; at++) {
+            if (mask[item * CHUNK + at] != 0) places[next++] = LID * CHUNK + at;
+        }
+        while (next < end) places[next++] = 0;
+    }
+    BARRIER;
+    const i64 listed = ends[last], stop = last + 1 == p.chunks ? p.count : MIN(listed, p.count);
+    for (i64 next = start + LID; next < stop; next += G) {
+        MOVE(next, lead * CHUNK + (next < listed ? places[next - start] : 0));
+    }
+}
+#endif

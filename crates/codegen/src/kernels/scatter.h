@@ -1,10 +1,11 @@
 // An item takes one element of the values. Strides are in bytes.
-typedef struct { i64 rows, width, row_stride, column_stride, target_stride; } Words;
+typedef struct { i64 rows, width, row_stride, column_stride, target_stride, step, last, shift; } Words;
 
 #define VALUE(row) *AT($S, values + (row) * p.row_stride + column * p.column_stride)
-#define TARGET(offset) AT($S, target + (offset) + column * p.target_stride)
+#define POSITION(row) MIN((u64)positions[row], (u64)p.last)
+#define TARGET(position) AT($S, target + (i64)(position) * p.step + column * p.target_stride)
 #define SCATTER(name, Extra) \
-    KERNEL_ANY void name(GLOBAL char *values, GLOBAL const i64 *offsets, GLOBAL char *target, \
+    KERNEL_ANY void name(GLOBAL char *values, GLOBAL const i64 *positions, GLOBAL char *target, \
                          GLOBAL Extra *extra, Words p)
 // Single columns are common, and a CPU's lanes run along the first coordinate.
 #if CPU
@@ -16,36 +17,36 @@ typedef struct { i64 rows, width, row_stride, column_stride, target_stride; } Wo
 
 // `extra` has a word for each place in the target, at first zero, for the last row that goes there.
 SCATTER(scatter_claim, u32) {
-    if (ITEM < p.rows) ATOMIC_MAX_32(&extra[(u64)offsets[ITEM] / sizeof($S)], (u32)ITEM);
+    if (ITEM < p.rows) ATOMIC_MAX_32(&extra[POSITION(ITEM) >> p.shift], (u32)ITEM);
 }
 
 // Takes the rows in any order, leaving out those that lost their claim, if there were claims.
 SCATTER(scatter_rows, u32) {
     FIND_ELEMENT;
-    const i64 offset = offsets[row];
+    const u64 position = POSITION(row);
 #ifdef ATOMIC
-    ATOMIC((GLOBAL $B *)TARGET(offset), ($B)VALUE(row));
+    ATOMIC((GLOBAL $B *)TARGET(position), ($B)VALUE(row));
 #else
-    if (!extra || extra[(u64)offset / sizeof($S)] == row) *TARGET(offset) = VALUE(row);
+    if (!extra || extra[position >> p.shift] == row) *TARGET(position) = VALUE(row);
 #endif
 }
 
-// `extra` lists the rows by offset. The item at the end of a run of equal offsets does all of it.
+// `extra` lists the rows by position. The item at the end of a run of equal ones does all of it.
 SCATTER(scatter_runs, i64) {
     FIND_ELEMENT;
-    const i64 offset = offsets[extra[row]];
-    if (row + 1 < p.rows && offsets[extra[row + 1]] == offset) return;
+    const u64 position = POSITION(extra[row]);
+    if (row + 1 < p.rows && POSITION(extra[row + 1]) == position) return;
 #ifdef COMBINE
     // The start is found by doubling and halving, so that the loop's loads do not wait for it.
     i64 start = row, step = 1;
-    for (; start >= step && offsets[extra[start - step]] == offset; step *= 2) start -= step;
-    while (step /= 2) if (start >= step && offsets[extra[start - step]] == offset) start -= step;
-    $S result = *TARGET(offset);
+    for (; start >= step && POSITION(extra[start - step]) == position; step *= 2) start -= step;
+    while (step /= 2) if (start >= step && POSITION(extra[start - step]) == position) start -= step;
+    $S result = *TARGET(position);
     result = TRUTH(result);
 #pragma unroll 8
     for (i64 at = start; at <= row; at++) result = COMBINE(result, TRUTH(VALUE(extra[at])));
-    *TARGET(offset) = result;
+    *TARGET(position) = result;
 #else
-    *TARGET(offset) = VALUE(extra[row]);
+    *TARGET(position) = VALUE(extra[row]);
 #endif
 }

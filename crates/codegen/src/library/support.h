@@ -50,6 +50,15 @@ FN $B @key($B bits) {
     return magnitude > infinity ? ~($U)0 : bits & sign ? sign - magnitude : sign + magnitude;
 }
 
+//@ unkey: unsigned signed
+FN $B @unkey($B key) { return @key(key); }
+
+//@ unkey: float
+FN $B @unkey($B key) {
+    const $B sign = ($B)1 << ($BITS - 1);
+    return key >= sign ? key - sign : sign | (sign - key);
+}
+
 //@ scan_group: any
 // Leaves in `sums` the running COMBINE of one value from each item. No item may still read `sums`.
 FN void @scan_group($S value, LOCAL $S *sums) {

@@ -1,4 +1,5 @@
-//! Scans, sorts, searches, compaction, scatter and matrix products.
+//! Scans, sorts, selections, searches, compaction, scatter, histograms, segments and matrix
+//! products.
 
 use crate::bench::{Guise, check};
 use crate::case::{Arena, Case, Job, Tolerance, noise, whole};
@@ -64,6 +65,17 @@ fn search(len: usize, right: bool) -> Case {
     })
 }
 
+fn select(dtype: DType, shape: [usize; 2], ranks: &'static [usize]) -> Case {
+    let mut arena = Arena::default();
+    let input = arena.add(dtype, shape[0] * shape[1], |at| unsorted(dtype, at));
+    let output = arena.output("output", dtype, shape[0] * ranks.len());
+    arena.allow(Tolerance { any_zero: true, ..Tolerance::default() });
+    Case::new(format!("ranks {ranks:?} of {dtype} {shape:?}"), arena, move |base| {
+        let (input, output, result) = (base + input, base + output, Selected::Ranked);
+        Job::Select(Select { dtype, shape, input, ranks, result, output })
+    })
+}
+
 pub fn sorts() -> Vec<Case> {
     let mut cases = Vec::new();
     for flag in [false, true] {
@@ -74,6 +86,14 @@ pub fn sorts() -> Vec<Case> {
         cases.push(sort(F16, [1, 140_000], flag));
         cases.extend([1, 4, 1000].map(|len| search(len, flag)));
     }
+    for dtype in [I8, F64] {
+        cases.push(select(dtype, [2, 20_000], &[0, 3000, 3001, 10_000, 17_000, 19_999]));
+        cases.push(select(
+            dtype,
+            [3, 40],
+            &[0, 1, 2, 3, 5, 8, 9, 11, 12, 13, 20, 21, 22, 23, 30, 31, 39],
+        ));
+    }
     cases
 }
 
@@ -83,14 +103,22 @@ fn sorts_and_searches_agree_with_the_cpu() {
     check(Guise::ALL, F64, sorts());
 }
 
-fn compact(len: usize, one_in: u64) -> Case {
+/// Lists positions, or moves elements of `dtype` to the packed vector or from it.
+fn compact(len: usize, one_in: u64, moved: Option<(DType, bool)>) -> Case {
     let mut arena = Arena::default();
     let is_set = |at| at == 0 || noise(at, 1).is_multiple_of(one_in);
     let mask = arena.add(U8, len, |at| Scalar::Int(i128::from(is_set(at)) << (at % 8)));
     let count = (0..len).filter(|&at| is_set(at)).count();
-    let output = arena.output("output", I64, count);
-    Case::new(format!("compaction of one in {one_in} of {len}"), arena, move |base| {
-        Job::Compact(Compact { mask: base + mask, len, output: base + output, count })
+    let dtype = moved.map_or(I64, |(dtype, _)| dtype);
+    let (array, packed) = (arena.add(dtype, len, whole(1)), arena.add(dtype, count, whole(2)));
+    Case::new(format!("compaction of one in {one_in} of {len}, {moved:?}"), arena, move |base| {
+        let [mask, array, packed] = [mask, array, packed].map(|offset| base + offset);
+        let packing = match moved {
+            None => Packing::Positions,
+            Some((_, true)) => Packing::Read { dtype, array },
+            Some((_, false)) => Packing::Write { dtype, array },
+        };
+        Job::Compact(Compact { mask, len, packed, count, packing })
     })
 }
 
@@ -108,22 +136,26 @@ fn scatter(
         Collision::Impossible => at * 7 % targets,
         _ => noise(at, 2) as usize % targets,
     };
-    let offsets = arena.add(I64, rows, |at| Scalar::Int((place(at) * gap * width * size) as i128));
+    // Single columns have their positions in bytes.
+    let (pitch, step) = if width == 1 { (gap * size, 1) } else { (gap, (width * size) as isize) };
+    let positions = arena.add(I64, rows, |at| Scalar::Int((place(at) * pitch) as i128));
     let target = arena.add(dtype, targets * gap * width, whole(3));
-    let span = ((targets - 1) * gap * width + 1) * size;
+    let extent = (targets - 1) * pitch + 1;
     let (value_strides, target_stride) = ([size, rows * size].map(|s| s as isize), size as isize);
     Case::new(
         format!("{collision:?} scatter of {dtype} {shape:?} to {targets}"),
         arena,
         move |base| {
-            let [values, offsets, target] = [values, offsets, target].map(|offset| base + offset);
+            let [values, positions, target] =
+                [values, positions, target].map(|offset| base + offset);
             Job::Scatter(Scatter {
                 dtype,
                 shape,
                 values,
                 value_strides,
-                offsets,
-                span,
+                positions,
+                extent,
+                step,
                 target,
                 target_stride,
                 collision,
@@ -133,7 +165,11 @@ fn scatter(
 }
 
 pub fn indexings() -> Vec<Case> {
-    let mut cases = vec![compact(1, 1), compact(100, 1), compact(50_001, 3), compact(50_001, 999)];
+    let mut cases = vec![scatter(I64, [500, 1], [90, 1], Collision::Combine(Op::Negative))];
+    for moved in [None, Some((C64, true)), Some((I16, false))] {
+        let sizes = [(1, 1), (100, 1), (50_001, 3), (50_001, 999)];
+        cases.extend(sizes.map(|(len, one_in)| compact(len, one_in, moved)));
+    }
     let add = Collision::Combine(Op::Add);
     for width in [1, 19] {
         cases.push(scatter(F32, [1000, width], [1000, 1], Collision::Impossible));
@@ -149,6 +185,54 @@ pub fn indexings() -> Vec<Case> {
 #[ignore = "needs a driver"]
 fn compaction_and_scatter_agree_with_the_cpu() {
     check(Guise::ALL, I64, indexings());
+}
+
+/// Edges are `(number - 5) ^ power`, and without a power the samples number the bins.
+fn histogram(dtype: DType, len: usize, bins: usize, power: Option<u32>) -> Case {
+    let mut arena = Arena::default();
+    let sample = |at| Scalar::Float((noise(at, 1) % (4 * bins as u64 + 40)) as f64 / 4.0 - 8.0);
+    let values = arena.add(dtype, 2 * len, sample);
+    let edge = |power| move |at| Scalar::Int((at as i128 - 5).pow(power));
+    let edges = power.map(|power| arena.add(F64, bins + 1, edge(power)));
+    // Counting carries into the upper half.
+    let output = arena.add(I64, bins, |_| Scalar::Int(u32::MAX.into()));
+    Case::new(format!("{len} of {dtype} in {bins} bins, {power:?}"), arena, move |base| {
+        let values = Column { dtype, address: base + values, stride: 2 * dtype.size() as isize };
+        let axis = Binning { values, bins, edges: edges.map(|edges| base + edges) };
+        Job::Histogram([axis], Histogram { len, axes: &[], weights: None, output: base + output })
+    })
+}
+
+fn segments(reducer: Reducer, dtype: DType, shape: [usize; 3], count: usize) -> Case {
+    let mut arena = Arena::default();
+    let input = arena.add(dtype, shape.iter().product(), telling(reducer, dtype, shape[1]));
+    let start = |at| if at % 5 == 4 { 0 } else { at * shape[1] / count };
+    let starts = arena.add(I64, count, |at| Scalar::Int(start(at) as i128));
+    let output = arena.output("output", dtype, shape[0] * count * shape[2]);
+    Case::new(format!("{reducer:?} of {count} segments of {dtype} {shape:?}"), arena, move |base| {
+        let [input, starts, output] = [input, starts, output].map(|offset| base + offset);
+        Job::Segments(Segments { reducer, dtype, shape, input, starts, count, output })
+    })
+}
+
+pub fn groupings() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (dtype, power) in [(F16, Some(1)), (F64, Some(1)), (F64, Some(3)), (I32, None)] {
+        cases.extend(
+            [(7, 1), (30_000, 50), (30_000, 5000)]
+                .map(|(len, bins)| histogram(dtype, len, bins, power)),
+        );
+    }
+    for (reducer, dtype) in [(Reducer::Sum, I32), (Reducer::Max, F32)] {
+        let sizes = [([1, 1, 1], 1), ([2, 3000, 1], 7), ([1, 900, 3], 6), ([2, 300, 20], 90)];
+        cases.extend(sizes.map(|(shape, count)| segments(reducer, dtype, shape, count)));
+    }
+    cases
+}
+
+#[test]
+fn histograms_and_segments_agree_with_the_cpu() {
+    check(Guise::ALL, I32, groupings());
 }
 
 /// Each factor is by rows (0), by columns (1), or one matrix for all with gaps and reversed (2).

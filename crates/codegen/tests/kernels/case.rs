@@ -9,7 +9,10 @@ pub enum Job {
     Pipeline(Pipeline),
     Scan(Scan),
     Sort(Sort),
+    Select(Select<'static>),
     Search(Search),
+    Histogram([Binning; 1], Histogram<'static>),
+    Segments(Segments),
     Compact(Compact),
     Scatter(Scatter),
     Matmul(Matmul),
@@ -34,6 +37,9 @@ impl Job {
             Self::Pipeline(pipeline) => generator.pipeline(device, pipeline),
             Self::Scan(scan) => generator.scan(device, scan),
             Self::Sort(sort) => generator.sort(device, sort),
+            Self::Select(select) => generator.select(device, select),
+            Self::Histogram(axes, job) => generator.histogram(device, &Histogram { axes, ..*job }),
+            Self::Segments(segments) => generator.segments(device, segments),
             Self::Search(search) => generator.search(device, search),
             Self::Compact(compact) => generator.compact(device, compact),
             Self::Scatter(scatter) => generator.scatter(device, scatter),
@@ -200,6 +206,11 @@ impl Case {
                 Job::Pipeline(pipeline) => anyq_cpu::pipeline(&pipeline, &OneThread).unwrap(),
                 Job::Scan(scan) => anyq_cpu::scan(&scan, &OneThread).unwrap(),
                 Job::Sort(sort) => anyq_cpu::sort(&sort, &OneThread).unwrap(),
+                Job::Select(select) => anyq_cpu::select(&select, &OneThread).unwrap(),
+                Job::Histogram(axes, job) => {
+                    anyq_cpu::histogram(&Histogram { axes: &axes, ..job }, &OneThread).unwrap();
+                }
+                Job::Segments(segments) => anyq_cpu::segments(&segments, &OneThread),
                 Job::Search(search) => anyq_cpu::search(&search, &OneThread),
                 Job::Compact(compact) => anyq_cpu::compact(&compact, &OneThread),
                 Job::Scatter(scatter) => anyq_cpu::scatter(&scatter, &OneThread),

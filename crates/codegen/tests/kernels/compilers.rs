@@ -58,7 +58,8 @@ fn record(target: &Target, cases: impl IntoIterator<Item = Case>) -> Recorder {
 
 fn all_cases(fp64: bool) -> impl Iterator<Item = Case> {
     use algorithms::*;
-    let families = [fused::maps, fused::reductions, pipelines, scans, sorts, indexings, matmuls];
+    let families =
+        [fused::maps, fused::reductions, pipelines, scans, sorts, indexings, groupings, matmuls];
     operations::cases(fp64).chain(families.into_iter().flat_map(|family| family()))
 }
 

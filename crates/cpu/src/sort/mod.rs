@@ -1,233 +1,193 @@
-//! Sorting rows, and searching a sorted vector.
+//! Sorting rows, selecting from them, and searching a sorted vector.
+//!
+//! Elements become integer keys, which one quicksort orders in place.
 
+mod indices;
 mod keys;
-mod radix;
+mod quick;
+mod search;
+#[cfg(target_arch = "x86_64")]
+mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
-use std::slice::from_raw_parts_mut;
-use std::sync::{Mutex, OnceLock};
+use std::ops::Range;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyq_ir::{Search, Sort};
+use anyq_ir::{DType, Select, Selected, Sort};
 
-use crate::Threads;
-use crate::buffer::{Buffer, OutOfMemory};
-use crate::threads::part;
-use keys::Keys;
-use radix::Item;
+use crate::buffer::{Buffer, OutOfMemory, with_tiles};
+use crate::simd::Simd;
+use crate::threads::map;
+use crate::{Alone, Threads};
+use keys::{Changes, Keys};
+pub(crate) use keys::{Word, with_word};
+use quick::{Quick, SERIAL, SHARED};
+pub use search::search;
 
-/// A row with more elements is first dealt into buckets, which threads then sort in cache.
-const LONG_ROW: usize = 1 << 16;
-/// About how many elements go in a bucket, unless that makes more than [`MAX_BUCKETS`].
-const BUCKET: usize = 1 << 13;
-const MAX_BUCKETS: usize = 512;
-const NANOSECONDS: f32 = 15.0;
+/// Short rows are converted together, about so many elements at a time.
+const BATCH: usize = 2048;
+
+/// A sort or a selection.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub simd: Simd,
+    pub dtype: DType,
+    pub shape: [usize; 2],
+    pub input: usize,
+    /// `None` for a sort, which is a partition at every rank.
+    pub ranks: Option<&'a [usize]>,
+    pub result: Selected,
+    pub output: usize,
+}
 
 /// Sorts rows.
 ///
 /// # Safety
 /// The input and the output are valid.
 pub unsafe fn sort(sort: &Sort, threads: &dyn Threads) -> Result<(), OutOfMemory> {
-    // SAFETY: the caller's contract.
-    unsafe {
-        if sort.indices {
-            sort_as::<(u64, usize)>(sort, threads)
-        } else {
-            sort_as::<u64>(sort, threads)
-        }
-    }
+    let Sort { dtype, shape, input, output, indices } = *sort;
+    let result = if indices { Selected::PartitionIndices } else { Selected::Partition };
+    let job = Job { simd: Simd::best(), dtype, shape, input, ranks: None, result, output };
+    // SAFETY: the job has the sort's own arrays.
+    unsafe { job.run(threads) }
 }
 
-/// One row of a sort.
-#[derive(Clone, Copy)]
-struct Row {
-    keys: Keys,
-    len: usize,
-    input: usize,
-    output: usize,
-}
-
-unsafe fn sort_as<T: Item>(sort: &Sort, threads: &dyn Threads) -> Result<(), OutOfMemory> {
-    let ([rows, len], size) = (sort.shape, sort.dtype.size());
-    let row = |at: usize| Row {
-        keys: Keys::new(sort.dtype),
-        len,
-        input: sort.input + at * len * size,
-        output: sort.output + at * len * if sort.indices { 8 } else { size },
-    };
-    if len > LONG_ROW {
-        let mut buffer = Buffer::new(len * size_of::<T>())?;
-        // SAFETY: the caller's contract, and the buffer holds a row of items.
-        return (0..rows)
-            .try_for_each(|at| unsafe { row(at).sort_long::<T>(buffer.address(), threads) });
-    }
-    threads.share(rows, len as f32 * NANOSECONDS, &|rows| {
-        let mut items = vec![T::new(0, 0); len];
-        let (mut spare, mut counts) = (items.clone(), Vec::new());
-        // SAFETY: the caller's contract, and tasks have rows of their own.
-        rows.map(row).for_each(|row| unsafe {
-            for (index, item) in items.iter_mut().enumerate() {
-                *item = T::new(row.keys.at(row.input, index), index);
-            }
-            radix::sort(&mut items, &mut spare, &mut counts);
-            row.write(0, &items);
-        });
-    });
-    Ok(())
-}
-
-impl Row {
-    /// Writes sorted items from position `start` on. All those with a key are among them.
-    unsafe fn write<T: Item>(self, start: usize, items: &[T]) {
-        // SAFETY: the caller vouches for the input, and for these positions of the output.
-        unsafe {
-            for (at, item) in (start..).zip(items) {
-                match item.index() {
-                    Some(index) => *(self.output as *mut i64).add(at) = index as i64,
-                    None => self.keys.write(self.output, at, self.keys.decode(item.key())),
-                }
-            }
-            // Zeros and NaNs have lost their signs and payloads, so they are copied, in order.
-            for key in self.keys.shared().filter(|_| T::new(0, 0).index().is_none()) {
-                let run = items.partition_point(|item| item.key() < key)
-                    ..items.partition_point(|item| item.key() <= key);
-                let all = (0..self.len).map(|index| self.keys.read(self.input, index));
-                for (at, bits) in run.zip(all.filter(|&bits| self.keys.encode(bits) == key)) {
-                    self.keys.write(self.output, start + at, bits);
-                }
-            }
-        }
-    }
-
-    /// Deals the items into buckets at `room`, and sorts each.
-    unsafe fn sort_long<T: Item>(
-        self,
-        room: usize,
-        threads: &dyn Threads,
-    ) -> Result<(), OutOfMemory> {
-        // SAFETY: every index below is within the row.
-        let key = |index: usize| unsafe { self.keys.at(self.input, index) };
-        let buckets = Buckets::new(self.len, key);
-        let each = self.len.div_ceil(threads.tasks(self.len as f32 * 2.0).min(4 * threads.count()));
-        let parts = self.len.div_ceil(each);
-        // Each element's bucket is kept, so that another thread's writes cannot overfill one.
-        let mut labels = Buffer::new(2 * self.len)?;
-        let labels = labels.address();
-        // SAFETY: the buffer holds a label for each element, and a task takes only its own part.
-        let labels_of = |at| unsafe {
-            let part = part(at, each, self.len);
-            part.clone().zip(from_raw_parts_mut((labels as *mut u16).add(part.start), part.len()))
-        };
-        let counts = vec![OnceLock::new(); parts];
-        threads.for_each(parts, &|at| {
-            let mut count = [0; MAX_BUCKETS];
-            for (index, label) in labels_of(at) {
-                *label = buckets.of(key(index));
-                count[usize::from(*label)] += 1;
-            }
-            counts[at].get_or_init(|| count);
-        });
-
-        let mut next: Vec<[usize; MAX_BUCKETS]> =
-            counts.into_iter().filter_map(OnceLock::into_inner).collect();
-        let mut bounds = vec![0];
-        for bucket in 0..MAX_BUCKETS {
-            let starts = next.iter_mut().map(|counts| &mut counts[bucket]);
-            bounds.push(
-                starts.fold(bounds[bucket], |total, count| total + std::mem::replace(count, total)),
-            );
-        }
-        threads.for_each(parts, &|at| {
-            let mut next = next[at];
-            for (index, label) in labels_of(at) {
-                let position = &mut next[usize::from(*label)];
-                // SAFETY: the counts gave this part of this bucket a range of its own.
-                unsafe { *(room as *mut T).add(*position) = T::new(key(index), index) };
-                *position += 1;
-            }
-        });
-
-        let failure = Mutex::new(Ok(()));
-        threads.for_each(MAX_BUCKETS, &|bucket| {
-            let (start, len) = (bounds[bucket], bounds[bucket + 1] - bounds[bucket]);
-            match Buffer::new(len * size_of::<T>()) {
-                // SAFETY: the bucket is ours, in `room` and in the output.
-                Ok(mut spare) => unsafe {
-                    let items = from_raw_parts_mut((room as *mut T).add(start), len);
-                    radix::sort(
-                        items,
-                        from_raw_parts_mut(spare.address() as *mut T, len),
-                        &mut Vec::new(),
-                    );
-                    self.write(start, items);
-                },
-                Err(error) => drop(failure.lock().map(|mut failure| *failure = Err(error))),
-            }
-        });
-        failure.into_inner().unwrap_or(Ok(()))
-    }
-}
-
-/// Ranges of keys that each have about as many of a sample.
-struct Buckets {
-    least: u64,
-    shift: u32,
-    /// The bucket of each of some equal steps from the least key of the sample to its greatest.
-    steps: Vec<u16>,
-}
-
-impl Buckets {
-    fn new(len: usize, key: impl Fn(usize) -> u64) -> Self {
-        let count = (len / BUCKET).min(MAX_BUCKETS - 1);
-        const SAMPLES: usize = 16;
-        // An odd stride does not fall in step with the data's own periods as a round one would.
-        let mut sample: Vec<u64> =
-            (0..len).step_by((len / (count * SAMPLES)) | 1).map(key).collect();
-        sample.sort_unstable();
-        let (least, range) = (sample[0], sample[sample.len() - 1] - sample[0]);
-        let shift = (u64::BITS - range.leading_zeros()).saturating_sub((len.ilog2() - 4).min(18));
-        let mut below = 0;
-        let bucket = |step: u64| {
-            below +=
-                sample[below..].iter().take_while(|&&key| (key - least) >> shift < step).count();
-            (below * count / sample.len()) as u16
-        };
-        Self { least, shift, steps: (0..=range >> shift).map(bucket).collect() }
-    }
-
-    #[inline(always)]
-    fn of(&self, key: u64) -> u16 {
-        let step = key.saturating_sub(self.least) >> self.shift;
-        self.steps[step.min(self.steps.len() as u64 - 1) as usize]
-    }
-}
-
-/// Finds where values would go in a sorted vector.
+/// Selects from rows.
 ///
 /// # Safety
-/// The vector, the values and the output are valid.
-pub unsafe fn search(search: &Search, threads: &dyn Threads) {
-    /// So many searches go in step, so that their cache misses overlap.
-    const ABREAST: usize = 8;
-    let keys = Keys::new(search.dtype);
-    let nanoseconds = (2 * ABREAST as u32 * (search.len + 2).ilog2()) as f32;
-    threads.share(search.count.div_ceil(ABREAST), nanoseconds, &|groups| {
-        // SAFETY: the caller's contract; every probe is within the vector, sorted or not.
-        groups.map(|group| part(group, ABREAST, search.count)).for_each(|group| unsafe {
-            let value =
-                |lane: usize| keys.at(search.values, (group.start + lane).min(group.end - 1));
-            let wanted: [u64; ABREAST] = std::array::from_fn(value);
-            let (mut positions, mut len) = ([0; ABREAST], search.len);
-            while len > 0 {
-                let half = len.div_ceil(2);
-                for (position, wanted) in positions.iter_mut().zip(wanted) {
-                    let probe = keys.at(search.sorted, *position + half - 1);
-                    let after = (probe < wanted) | (search.right & (probe == wanted));
-                    *position += std::hint::select_unpredictable(after, half, 0);
-                }
-                len -= half;
-            }
-            for (at, position) in group.zip(positions) {
-                *(search.output as *mut i64).add(at) = position as i64;
+/// The input and the output are valid.
+pub unsafe fn select(select: &Select<'_>, threads: &dyn Threads) -> Result<(), OutOfMemory> {
+    let Select { dtype, shape, input, ranks, result, output } = *select;
+    let job = Job { simd: Simd::best(), dtype, shape, input, ranks: Some(ranks), result, output };
+    // SAFETY: the job has the selection's own arrays.
+    unsafe { job.run(threads) }
+}
+
+impl Job<'_> {
+    /// # Safety
+    /// The input and the output are valid.
+    pub unsafe fn run(&self, threads: &dyn Threads) -> Result<(), OutOfMemory> {
+        let [rows, len] = self.shape;
+        let run = |rows, threads: &dyn Threads| {
+            // SAFETY: the word has the size of an element, and no two calls have a row in common.
+            with_word!(self.dtype, W => unsafe { self.rows::<W>(rows, threads) })
+        };
+        if len >= SHARED || len >= SERIAL && rows < 2 * threads.count() {
+            return run(0..rows, threads);
+        }
+        let failure = OnceLock::new();
+        let each = if self.ranks.is_some() { 1.0 } else { 3.0 };
+        threads.share(rows, 20.0 + len as f32 * each, &|rows| {
+            if let Err(error) = run(rows, &Alone) {
+                failure.get_or_init(|| error);
             }
         });
-    });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Does some rows, one after another.
+    ///
+    /// # Safety
+    /// Those rows of the input and the output are valid, and no other thread has the latter.
+    unsafe fn rows<W: Word>(
+        &self,
+        rows: Range<usize>,
+        threads: &dyn Threads,
+    ) -> Result<(), OutOfMemory> {
+        let (Self { simd, ranks, .. }, len) = (*self, self.shape[1]);
+        let (keys, first) = (Keys::<W>::new(self.dtype), rows.start * len);
+        // SAFETY: these are the rows of the input.
+        let input =
+            unsafe { from_raw_parts((self.input as *const W).add(first), rows.len() * len) };
+        if self.result == Selected::PartitionIndices {
+            // SAFETY: the output has an `int64` for each element.
+            let output =
+                unsafe { from_raw_parts_mut((self.output as *mut i64).add(first), input.len()) };
+            for (elements, items) in input.chunks(len).zip(output.chunks_mut(len)) {
+                indices::Row { simd, keys, elements, ranks }.order(items, threads);
+            }
+            return Ok(());
+        }
+
+        let picks = ranks.filter(|_| self.result == Selected::Ranked);
+        let (width, batch) = (picks.map_or(len, <[_]>::len), (BATCH / len).clamp(1, rows.len()));
+        let in_place = picks.is_none() && size_of::<W>() == size_of::<W::Key>();
+        let all = |scratch: usize| {
+            for (at, input) in input.chunks(batch * len).enumerate() {
+                let output =
+                    (self.output as *mut W).wrapping_add((rows.start + at * batch) * width);
+                let work = if in_place { output.cast() } else { scratch as *mut W::Key };
+                // SAFETY: the scratch memory holds the keys of a batch, as does an output in place.
+                let work = unsafe { from_raw_parts_mut(work, input.len()) };
+                let changes = self.order(keys, input, work, threads);
+                // SAFETY: these are the batch's rows of the output. If the keys are there, `work`
+                // is not used again.
+                let output = unsafe { from_raw_parts_mut(output, input.len() / len * width) };
+                if let Some(picks) = picks {
+                    let picked = work.chunks(len).flat_map(|row| picks.iter().map(|&at| row[at]));
+                    for (cell, key) in output.iter_mut().zip(picked) {
+                        *cell = keys.decode(W::truncate(key.into()));
+                    }
+                    continue;
+                } else if !in_place {
+                    let pairs = output.iter_mut().zip(&*work);
+                    pairs.for_each(|(cell, &key)| *cell = W::truncate(key.into()));
+                }
+                if changes.any {
+                    for_chunks(output, threads, |_, chunk| keys.decode_all(simd, chunk));
+                    for (input, output) in input.chunks(len).zip(output.chunks_mut(len)) {
+                        keys.restore(changes, input, output, ranks.is_none());
+                    }
+                }
+            }
+        };
+        match batch * len * size_of::<W::Key>() {
+            _ if in_place => all(0),
+            bytes if len < SERIAL => with_tiles(bytes, all),
+            bytes => all(Buffer::new(bytes)?.address()),
+        }
+        Ok(())
+    }
+
+    /// Fills `work` with the keys of some rows, and orders each row.
+    fn order<W: Word>(
+        &self,
+        keys: Keys<W>,
+        input: &[W],
+        work: &mut [W::Key],
+        threads: &dyn Threads,
+    ) -> Changes {
+        let changes = Mutex::new(Changes::default());
+        for_chunks(work, threads, |start, chunk| {
+            let own = keys.encode_all(self.simd, &input[start..], chunk);
+            let mut changes = changes.lock().unwrap_or_else(PoisonError::into_inner);
+            *changes = changes.or(own);
+        });
+        let quick = Quick { simd: self.simd, ranks: self.ranks, ties: 0 };
+        work.chunks_mut(self.shape[1]).for_each(|row| quick.run(row, threads));
+        changes.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// How many elements a task of a simple pass over `len` takes.
+#[inline]
+fn chunk_len(len: usize, threads: &dyn Threads) -> usize {
+    if len < SERIAL { len } else { len.div_ceil(threads.tasks(len as f32 / 4.0)) }
+}
+
+/// Calls `pass` on chunks of `items`, each with the position of its first item.
+#[inline]
+fn for_chunks<T: Send>(
+    items: &mut [T],
+    threads: &dyn Threads,
+    pass: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let (each, len) = (chunk_len(items.len(), threads), items.len());
+    if each == len {
+        return pass(0, items);
+    }
+    let chunks = items.chunks_mut(each).enumerate();
+    map(threads, chunks, |(at, chunk)| pass(at * each, chunk));
 }

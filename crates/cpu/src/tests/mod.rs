@@ -1,5 +1,6 @@
 //! Seeded comparisons of the loops, the interpreter and the algorithms with naive versions.
 
+mod algorithms;
 mod loops;
 mod plans;
 mod primitives;

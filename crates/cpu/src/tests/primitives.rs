@@ -1,5 +1,5 @@
 use anyq_ir::DType::*;
-use anyq_ir::{Collision, Compact, Op, Reducer, Scalar, Scan, Scatter, Search, Sort};
+use anyq_ir::{Collision, Compact, Op, Packing, Reducer, Scalar, Scan, Scatter, Search, Sort};
 use fastrand::Rng;
 
 use super::{Team, Vector};
@@ -129,8 +129,9 @@ fn compaction_lists_true_positions_and_writes_no_more_than_it_is_told() {
         let compact = Compact {
             mask: mask.as_ptr() as usize,
             len: mask.len(),
-            output: found.as_mut_ptr() as usize,
+            packed: found.as_mut_ptr() as usize,
             count,
+            packing: Packing::Positions,
         };
         // SAFETY: the lengths are those of the vectors, or less.
         unsafe { crate::compact(&compact, &Team(3)) };
@@ -147,7 +148,7 @@ fn colliding_rows_are_scattered_in_order() {
         for collision in collisions {
             let (size, slots) =
                 (dtype.size(), (0..rows).map(|_| rng.usize(..7)).collect::<Vec<_>>());
-            let offsets = Vector::new(I64, slots.iter().map(|slot| (slot * columns * size) as i64));
+            let positions = Vector::new(I64, slots.iter().map(|&slot| slot as i64));
             let (values, mut target) = (
                 Vector::random(dtype, rows * columns, rng),
                 Vector::random(dtype, 7 * columns, rng),
@@ -166,13 +167,14 @@ fn colliding_rows_are_scattered_in_order() {
                 shape: [rows, columns],
                 values: values.slice().0,
                 value_strides: [(columns * size) as isize, size as isize],
-                offsets: offsets.slice().0,
-                span: 7 * columns * size,
+                positions: positions.slice().0,
+                extent: 7,
+                step: (columns * size) as isize,
                 target: target.slice_mut().0,
                 target_stride: size as isize,
                 collision,
             };
-            // SAFETY: every offset is that of one of the target's rows.
+            // SAFETY: every position is that of one of the target's rows.
             unsafe { crate::scatter(&scatter, &Team(3)) };
             target.assert_is(&Vector::new(dtype, expected), (dtype, collision));
         }

@@ -2,6 +2,7 @@
 //! `anyq-array`. NumPy's signatures and the docstrings are in `python/anyq/numpy`, where
 //! `_native.pyi` describes what is here.
 
+mod algorithms;
 mod arguments;
 mod class;
 mod creation;
@@ -35,6 +36,7 @@ use pyo3::prelude::*;
 pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     anyq_array::startup::simd_level().map_err(crate::error::Error::from)?;
     module.add_class::<class::Ndarray>()?;
+    algorithms::register(module)?;
     creation::register(module)?;
     dlpack::register(module)?;
     dtype::register(module)?;

@@ -2,7 +2,10 @@
 
 use super::{Engine, Work, labels};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
-use anyq_ir::{Compact, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Sort};
+use anyq_ir::{
+    Compact, Histogram, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Segments,
+    Select, Sort,
+};
 use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
 
@@ -195,8 +198,11 @@ impl Engine for GeneratedEngine {
     forward! {
         scan(&Scan);
         sort(&Sort);
+        select(&Select<'_>);
         search(&Search);
         compact(&Compact);
+        histogram(&Histogram<'_>);
+        segments(&Segments);
         scatter(&Scatter);
         random(&Random);
         matmul(&Matmul);
