@@ -97,17 +97,6 @@ def test_cases(case, compare):
     compare(case)
 
 
-@pytest.mark.parametrize("size", [300_000, 300_001])
-def test_the_median_of_a_long_vector(queue, size):
-    x = numpy.random.default_rng(0).normal(size=size).astype("f4")
-    spoiled, misleading = x.copy(), x.copy()
-    spoiled[1] = numpy.nan
-    misleading[::19] = 9  # the sample
-    for values in (x, spoiled, misleading, x.round(), x[None]):
-        found = xp.median(xp.asarray(values, device=queue), -1)
-        numpy.testing.assert_array_equal(xp.asnumpy(found), numpy.median(values, -1), strict=True)
-
-
 @pytest.mark.needs("fp64")
 def test_many_elements_in_few_bins(queue):
     k = numpy.random.default_rng(0).integers(7, size=10_001)

@@ -8,7 +8,7 @@ from . import _native
 from ._creation import empty_like, zeros
 from ._elementwise import where
 from ._native import asarrays, ndarray, operands
-from ._operations import isnan, rint
+from ._operations import rint
 from ._statistics import diff
 from ._support import axes_of, beside, check_cast, inexact, vector, widest
 from ._typing import ArrayLike, Ints, Number
@@ -121,22 +121,15 @@ def interp(
             raise ValueError("the period must not be 0")
         at, knots, left, right = at % period, knots % period, None, None
         order = knots.argsort()
-        knots, values = knots[order], values[order]
+        knots, values = (_native.take_clipped(it, order, 0) for it in (knots, values))
         knots = _native.concat([knots[-1:] - period, knots, knots[:1] + period], 0)
         values = _native.concat([values[-1:], values, values[:1]], 0)
-    slopes = diff(values) / diff(knots) if knots.size > 1 else values
-    above = _native.searchsorted(knots, at, "right")
-    x0, y0, slope = (_native.take_clipped(it, above - 1, 0) for it in (knots, values, slopes))
-    x1, y1 = (_native.take_clipped(it, above, 0) for it in (knots, values))
-    line = slope * (at - x0) + y0
-    # An infinite value spoils the line from one end only.
-    line = where(isnan(line), slope * (at - x1) + y1, line)
-    line = where((at == x0) | (y0 == y1) | (x0 == x1), y0, line)
+    line = _native.interp(at, knots, values)
     if left is not None:
-        line = where(at < knots[0], left, line)
+        line = where(at < knots[0, ...], left, line)
     if right is not None:
-        line = where(at > knots[-1], right, line)
-    return _native.to_scalar(where(isnan(at), at, line))
+        line = where(at > knots[-1, ...], right, line)
+    return _native.to_scalar(line)
 
 
 def unwrap(
@@ -169,20 +162,19 @@ def _signals(a: ArrayLike, v: ArrayLike) -> tuple[ndarray, ndarray]:
 
 def _slide(long: ndarray, short: ndarray, mode: str, method: str) -> ndarray:
     """The dot product of `short` with each window of `long`, which `mode` pads with zeros."""
-    width, dtype = short.size, (long[:0] * short[:0]).dtype
+    width = short.size
     margins = {"valid": (0, 0), "same": (width // 2, (width - 1) // 2), "full": (width - 1,) * 2}
     if mode not in margins:
         raise ValueError(f"mode is 'valid', 'same' or 'full', not {mode!r}")
     if method not in ("auto", "direct", "fft"):
         raise ValueError(f"method is 'auto', 'direct' or 'fft', not {method!r}")
-    before, after = (zeros(count, dtype, **beside(long)) for count in margins[mode])
-    padded = _native.concat([before, long, after], 0)
-    count = padded.size - width + 1
     if method != "fft":
-        windows = _native.as_strided(padded, (count, width), padded.strides * 2, 0)
-        return (windows * short).sum(1, dtype)
+        return _native.correlate(long, short, *margins[mode])
     from . import fft  # like every submodule, loaded when it is first used
 
+    dtype = (long[:0] * short[:0]).dtype
+    before, after = (zeros(count, dtype, **beside(long)) for count in margins[mode])
+    padded = _native.concat([before, long, after], 0)
     size = 1 << (padded.size - 1).bit_length()
     spectrum = fft.fft(widest(padded), size) * fft.fft(widest(short[::-1]), size)
     found = fft.ifft(spectrum)[width - 1 : padded.size]

@@ -127,11 +127,13 @@ def unique(
     if axis is not None:
         axis = normalize_axis_index(axis, x.ndim)
     if axis is None or x.ndim == 1:
+        if wanted == (False, False, True):
+            return _native.unique_counts(x, equal_nan)
         found = _native.unique(x, equal_nan, *wanted)
     else:
         _, first, inverse, counts = _native.unique(_ranks(x, axis), False, True, True, True)
         found = (
-            x.take(first, axis),
+            _native.take_clipped(x, first, axis),
             *(it for it, want in zip((first, inverse, counts), wanted, strict=True) if want),
         )
     return found if any(wanted) else found[0]

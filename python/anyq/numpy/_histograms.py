@@ -13,35 +13,17 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _native
-from ._creation import arange, asnumpy, zeros
+from ._creation import asnumpy
+from ._dtypes import result_type
 from ._native import asarrays, ndarray
-from ._operations import add
 from ._quantiles import percentile
 from ._statistics import diff
-from ._support import beside, check_cast, inexact, vector, widest
+from ._support import check_cast, inexact, vector, widest
 from ._typing import ArrayLike
 
 __all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
 _Range = tuple[float, float] | None
-
-#: Few bins are each kept in several copies, up to this many in all.
-_TALLIES = 1 << 15
-
-
-def _tally(bins: ndarray, count: int, weights: ndarray | None) -> ndarray:
-    """How many of `bins`, or how much of their weights, name each of `count` bins.
-
-    Additions to one place follow one another, so neighbouring elements go to different copies.
-    """
-    room = min(_TALLIES, bins.size // 64) // max(count, 1)
-    copies = 1 << max(room.bit_length() - 1, 0)
-    dtype = numpy.dtype("int64") if weights is None else weights.dtype
-    totals = zeros(count * copies, dtype, **beside(bins))
-    if copies > 1:
-        bins = bins * copies + (arange(bins.size, **beside(bins)) & (copies - 1))
-    add.at(totals, bins, 1 if weights is None else weights)
-    return totals if copies == 1 else totals.reshape(count, copies).sum(1, dtype)
 
 
 def _weights(weights: ArrayLike, x: ndarray, shape: tuple[int, ...]) -> ndarray | None:
@@ -65,11 +47,11 @@ def bincount(x: ArrayLike, weights: ArrayLike = None, minlength: int = 0) -> nda
     bins = vector(asarrays(x)[0] if weights is None else asarrays(x, weights)[0], "x")
     if bins.size or hasattr(x, "dtype"):
         check_cast("x", bins.dtype, "int64", "same_kind")
-    bins = bins.astype("int64", copy=False)
-    low, high = _span(bins).tolist() or (0, -1)
-    if low < 0 or operator.index(minlength) < 0:
-        raise ValueError("neither the elements of x nor minlength may be negative")
-    return _tally(bins, max(high + 1, minlength), _real_weights(weights, bins))
+    else:
+        bins = bins.astype("int64")
+    if operator.index(minlength) < 0:
+        raise ValueError(f"minlength must not be negative: {minlength}")
+    return _native.bincount(bins, _real_weights(weights, bins), minlength)
 
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
@@ -95,7 +77,9 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:
 
 def _span(x: ndarray) -> NDArray[Any]:
     """The least and the greatest element on the host, or nothing if there are none."""
-    return asnumpy(_native.stack([x.min(), x.max()], 0)) if x.size else numpy.empty(0, x.dtype)
+    if not x.size:
+        return numpy.empty(0, x.dtype)
+    return asnumpy(_native.concat([x.min(keepdims=True), x.max(keepdims=True)], None))
 
 
 def _stand_in(x: ndarray, bins: Any, range: _Range) -> NDArray[Any]:
@@ -150,11 +134,11 @@ def _stone(x: ndarray, spread: float, first: float, last: float) -> float:
     def error(bins: int) -> ndarray:
         starts = numpy.linspace(first, last, bins + 1, dtype=x.dtype)[:-1]
         counts = diff(_native.searchsorted(ordered, _uploaded(starts, x), "left"), append=n)
-        found: ndarray = (2 - (n + 1) * ((counts / n) ** 2).sum()) * bins
+        found: ndarray = (2 - (n + 1) * ((counts / n) ** 2).sum(keepdims=True)) * bins
         return found
 
     errors = [error(bins + 1) for bins in range(max(100, math.isqrt(n)))]
-    return spread / (int(_native.stack(errors, 0).argmin()) + 1)
+    return spread / (int(_native.concat(errors, 0).argmin()) + 1)
 
 
 def _estimate(x: ndarray, rule: str, range: _Range) -> int:
@@ -171,39 +155,47 @@ def _estimate(x: ndarray, rule: str, range: _Range) -> int:
     return math.ceil((last - first) / max(width, x.dtype.kind in "iu")) if width else 1
 
 
-def histogram_bin_edges(
-    a: ArrayLike, bins: Any = 10, range: _Range = None, weights: ArrayLike = None
-) -> ndarray:
-    """The edges that :func:`histogram` uses."""
-    x = asarrays(a, bins)[0] if isinstance(bins, ndarray) else asarrays(a)[0]
-    _weights(weights, x, x.shape)
+def _edges(x: ndarray, bins: Any, range: _Range, weights: ArrayLike) -> NDArray[Any]:
+    """The edges for the samples `x`, on the host."""
     x = x.astype("uint8") if x.dtype.kind == "b" else x
     if isinstance(bins, str):
         if weights is not None:
             raise TypeError("a rule cannot choose the number of bins for weighted samples")
         bins = _estimate(x.reshape(-1), bins, range)
     bins = _on_host(bins)
-    return _uploaded(numpy.histogram_bin_edges(_stand_in(x, bins, range), bins, range), x)
+    return numpy.histogram_bin_edges(_stand_in(x, bins, range), bins, range)
+
+
+def histogram_bin_edges(
+    a: ArrayLike, bins: Any = 10, range: _Range = None, weights: ArrayLike = None
+) -> ndarray:
+    """The edges that :func:`histogram` uses."""
+    x = asarrays(a, bins)[0] if isinstance(bins, ndarray) else asarrays(a)[0]
+    _weights(weights, x, x.shape)
+    return _uploaded(_edges(x, bins, range, weights), x)
 
 
 def _count(
-    columns: Sequence[ndarray], edges: Sequence[ndarray], weights: ndarray | None
-) -> ndarray:
-    """The histogram with an axis for each column. Each has two more bins at first, for outliers."""
+    columns: Sequence[ndarray], edges: Sequence[NDArray[Any]], weights: ndarray | None
+) -> tuple[ndarray, list[ndarray]]:
+    """The histogram with an axis for each column, and the edges on the device."""
+    uploaded = [_uploaded(own, columns[0]) for own in edges]
+    # Integer edges need a search only if they are too wide to be exact as floating-point numbers.
+    narrowed = [
+        there.astype("int32") if _fits_int32(here) else there
+        for here, there in zip(edges, uploaded, strict=True)
+    ]
+    return _native.histogram(columns, narrowed, weights), uploaded
 
-    def cells() -> Any:
-        found: Any = 0
-        for column, own in zip(columns, edges, strict=True):
-            above = _native.searchsorted(own, column, "right")
-            found = found * (own.size + 1) + above - (column == own[-1] if own.size else 0)
-        return found
 
-    shape = [own.size + 1 for own in edges]
-    return _tally(cells(), math.prod(shape), weights).reshape(shape)[(slice(1, -1),) * len(shape)]
+def _fits_int32(edges: NDArray[Any]) -> bool:
+    return edges.dtype.kind in "iu" and all(
+        -(2**31) <= int(it) < 2**31 for it in (*edges[:1], *edges[-1:])
+    )
 
 
 def _density(counts: ndarray, edges: Sequence[ndarray]) -> ndarray:
-    found = counts / counts.sum()
+    found = counts / counts.sum(keepdims=True)
     for after, own in enumerate(reversed(edges)):
         found = found / widest(diff(own))[(...,) + (None,) * after]
     return found
@@ -223,8 +215,9 @@ def histogram(
     includes its left edge, and the last its right one too. With `density`, the area is 1.
     """
     x = asarrays(a, *(it for it in (bins, weights) if isinstance(it, ndarray)))[0]
-    edges = histogram_bin_edges(x, bins, range, weights)
-    counts = _count([x.reshape(-1)], [edges], _weights(weights, x, x.shape))
+    given = _weights(weights, x, x.shape)
+    counts, (edges,) = _count([x.reshape(-1)], [_edges(x, bins, range, given)], given)
+    counts = counts if given is None else counts.astype(given.dtype, copy=False)
     return _density(counts, [edges]) if density else counts, edges
 
 
@@ -242,7 +235,9 @@ def histogramdd(
     if getattr(sample, "ndim", 0) == 2:
         columns = _native.unstack(sample, 1)
     elif isinstance(sample, list | tuple) and sample and numpy.ndim(sample[0]):
-        columns = _native.unstack(_native.stack(asarrays(*sample), 0), 0)
+        columns = asarrays(*sample)
+        common = result_type(*columns)
+        columns = tuple(column.astype(common, copy=False) for column in columns)
     else:
         columns = asarrays(sample)
     bins = _on_host(bins)
@@ -250,11 +245,12 @@ def histogramdd(
     ranges = [None] * len(columns) if range is None else range
     if not len(each) == len(ranges) == len(columns):
         raise ValueError(f"bins and range need an entry for each of {len(columns)} dimensions")
-    edges = []
+    spaced = []
     for column, own, span in zip(columns, map(_on_host, each), ranges, strict=True):
         points = _stand_in(vector(column, "a coordinate"), own, span)[:, None]
-        edges.append(_uploaded(numpy.histogramdd(points, [own], [span])[1][0], column))  # type: ignore[list-item]
-    counts = widest(_count(columns, edges, _real_weights(weights, columns[0])))
+        spaced.append(numpy.histogramdd(points, [own], [span])[1][0])  # type: ignore[list-item]
+    counts, edges = _count(columns, spaced, _real_weights(weights, columns[0]))
+    counts = widest(counts)
     return _density(counts, edges) if density else counts, edges
 
 

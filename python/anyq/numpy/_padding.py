@@ -11,6 +11,7 @@ from . import _native
 from ._creation import arange, full, linspace
 from ._native import asarrays, ndarray
 from ._operations import TABLE, minimum
+from ._quantiles import median
 from ._support import beside, on_host, ordered_as
 from ._typing import ArrayLike
 
@@ -19,18 +20,11 @@ __all__ = ["pad"]
 _where = TABLE["where"]
 
 
-def _median(x: ndarray) -> ndarray:
-    ordered = _native.sort(x, 0, False)
-    middle = ordered[(len(x) - 1) // 2 : len(x) // 2 + 1].mean(0)
-    # A NaN sorts last, and is then the answer.
-    return _where(ordered[-1] != ordered[-1], ordered[-1], middle)
-
-
 _STATISTICS: dict[str, Callable[[ndarray], ndarray]] = {
-    "maximum": lambda x: x.max(0),
-    "mean": lambda x: x.mean(0),
-    "median": _median,
-    "minimum": lambda x: x.min(0),
+    "maximum": lambda x: x.max(0, keepdims=True),
+    "mean": lambda x: x.mean(0, keepdims=True),
+    "median": lambda x: median(x, 0, keepdims=True),
+    "minimum": lambda x: x.min(0, keepdims=True),
 }
 #: The one keyword of each mode, and its default.
 _KEYWORDS: dict[str, tuple[str, Any]] = {
@@ -55,13 +49,13 @@ def _mirrored(x: ndarray, width: int, repeats_edge: bool, is_odd: bool) -> ndarr
     period = max(2 * (last + repeats_edge), 1)
     places = arange(len(x), len(x) + width, **beside(x))
     phase = places % period
-    picked = x[minimum(phase, period - repeats_edge - phase)]
+    picked = _native.take_clipped(x, minimum(phase, period - repeats_edge - phase), 0)
     if not is_odd or not last:
         return picked
     # Mirrored through its end points, the array rises by the same amount in each period.
     column = (slice(None), *(None,) * (x.ndim - 1))
-    rise = (places // period).astype(x.dtype)[column] * 2 * (x[-1] - x[0])
-    return _where((phase > last)[column], 2 * x[-1] - picked, picked) + rise
+    rise = (places // period).astype(x.dtype)[column] * 2 * (x[-1:] - x[:1])
+    return _where((phase > last)[column], 2 * x[-1:] - picked, picked) + rise
 
 
 def _after(x: ndarray, width: int, mode: str, option: Any) -> ndarray:
@@ -70,11 +64,11 @@ def _after(x: ndarray, width: int, mode: str, option: Any) -> ndarray:
     if mode in ("constant", "empty"):
         return full(shape, numpy.array(option).astype(x.dtype).item(), x.dtype, **beside(x))
     if mode == "edge":
-        return _native.broadcast_to(x[-1], shape)
+        return _native.broadcast_to(x[-1:], shape)
     if mode == "wrap":
-        return x[arange(width, **beside(x)) % len(x)]
+        return _native.take_clipped(x, arange(width, **beside(x)) % len(x), 0)
     if mode == "linear_ramp":
-        ramp: ndarray = linspace(option, x[-1], width, endpoint=False, dtype=x.dtype)
+        ramp: ndarray = linspace(option, x[-1, ...], width, endpoint=False, dtype=x.dtype)
         return ramp[::-1]
     if mode in ("reflect", "symmetric"):
         return _mirrored(x, width, mode == "symmetric", option == "odd")

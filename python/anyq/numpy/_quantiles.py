@@ -1,4 +1,4 @@
-"""Medians and quantiles, read from a sorted copy.
+"""Medians and quantiles, found by selection.
 
 `overwrite_input` only permits changing the input, and it is never changed. The `nan` forms leave
 NaNs out, and give NaN where nothing else is left; the others give NaN where there is any.
@@ -8,23 +8,29 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy
+from numpy import ceil, floor, rint
+from numpy.typing import NDArray
+
 from . import _native
 from ._averages import spread_weights
-from ._creation import full
+from ._creation import asarray, full
 from ._dtypes import result_type
 from ._elementwise import where
 from ._native import asarrays, ndarray
-from ._operations import ceil, floor, isnan, rint
-from ._support import axes_of, beside, inexact, into, widest
-from ._typing import ArrayLike, Ints, Number
+from ._operations import isnan
+from ._support import axes_of, beside, inexact, into, on_host, widest
+from ._typing import ArrayLike, Ints
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
-#: About so many elements of a long vector are sorted to guess its median.
-_SAMPLE = 1 << 14
+#: For a single row of so many elements, waiting for the number of NaNs costs less than a sort.
+_LONG_ROW = 1 << 14
+#: More quantiles are read from a sorted copy.
+_MANY = 256
 
-#: The position of quantile `q` among `n` sorted elements.
-_Position = Callable[[Number, ndarray], ndarray]
+#: The position of quantile `q` among `n` sorted elements. Both are on the host, or on the device.
+_Position = Callable[[Any, Any], Any]
 
 
 def _plotting(alpha: float, beta: float) -> _Position:
@@ -59,39 +65,25 @@ def _rows(x: ndarray, axes: tuple[int, ...]) -> ndarray:
     return moved.reshape((*moved.shape[:kept], math.prod(moved.shape[kept:])))
 
 
-def _present(rows: ndarray) -> ndarray:
-    """How many elements of each row are not NaN, with the axis kept."""
-    return _native.count_nonzero(~isnan(rows), -1, True)
+def _count(rows: ndarray, skip_nan: bool) -> int | ndarray:
+    """How many elements of each row take part: one number, or a column. NaNs alone count as one."""
+    if not skip_nan or rows.dtype.kind not in "fc" or not rows.size:
+        return rows.shape[-1]
+    present = _native.count_nonzero(~isnan(rows), -1, True).clip(1, None)
+    return int(present.item()) if rows.size == rows.shape[-1] >= _LONG_ROW else present
 
 
 def _pick(ordered: ndarray, positions: ndarray) -> ndarray:
     """The elements at `positions` in each row. The last axis of `positions` replaces the row's."""
     shape = (*ordered.shape[:-1], positions.shape[-1])
     indices = _native.broadcast_to(positions.astype("int64", copy=False), shape)
-    return _native.take_along_axis(ordered, indices, -1)
+    return _native.take_along_axis_clipped(ordered, indices, -1)
 
 
 def _spoiled(found: ndarray, ordered: ndarray) -> ndarray:
-    """`found`, with NaN for the rows that have one, which sorting has put last."""
+    """`found`, with NaN for the rows that have one. `ordered` ends with what sorts last."""
     last = ordered[..., -1:]
     return where(isnan(last), last, found) if ordered.dtype.kind in "fc" else found
-
-
-def _middle(x: ndarray) -> ndarray | None:
-    """The median of a long real vector, from sorting only the elements near that of a sample.
-
-    It waits. `None` says that the sample misled.
-    """
-    sample = _native.sort(x[:: (x.size // _SAMPLE) | 1], 0, False)
-    # The margin is five standard deviations of the place of the median in the sample.
-    half, margin = sample.size // 2, 5 * math.isqrt(sample.size) // 2
-    low, high = sample[half - margin], sample[half + margin]
-    below = int(_native.count_nonzero(x < low, None, False))
-    near = _native.sort(x[~((x < low) | (x > high))], 0, False)
-    first, last = (x.size - 1) // 2 - below, x.size // 2 - below
-    if first < 0 or last >= near.size:
-        return None
-    return _spoiled(near[first : last + 1].mean(keepdims=True), near)
 
 
 def _median(
@@ -100,21 +92,19 @@ def _median(
     (x,) = asarrays(a)
     axes = axes_of(axis, x.ndim)
     rows = _rows(x, axes)
-    count = rows.shape[-1]
-    is_long = x.size == count >= 16 * _SAMPLE and x.dtype.kind in "iuf"
-    if is_long and not skip_nan and (middle := _middle(rows.reshape(-1))) is not None:
-        found = middle.reshape(*rows.shape[:-1], 1)
-    elif skip_nan and count and x.dtype.kind in "fc":
-        ordered = _native.sort(rows, -1, False)
-        present = _present(ordered)
-        middles = _native.concat([(present - 1).clip(0, None) // 2, present // 2], -1)
-        low_and_high = _pick(ordered, middles)
-        found = where(present % 2 == 1, low_and_high[..., :1], low_and_high.mean(-1, keepdims=True))
+    count = _count(rows, skip_nan)
+    if not isinstance(count, int):
+        middles = _native.concat([(count - 1) // 2, count // 2], -1)
+        pair = _pick(_native.sort(rows, -1, False), middles)
+        found = where(count % 2 == 1, pair[..., :1], pair.mean(-1, keepdims=True))
+    elif not count:
+        found = rows.mean(-1, keepdims=True)
     else:
-        ordered = _native.sort(rows, -1, False)
-        found = ordered[..., max(count - 1, 0) // 2 : count // 2 + 1].mean(-1, keepdims=True)
-        found = _spoiled(found, ordered) if count else found
-    found = found[..., 0]
+        ranks = {(count - 1) // 2, count // 2}
+        last = {count - 1} if x.dtype.kind in "fc" else set()
+        ordered = _native.order_statistics(rows, sorted(ranks | last), -1)
+        found = _spoiled(ordered[..., : len(ranks)].mean(-1, keepdims=True), ordered)
+    found = found.reshape(found.shape[:-1])
     return into(out, _native.expand_dims(found, axes) if keepdims else found, "unsafe")
 
 
@@ -153,18 +143,30 @@ def _weighted(rows: ndarray, weights: ndarray, q: ndarray, skip_nan: bool) -> nd
     return found if skip_nan else _spoiled(found, ordered)
 
 
-def _unweighted(rows: ndarray, q: ndarray, method: str, dtype: Any, skip_nan: bool) -> ndarray:
-    ordered = _native.sort(rows, -1, False)
-    count: Number = _present(ordered).clip(1, None) if skip_nan else rows.shape[-1]
-    position = _METHODS[method](count, q).clip(0, count - 1)
-    found = _pick(ordered, floor(position))
-    if method not in _PICKING:
-        low, high = found.astype(dtype), _pick(ordered, ceil(position)).astype(dtype)
-        share, gap = (position - floor(position)).astype(dtype), high - low
+def _unweighted(rows: ndarray, q: NDArray[Any], method: str, dtype: Any, skip_nan: bool) -> ndarray:
+    count, picks = _count(rows, skip_nan), method in _PICKING
+    if isinstance(count, int) and q.size <= _MANY:
+        position = numpy.minimum(numpy.maximum(_METHODS[method](count, q), 0), count - 1)
+        ranks = [*map(math.floor, places := position.tolist())]
+        ranks += [] if picks else map(math.ceil, places)
+        ranks += [count - 1] if rows.dtype.kind == "f" else []
+        ordered = _native.order_statistics(rows, ranks, -1)
+        found, above = ordered[..., : q.size], ordered[..., q.size : 2 * q.size]
+    else:
+        position = _METHODS[method](count, _beside(q, rows)).clip(0, count - 1)
+        ordered = _native.sort(rows, -1, False)
+        found, above = _pick(ordered, floor(position)), _pick(ordered, ceil(position))
+    if not picks:
+        low, high = found.astype(dtype, copy=False), above.astype(dtype, copy=False)
+        share, gap = asarray(position - floor(position), dtype, **beside(rows)), high - low
         # Measuring from the nearer end keeps the result between the two.
         found = where(share < 0.5, low + gap * share, high - gap * (1 - share))
         found = where(low == high, low, found)
     return found if skip_nan else _spoiled(found, ordered)
+
+
+def _beside(q: NDArray[Any], x: ndarray) -> ndarray:
+    return asarray(q, float, **beside(x))
 
 
 def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray]:
@@ -192,9 +194,10 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray
         if method == "linear" and whole == 1 and asked.dtype.kind in "iu":
             method = "lower"  # The least or the greatest element, in its own type.
         is_number = type(q) in (int, float)
-        if not (0 <= q <= whole if is_number else ((asked >= 0) & (asked <= whole)).all()):
+        shares = numpy.array(on_host(q), float).reshape(-1) / whole
+        if not (0 <= q <= whole if is_number else ((shares >= 0) & (shares <= 1)).all()):
             raise ValueError(f"q must be in the range [0, {whole}]")
-        axes, shares = axes_of(axis, x.ndim), widest(asked).reshape(-1) / whole
+        axes = axes_of(axis, x.ndim)
         rows = _rows(x, axes)
         dtype = result_type(inexact(rows[..., :0]), *([] if is_number else [inexact(asked)]))
         if not rows.shape[-1]:
@@ -205,7 +208,7 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray
             found = _unweighted(rows, shares, method, dtype, skip_nan)
         else:
             given = spread_weights(asarrays(x, weights)[1], x, axis)
-            found = _weighted(rows, _rows(given, axes), shares, skip_nan)
+            found = _weighted(rows, _rows(given, axes), _beside(shares, x), skip_nan)
         found = _native.moveaxis(found, -1, 0)
         if keepdims:
             found = _native.expand_dims(found, [at + 1 for at in axes])

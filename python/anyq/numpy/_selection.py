@@ -52,9 +52,8 @@ def choose(
         raise ValueError("there must be at least one choice")
     index = _within(index, index, len(options), mode)
     index, *options = _native.broadcast_arrays([index, *options])
-    return into(
-        out, _native.take_along_axis(_native.stack(options, 0), index[None], 0)[0, ...], "unsafe"
-    )
+    chosen = _native.take_along_axis_clipped(_native.stack(options, 0), index[None], 0)
+    return into(out, chosen[0, ...], "unsafe")
 
 
 def select(
@@ -81,7 +80,13 @@ def compress(
     mask, x = asarrays(condition, a)
     if mask.ndim != 1:
         raise ValueError(f"the condition must be a vector, not of shape {mask.shape}")
-    return x.take(_native.flatnonzero(mask), axis, out)
+    if axis is None or not x.ndim:
+        x = x.reshape(-1)
+    axis = normalize_axis_index(axis or 0, x.ndim)
+    if mask.size > x.shape[axis]:
+        return x.take(_native.flatnonzero(mask), axis, out)  # It checks that the rest is false.
+    entries = x[along(axis, slice(mask.size))]
+    return into(out, entries[along(axis, mask.astype(bool, copy=False))])
 
 
 def compress_method(
@@ -145,10 +150,12 @@ def _safe_values(x: ndarray, values: ArrayLike) -> ndarray:
 
 def place(arr: ndarray, mask: ArrayLike, vals: ArrayLike) -> None:
     """Writes `vals` in turn, and again from the start, at the positions where `mask` is true."""
-    places, values = _native.flatnonzero(_mask_for(writable(arr), mask)), _safe_values(arr, vals)
-    if places.size and not values.size:
+    chosen, values = _mask_for(writable(arr), mask), _safe_values(arr, vals)
+    count = int(_native.count_nonzero(chosen, None, False))
+    if count and not values.size:
         raise ValueError("there are no values to place")
-    put(arr, places, values)
+    if count:
+        arr[chosen] = values[:count] if values.size >= count else resize(values, count)
 
 
 def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:

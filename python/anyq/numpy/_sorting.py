@@ -4,7 +4,6 @@ import operator
 from typing import NamedTuple
 
 import numpy
-from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._creation import asnumpy
@@ -132,7 +131,7 @@ def unique_values(x: ArrayLike, /) -> ndarray:
 
 def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
     """The :func:`unique_values`, and how often each occurs."""
-    return UniqueCountsResult(*_native.unique(x, False, False, False, True))
+    return UniqueCountsResult(*_native.unique_counts(x, False))
 
 
 def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
@@ -145,17 +144,12 @@ def unique_all(x: ArrayLike, /) -> UniqueAllResult:
     return UniqueAllResult(*_native.unique(x, False, True, True, True))
 
 
-def _partitionable(
-    a: ArrayLike, kth: ArrayLike, axis: int | None, kind: str, order: None
-) -> ArrayLike:
-    (x,) = asarrays(_sortable(a, axis, None, order, None))
+def _ranks(kth: ArrayLike, kind: str) -> list[int]:
     if kind != "introselect":
         raise ValueError(f"the only kind of partition is 'introselect', not {kind!r}")
-    extent = x.shape[normalize_axis_index(axis or 0, x.ndim)]
-    for position in numpy.atleast_1d(asnumpy(kth)):
-        if not -extent <= operator.index(position) < extent and x.size:
-            raise ValueError(f"kth {position} is out of bounds for an axis of {extent}")
-    return x
+    if type(kth) is int:
+        return [kth]
+    return [operator.index(rank) for rank in numpy.atleast_1d(asnumpy(kth))]
 
 
 def partition(
@@ -167,9 +161,9 @@ def partition(
 ) -> ndarray:
     """A copy with no greater element before each position `kth`, and no lesser one after it.
 
-    It is wholly sorted, which is one such order.
+    Within those limits the order is not NumPy's, and may differ between devices.
     """
-    return _native.sort(_partitionable(a, kth, axis, kind, order), axis or 0, False)
+    return _native.partition(_sortable(a, axis, None, order, None), _ranks(kth, kind), axis or 0)
 
 
 def argpartition(
@@ -180,7 +174,8 @@ def argpartition(
     order: None = None,
 ) -> ndarray:
     """The positions along `axis` that :func:`partition` the array."""
-    return _native.argsort(_partitionable(a, kth, axis, kind, order), axis or 0, False)
+    (x,) = asarrays(_sortable(a, axis, None, order, None))
+    return _native.argpartition(x if x.ndim else x[None], _ranks(kth, kind), axis or 0)
 
 
 def lexsort(keys: ArrayLike, axis: int = -1) -> ndarray:
@@ -192,8 +187,8 @@ def lexsort(keys: ArrayLike, axis: int = -1) -> ndarray:
     for key in rest:
         if key.shape != first.shape:
             raise ValueError(f"the keys differ in shape: {first.shape} and {key.shape}")
-        ranks = argsort(_native.take_along_axis(key, order, axis), axis)
-        order = _native.take_along_axis(order, ranks, axis)
+        ranks = argsort(_native.take_along_axis_clipped(key, order, axis), axis)
+        order = _native.take_along_axis_clipped(order, ranks, axis)
     return order
 
 

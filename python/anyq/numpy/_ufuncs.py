@@ -260,17 +260,23 @@ class ufunc(_native.Elementwise):
             raise TypeError("reduceat needs an array with at least one dimension")
         if vector(starts, "indices").size:
             check_cast("the indices", starts.dtype, "int64", "same_kind")
-        rows = _native.moveaxis(self._work(x, accumulator(x, dtype, out)), axis, 0)
-        starts = starts.astype("int64", copy=False)
+        starts, dtype = starts.astype("int64", copy=False), accumulator(x, dtype, out)
+        if self._one_pass:
+            return into(
+                out, _native.reduce_segments(x, self.__name__, starts, axis, dtype), "unsafe"
+            )
+        # The other functions depend on order, so each element is combined into its segment in turn.
+        rows = _native.moveaxis(self._work(x, dtype), axis, 0)
         if ((starts < 0) | (starts >= len(rows))).any():
             raise IndexError(f"an index is not in the range from 0 to {len(rows) - 1}")
-        result = rows[starts]
+        result = _native.take_clipped(rows, starts, 0)
         if starts.size:
             ends = _native.concat([starts[1:], starts[:1] * 0 + len(rows)], 0)
             further = (ends - starts - 1).clip(0, None)
             owners = _count(starts).repeat(further)
             shifts = starts + 1 - (further.cumsum() - further)
-            self.at(result, owners, rows[_count(owners) + shifts[owners]])
+            places = _count(owners) + _native.take_clipped(shifts, owners, 0)
+            self.at(result, owners, _native.take_clipped(rows, places, 0))
         return into(out, _native.moveaxis(result, 0, axis), "unsafe")
 
     @guard_ufunc
@@ -291,10 +297,15 @@ class ufunc(_native.Elementwise):
             if self._compute:
                 raise TypeError(f"{self.__name__} is not one operation, so it has no `at`")
             return self._update(a, indices, b)
+        if not self._compute and self._resolve((a,)) == [a.dtype] * 2:
+            return self._update(a, indices, 0)
+        # A function of several steps, or one that changes the type, takes a round for each repeat.
         counts = _native.create(None, 0, "int64", None, a, (None, None, None, None), False)
         _add._update(counts, indices, 1)
-        for done in range(int(counts.max(initial=0))):
-            a[...] = _select(counts > done, self(a).astype(a.dtype), a)
+        repeats, named = asarrays(a, counts[indices], a[indices])[1:]
+        for done in range(int(repeats.max(initial=0))):
+            named = _select(repeats > done, self(named).astype(a.dtype), named)
+        a[indices] = named
 
 
 _add = _native.Elementwise("add")
