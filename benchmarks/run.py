@@ -14,6 +14,7 @@ from typing import Any
 import applications  # noqa: F401 (it adds to PROGRAMS)
 import arrays
 import overheads
+import primitives
 import products
 import randomness
 import scaling
@@ -24,7 +25,17 @@ from programs import PROGRAMS, names_in
 import anyq
 
 GROUPS = ["core", "other", "applications", "dense"]
-SECTIONS = [*GROUPS, "products", "random", "overheads", "sizes", "small", "sweep", "cores"]
+SECTIONS = [
+    *GROUPS,
+    "products",
+    "primitives",
+    "random",
+    "overheads",
+    "sizes",
+    "small",
+    "sweep",
+    "cores",
+]
 
 
 def arguments() -> argparse.Namespace:
@@ -77,6 +88,7 @@ def main() -> None:
         "core": lambda: programs(names_in("core"), ["float64", "float32"]),
         "chosen": lambda: programs([name for name in args.what if name in PROGRAMS], ["float64"]),
         "products": lambda: products.time_all(pair, size),
+        "primitives": lambda: primitives.time_all(pair, size),
         "random": lambda: randomness.time_all(pair, size),
         "overheads": lambda: overheads.time_all(device, everyone),
         "sizes": lambda: scaling.sizes(device, size // 4 if device.is_gpu else size),
