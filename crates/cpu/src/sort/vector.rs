@@ -3,11 +3,17 @@
 use std::mem::MaybeUninit;
 
 use super::keys::Word;
+use crate::buffer::LINE;
+use crate::copy::prefetch;
 
 /// The most vectors that the network sorts.
 pub const NETWORK: usize = 16;
 /// The vectors that a partition takes from one end before it chooses an end again.
 const UNROLL: usize = 8;
+/// The bytes by which a partition prefetches. The hardware loses track of the two uneven streams.
+const AHEAD: isize = 4096;
+/// It prefetches while so many bytes are unread.
+const FAR: usize = 32 << 10;
 
 /// A register of keys.
 ///
@@ -212,13 +218,18 @@ pub unsafe fn partition<V: Vector>(keys: &mut [V::Key], pivot: V::Key) -> usize 
         let (mut unread, mut unread_end) = (first.add(held - batch), first.add(len - batch));
         let pivots = V::splat(pivot);
         while unread < unread_end {
-            let from = if unread.offset_from(left) <= right.offset_from(unread_end) {
+            let (from, ahead) = if unread.offset_from(left) <= right.offset_from(unread_end) {
                 unread = unread.add(batch);
-                unread.sub(batch)
+                (unread.sub(batch), AHEAD)
             } else {
                 unread_end = unread_end.sub(batch);
-                unread_end
+                (unread_end, -AHEAD)
             };
+            if unread_end.addr() - unread.addr() >= FAR {
+                for line in (0..UNROLL * size_of::<V>()).step_by(LINE) {
+                    prefetch(from.addr().wrapping_add_signed(ahead) + line);
+                }
+            }
             let mut vectors = [pivots; UNROLL];
             for (at, vector) in vectors.iter_mut().enumerate() {
                 *vector = from.cast::<V>().add(at).read_unaligned();
