@@ -6,6 +6,9 @@ use std::mem::MaybeUninit;
 /// The bytes in a cache line.
 pub const LINE: usize = 64;
 
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 2 << 20;
+
 /// The system refused this many bytes of working memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMemory(pub usize);
@@ -22,6 +25,14 @@ impl Buffer {
     pub fn new(bytes: usize) -> Result<Self, OutOfMemory> {
         let mut lines = Vec::new();
         lines.try_reserve_exact(bytes.div_ceil(LINE)).map_err(|_| OutOfMemory(bytes))?;
+        #[cfg(target_os = "linux")]
+        if bytes >= 2 * HUGE_PAGE {
+            // Faulting in small pages can take longer than the work that fills them.
+            let first = lines.as_mut_ptr() as usize;
+            let start = first.next_multiple_of(HUGE_PAGE);
+            // SAFETY: the range is within the new allocation, and the advice changes no contents.
+            unsafe { libc::madvise(start as _, first + bytes - start, libc::MADV_HUGEPAGE) };
+        }
         Ok(Self(lines))
     }
 
