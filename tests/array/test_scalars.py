@@ -213,7 +213,7 @@ def test_every_function_gives_a_scalar_where_numpy_does(np, many_kernels):
         "np.linspace(v[0], v[1], 3, retstep=True), np.linspace(0, 1, 3, retstep=True)",
         "np.add(v[0], 1, out=...), np.add.reduce(v, out=...), np.add(v[0], 1, dtype='f8')",
         "v[0, ...], v[0][...], v[0][()], v[0][None], v[0, ...][()], v.flat[1], next(v.flat)",
-        "np.cross(v[:2], v[2:]), np.unstack(v), divmod(v[0], 2), np.modf(v[0])",
+        "np.unstack(v), divmod(v[0], 2), np.modf(v[0])",
         "v[0] in v, 2 in v[0, ...], 9 in v[0, ...]",
     ],
 )

@@ -42,8 +42,12 @@ SECOND += ["i[0]", "[0, 1]", "300"]
 THIRD = ["0", "None", "2.5", "'i1'", "v"]
 KEYWORDS = [f"axis={it}" for it in ("0", "-1", "2", "None", "(0, 1)", "0, keepdims=True")]
 KEYWORDS += ["keepdims=1", "dtype='f4'", "dtype=None", "dtype=bool", "min=1", "max=2", "other=1"]
+#: What follows the array in a call of `__array_ufunc__`.
+UFUNCS = ["add, '__call__', numpy.float32(2), v", "sqrt, '__call__', i", "add, 'reduce', m"]
+UFUNCS += ["less, '__call__', numpy.ones(3), v", "add, '__call__', v, 1, out=(v,)"]
 CALLS = [
     *FIRST,
+    *(f"v, numpy.{it}" for it in UFUNCS),
     *map(", ".join, itertools.product(FIRST, SECOND + KEYWORDS)),
     *map(", ".join, itertools.product(["m", "i", "3"], SECOND, THIRD + KEYWORDS[:1])),
 ]
@@ -68,7 +72,7 @@ def outcome(function, code, has_values):
     }
     try:
         with warnings.catch_warnings(action="ignore"):
-            result = eval(code, {"f": function, **inputs})
+            result = eval(code, {"f": function, "numpy": numpy, **inputs})
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         return type(error)
     return described(result, inputs.values(), has_values), [it.tolist() for it in inputs.values()]

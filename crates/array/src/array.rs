@@ -114,7 +114,10 @@ impl<'a> Site<'a> {
 
     /// As `pending`, with the axes in memory in `order`.
     pub fn pending_in(self, shape: &[usize], dtype: DType, order: &[usize]) -> Result<Array> {
-        self.pending_with(shape, dtype, order.iter().copied())
+        match order.is_sorted() {
+            true => self.pending(shape, dtype),
+            false => self.pending_with(shape, dtype, order.iter().copied()),
+        }
     }
 
     #[inline]

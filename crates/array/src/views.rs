@@ -117,11 +117,17 @@ impl Array {
     /// The elements in C order along one axis: a view if strides allow, and else a copy.
     #[inline]
     pub fn ravel(&self) -> Result<Array> {
-        if !self.is_c_contiguous() {
-            return self.with_shape(&[self.size()]);
-        }
-        let line = Layout::c_order(&[self.size()], self.dtype.size());
-        Ok(self.view(Layout { offset: self.layout.offset, ..line }))
+        self.as_line().map_or_else(|| self.with_shape(&[self.size()]), Ok)
+    }
+
+    /// A view along one axis, if the array is C-contiguous.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn as_line(&self) -> Option<Array> {
+        self.is_c_contiguous().then_some(())?;
+        let shape = anyq_ir::Shape::from_buf_and_len([self.size(); 4], 1);
+        let strides = anyq_ir::Strides::from_buf_and_len([self.dtype.size() as isize; 4], 1);
+        Some(self.view(Layout { shape, strides, offset: self.layout.offset }))
     }
 
     #[inline]

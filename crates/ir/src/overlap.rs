@@ -20,7 +20,7 @@ impl Footprint<'_> {
     /// The stride and the last coordinate of each axis that moves.
     fn steps(&self) -> impl Iterator<Item = (isize, isize)> + '_ {
         let axes = self.strides.iter().zip(self.shape).filter(|(_, extent)| **extent > 1);
-        axes.map(|(&stride, &extent)| (stride as isize, extent as isize - 1))
+        axes.map(|(&stride, &extent)| (stride, extent as isize - 1))
     }
 
     /// From the view's lowest byte to past its highest.

@@ -203,5 +203,6 @@ def nanstd(
         a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction
     )
     if isinstance(found, ndarray):
-        return sqrt(found, out=found, casting="unsafe")
+        sqrt(found[None], out=found[None], casting="unsafe")  # with an axis, it does not wait
+        return found
     return sqrt(found).astype(found.dtype)

@@ -62,6 +62,10 @@ def _assign(self: Any, key: Any, value: Any) -> None:
     _native.replace_scalar(self, to_scalar(array))
 
 
+def _to_host(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+    return numpy.array(numpy_scalar(self), dtype, copy=copy)
+
+
 def _item(self: Any, *args: Any) -> Any:
     return numpy_scalar(self).item(*args) if args else scalar_item(self)
 
@@ -106,7 +110,7 @@ def _make(name: str) -> type:
     theirs = numpy.dtype(name).type
     base, members = _BASES.get(name, theirs), _MEMBERS
     if base is not theirs:
-        members = members | {"__getattr__": _from_numpy, "__array__": _as_numpy("__array__")}
+        members = members | {"__getattr__": _from_numpy, "__array__": _to_host}
     if name.startswith("complex"):
         members = members | {"__complex__": _item}
     elif name != "bool":

@@ -1,6 +1,6 @@
 //! Reductions, running results and statistics.
 
-use crate::axes::{self, Axes};
+use crate::axes::Axes;
 use crate::fusion::{Action, Source};
 use crate::{Array, DType, Kind, Reducer, Value};
 use anyq_cpu::OutOfMemory;
@@ -89,7 +89,10 @@ impl Array {
         let reduced = axes.resolve(self.ndim())?;
         let mut result = input.reduce_as(lowered, work, &reduced)?;
         if !axes.keepdims {
-            result.layout = result.layout.permuted(axes::others(&reduced, self.ndim()));
+            for axis in (0..self.ndim()).rev().filter(|axis| reduced.contains(axis)) {
+                result.layout.shape.remove(axis);
+                result.layout.strides.remove(axis);
+            }
         }
         if result.dtype == reducer.output(dtype) {
             Ok(result)
@@ -132,7 +135,7 @@ impl Array {
         reduced: &[usize],
     ) -> Result<Array> {
         self.scheduler().check_dtype(dtype)?;
-        let mut shape: Shape = self.shape().into();
+        let mut shape = Shape::from_slice(self.shape());
         reduced.iter().for_each(|&axis| shape[axis] = 1);
         match self.count(reduced) {
             0 => return self.site().full(&shape, identity(reducer, dtype)?),
@@ -141,8 +144,10 @@ impl Array {
             _ => {}
         }
         // The layout of an array does not depend on fusion, so neither does the order of combining.
-        let by_stride =
-            memory_order(&self.layout.broadcast_strides(self.shape()).unwrap_or_default());
+        let by_stride = match self.is_c_contiguous() {
+            true => (0..self.ndim()).collect(),
+            false => memory_order(&self.layout.broadcast_strides(self.shape()).unwrap_or_default()),
+        };
         let (mut combined, mut order): (AxisOrder, AxisOrder) =
             by_stride.iter().copied().partition(|axis| reduced.contains(axis));
         if reducer.is_index() {

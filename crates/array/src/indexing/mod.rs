@@ -7,7 +7,7 @@ mod picking;
 use crate::axes::{self, tuple};
 use crate::fusion::Source;
 use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
-use anyq_ir::Layout;
+use anyq_ir::{Layout, Shape, Strides};
 use anyq_runtime::{Result, bail};
 use eager::{Indexer, Indexers, Picking};
 use picking::{Pick, Selection};
@@ -142,6 +142,37 @@ impl Array {
         picking
             .with_positions(|it| it.gather())
             .unwrap_or_else(|| self.selection(&picking)?.gather())
+    }
+
+    /// A quicker [`get`](Self::get) for an array of a few axes, if `index` has only positions that
+    /// are in range and slices.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn slice(&self, index: &[Index<'_>]) -> Option<Array> {
+        let (mut shape, mut strides, mut rank, mut offset) =
+            ([0; 4], [0; 4], 0, self.layout.offset);
+        (index.len() <= self.ndim()).then_some(())?;
+        for (axis, (&extent, &stride)) in self.shape().iter().zip(self.strides()).enumerate() {
+            let (first, kept) = match index.get(axis) {
+                None => (0, Some((extent, stride))),
+                Some(&Index::At(at)) => (axes::wrap(at, extent)?, None),
+                Some(&Index::Slice { start, stop, step }) if step != 0 => {
+                    let (first, len) = resolve_slice(start, stop, step, extent);
+                    (first, Some((len, stride.wrapping_mul(if len > 1 { step } else { 1 }))))
+                }
+                Some(_) => return None,
+            };
+            offset = offset.wrapping_add_signed(stride.wrapping_mul(first as isize));
+            if let Some(kept) = kept {
+                (*shape.get_mut(rank)?, *strides.get_mut(rank)?) = kept;
+                rank += 1;
+            }
+        }
+        // An empty view starts where the array does.
+        let offset = if shape[..rank].contains(&0) { self.layout.offset } else { offset };
+        let (shape, strides) =
+            (Shape::from_buf_and_len(shape, rank), Strides::from_buf_and_len(strides, rank));
+        Some(self.view(Layout { shape, strides, offset }))
     }
 
     /// Writes `value`, broadcast and converted, to the elements that `index` names. Where it names

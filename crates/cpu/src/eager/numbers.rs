@@ -6,9 +6,11 @@ use anyq_ir::{Complex32, Complex64, DType, Element, Op, Value, f16};
 
 use crate::loops::{Loop, TABLE, widens};
 
+type Row = [Option<(Loop, DType)>; DType::ALL.len()];
+
 /// For each operation and type, the loop that takes numbers of that type as they are, and the
 /// type of its result.
-static PAIRS: LazyLock<Vec<[Option<(Loop, DType)>; DType::ALL.len()]>> = LazyLock::new(|| {
+static PAIRS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let entry = |op: Op, dtype: DType| {
         let is_plain = op.arity() <= 2 && !widens(op, dtype);
         let signature =

@@ -7,6 +7,7 @@ use anyq_ir::DType;
 
 use super::{Executor, Pair, Space, Strided};
 use crate::copy::{self, Transfer, with_size};
+use crate::loops::with_avx2;
 
 /// Positions along one axis of an indexed array.
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +103,23 @@ impl Executor {
         mut dense: usize,
     ) -> Result<(), OutOfRange> {
         let (Picked { view, axis, .. }, space) = (*picked, Space::new(picked.shape));
+        if let (&[Positions { values, extent, stride }], []) = (picked.positions, view.shape)
+            && values.dtype == DType::I64
+            && space.is_dense(&values)
+            // SAFETY: the positions are valid, contiguous and of this type.
+            && let positions = unsafe { from_raw_parts(values.address as *const i64, space.count) }
+            && with_avx2(#[inline(always)] || positions.iter().fold(true, |all, &at| all & ((at as u64) < extent as u64)))
+            && (!WRITE || values.address.abs_diff(view.address) > 8 * space.count + extent * stride.unsigned_abs() + 16)
+        {
+            // The commonest case needs no offsets. A write is too far away to change the positions.
+            with_size!(view.dtype.size(), N => for (&at, dense) in positions.iter().zip((dense..).step_by(N)) {
+                let address = view.address.wrapping_add_signed(at as isize * stride);
+                let (to, from) = if WRITE { (address, dense) } else { (dense, address) };
+                // SAFETY: every position was checked, so the element is of the indexed array.
+                unsafe { copy::bytes(to, from, N) };
+            });
+            return Ok(());
+        }
         let pair = |index| Pair::new(self.scratch, index, space.count * view.size());
         // SAFETY: the area holds an offset for each point, and is zeroed before it is borrowed.
         let offsets = unsafe {

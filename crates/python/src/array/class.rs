@@ -406,9 +406,10 @@ with_operators! {
             if let Some(index) = coordinates(key, array.ndim(), &mut Default::default()) {
                 return element(py, array, index);
             }
-            with_index(array, key, |index| match array.get(index)? {
-                view if view.ndim() > 0 || index.iter().any(|it| matches!(it, Index::Ellipsis)) => view.into_object(py),
-                element => Computed(element).into_object(py),
+            with_index(array, key, |index| match array.slice(index) {
+                Some(view) => Computed(view).into_object(py),
+                None if index.iter().any(|it| matches!(it, Index::Ellipsis)) => array.get(index)?.into_object(py),
+                None => Computed(array.get(index)?).into_object(py),
             })
         }
 

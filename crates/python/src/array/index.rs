@@ -71,7 +71,7 @@ pub fn coordinates<'a>(
 ) -> Option<&'a [isize]> {
     match key.cast_exact::<PyTuple>() {
         Ok(tuple) if tuple.len() == rank && rank <= FEW => {
-            for (at, coordinate) in room[..rank].iter_mut().enumerate() {
+            for (at, coordinate) in room[..rank].iter_mut().enumerate().rev() {
                 // SAFETY: the tuple has this item, and keeps it alive.
                 let item = unsafe {
                     Borrowed::from_ptr(key.py(), ffi::PyTuple_GetItem(key.as_ptr(), at as _))

@@ -157,7 +157,7 @@ fn new<'py>(it: &Arguments<'_, 'py>, value: Option<bool>) -> Answer<'py> {
     give(
         it,
         match value {
-            Some(value) => Array::full(&shape, value, dtype, place),
+            Some(value) => Array::full(&shape, f64::from(value), dtype, place),
             None => Array::empty(&shape, dtype, place),
         },
     )
@@ -322,7 +322,7 @@ fn take<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
 
 fn flatten<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
     match it.array(0)? {
-        x if x.is_c_contiguous() && !copies => give(it, x.ravel()),
+        x if !copies && let Some(line) = x.as_line() => Some(line.into_object(it.py)),
         x => give(it, x.reshape_with(&[-1], Order::C, Some(true))),
     }
 }
