@@ -194,6 +194,7 @@ impl Picking<'_> {
     }
 
     /// The selected elements, if they can be had at once.
+    #[inline(always)]
     pub fn gather(&self) -> Option<Result<Array>> {
         self.if_small(|picked, shape| {
             let operands = self.indexers.iter().map(|it| it.by).chain([self.array]);

@@ -91,14 +91,19 @@ pub fn coordinates<'a>(
 /// The element of `array` at `index`, as a scalar.
 #[inline(always)]
 pub fn element<'py>(py: Python<'py>, array: &Array, index: &[isize]) -> Result<Object<'py>> {
-    let value = match array.element_at_hand(index, false) {
+    Ok(scalar::new(py, value_at(py, array, index)?, scalar::origin_of(array))?)
+}
+
+/// The element of `array` at `index`.
+#[inline(always)]
+pub fn value_at(_: Python<'_>, array: &Array, index: &[isize]) -> Result<Value> {
+    Ok(match array.element_at_hand(index, false) {
         // SAFETY: Python's lock keeps other threads from the queue.
         Some(first) => with_element!(array.dtype(), T => unsafe {
             Value::new(T::read(std::slice::from_raw_parts(first, size_of::<T>())))
         }),
         None => array.element(index)?,
-    };
-    Ok(scalar::new(py, value, scalar::origin_of(array))?)
+    })
 }
 
 /// Writes `value` to the element of `array` at `index`.

@@ -109,15 +109,21 @@ impl Shortcut {
         Ok(Self { body, general: general.clone().unbind(), positions, keywords, has_varargs })
     }
 
+    /// Fills in `arguments`, which are empty, unless the call does not fit.
     #[inline(always)]
-    fn bind<'a, 'py>(&self, call: &Call<'a, 'py>) -> Option<Arguments<'a, 'py>> {
-        let (py, first) = (call.py, usize::from(call.receiver.is_some()));
+    fn bind<'a, 'py>(
+        &self,
+        call: &Call<'a, 'py>,
+        arguments: &mut Arguments<'a, 'py>,
+    ) -> Option<()> {
+        let first = usize::from(call.receiver.is_some());
         let room = self.positions.len() - first;
         let (named, rest) = call.positional.split_at(call.positional.len().min(room));
         if !rest.is_empty() && !self.has_varargs {
             return None;
         }
-        let mut given = [None; PARAMETERS];
+        arguments.rest = rest;
+        let given = &mut arguments.given;
         given[0] = call.receiver;
         for (&argument, &own) in named.iter().zip(&self.positions[first..]) {
             given[own?] = Some(call.borrow(argument));
@@ -128,14 +134,22 @@ impl Shortcut {
                 return None;
             }
         }
-        Some(Arguments { py, given, rest })
+        Some(())
+    }
+
+    #[inline(always)]
+    fn call<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
+        let mut arguments = Arguments { py: call.py, given: [None; PARAMETERS], rest: &[] };
+        match self.bind(call, &mut arguments).and_then(|()| (self.body)(&arguments)) {
+            // Taken apart, because copying the whole `Result` stalls the processor.
+            Some(Ok(result)) => Ok(result),
+            Some(Err(error)) => Err(error),
+            None => self.call_general(call),
+        }
     }
 
     #[inline(never)]
-    fn call<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
-        if let Some(result) = self.bind(call).and_then(|arguments| (self.body)(&arguments)) {
-            return result;
-        }
+    fn call_general<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
         let positional = call.positional.iter().map(|&it| call.borrow(it));
         let positional: Vec<_> = call.receiver.into_iter().chain(positional).collect();
         let keywords = call.names.map(|_| PyDict::new(call.py));

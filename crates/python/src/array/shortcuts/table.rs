@@ -6,6 +6,7 @@ use crate::array::class::{Computed, Output};
 use crate::array::creation::{chosen, new_arange, new_array};
 use crate::array::dtype::DTypeArg;
 use crate::array::elementwise::apply_to_objects;
+use crate::array::index::value_at;
 use crate::array::input::{Number, array_of, is_plain, warn_of_lost_parts};
 use crate::array::place::Request;
 use crate::array::{literal, scalar};
@@ -245,10 +246,16 @@ fn fill<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
 }
 
 fn item<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
-    let index = it.rest().map(|at| integer(&at).ok()).collect::<Option<SmallVec<[_; 4]>>>()?;
-    let x = it.array(0).filter(|x| index.is_empty() || index.len() == x.ndim())?;
-    let value = if index.is_empty() { x.item() } else { x.element(&index) };
-    give(it, value.map(|value| Number(value.to_scalar())))
+    let (x, mut index) = (it.array(0)?, [0; 4]);
+    let index = index.get_mut(..x.ndim())?;
+    (it.rest().len() == index.len() || it.rest().len() == 0 && x.size() == 1).then_some(())?;
+    for (coordinate, at) in index.iter_mut().zip(it.rest()) {
+        *coordinate = integer(&at).ok()?;
+    }
+    match value_at(it.py, x, index) {
+        Ok(value) => Some(Number(value.to_scalar()).into_object(it.py)),
+        Err(error) => Some(Err(error)),
+    }
 }
 
 #[inline]
