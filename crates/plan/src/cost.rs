@@ -18,6 +18,8 @@ pub struct Limits {
     /// Whether a few operations on a broadcast operand are better repeated at every point than
     /// launched by themselves.
     pub launches_are_dear: bool,
+    /// The points past which storing an array costs more than running its readers in pieces.
+    pub points_to_cut: usize,
 }
 
 impl Limits {

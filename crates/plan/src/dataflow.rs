@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use crate::graph::{Graph, NodeId, ViewId};
 use crate::guards::{MapId, Oracle};
+use crate::rewrite::MOST_PIECES;
 
 /// How many of a buffer's latest writes are searched for the source of a read.
-const RECENT: usize = 8;
+const RECENT: usize = MOST_PIECES;
 
 /// Why a result is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

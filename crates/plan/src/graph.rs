@@ -41,6 +41,8 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub inputs: [Input; 3],
     pub output: ViewId,
+    /// The number of pieces of its operation.
+    pub pieces: u8,
 }
 
 impl Node {
@@ -91,7 +93,13 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub fn build(&mut self, tape: &Tape, selection: &Selection, buffers: usize) {
+    pub fn build(
+        &mut self,
+        tape: &Tape,
+        operations: &[u32],
+        selection: &Selection,
+        buffers: usize,
+    ) {
         let Graph { nodes, views, ranks, stored } = &mut self.graph;
         nodes.clear();
         views.clear();
@@ -101,7 +109,7 @@ impl Builder {
         self.shapes.clear();
         self.latest.clear();
         self.latest.resize(buffers, NONE);
-        for operation in selection.operations.iter().map(|&at| &tape.operations[at as usize]) {
+        for operation in operations.iter().map(|&at| &tape.operations[at as usize]) {
             let shape = self.shape(tape, operation);
             let mut view = |access: &Access, is_table| {
                 let view = View { buffer: 0, shape, dtype: access.dtype, is_table };
@@ -118,7 +126,12 @@ impl Builder {
                 };
             }
             let output = view(&operation.output, false);
-            self.graph.nodes.push(Node { kind: operation.kind, inputs, output });
+            self.graph.nodes.push(Node {
+                kind: operation.kind,
+                inputs,
+                output,
+                pieces: operation.pieces,
+            });
         }
     }
 
@@ -171,13 +184,14 @@ impl Builder {
 #[derive(Clone, Copy)]
 pub(crate) struct Geometry<'a> {
     pub tape: &'a Tape,
-    pub selection: &'a Selection,
+    /// The position on the tape of each node.
+    pub operations: &'a [u32],
     pub builder: &'a Builder,
 }
 
 impl<'a> Geometry<'a> {
     pub fn operation(&self, node: NodeId) -> &'a Operation {
-        &self.tape.operations[self.selection.operations[usize::from(node)] as usize]
+        &self.tape.operations[self.operations[usize::from(node)] as usize]
     }
 
     pub fn scalar(&self, node: NodeId, index: u8) -> Value {

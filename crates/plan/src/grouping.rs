@@ -11,6 +11,7 @@ use crate::cost::{self, Limits};
 use crate::dataflow::{Cause, Dataflow, Edge};
 use crate::graph::{Graph, Input, NodeId, ShapeId, ViewId};
 use crate::guards::{MapId, Oracle};
+use crate::rewrite::MOST_PIECES;
 use crate::tape::Kind;
 
 /// How many of a buffer's reads, and of its writes, are told apart. Older ones conflict with all.
@@ -185,7 +186,12 @@ impl<'a> Grouping<'a> {
         let dtype = self.graph.view(self.graph.node(node).output).dtype;
         // Storing the whole of an expression is better than storing each of its parts.
         let depth = if uses.iter().any(|it| it.is_final) { DEPTH } else { 1 };
-        if contexts.len() > 1 && !cost::recompute(cost, dtype, contexts.len()) {
+        // The pieces of an operation make up one use between them.
+        let share = |it: &Context| {
+            MOST_PIECES / usize::from(self.graph.node(self.groups[it.kernel].stores[0].0).pieces)
+        };
+        let times = contexts.iter().map(share).sum::<usize>().div_ceil(MOST_PIECES);
+        if times > 1 && !cost::recompute(cost, dtype, times) {
             Some(Cause::Reused)
         } else if uses.iter().any(|it| it.repeats) && !self.limits.repeat(cost)
             || kind == Kind::Roll && !contexts.iter().all(|it| self.takes_roll(*it))

@@ -5,6 +5,7 @@
 //! |---|---|---|
 //! | record | `tape` | nothing |
 //! | select | `selection` | which operations a [`Goal`] needs, and which results must get memory |
+//! | rewrite | `rewrite` | which of those are replaced by others that fuse better |
 //! | look up | `graph`, `guards`, `planner` | whether an earlier plan fits |
 //! | trace | `dataflow` | where each operand's elements come from |
 //! | group | `grouping`, `cost` | which values are stored, and in which kernel each is computed |
@@ -19,6 +20,7 @@ mod graph;
 mod grouping;
 mod guards;
 mod planner;
+mod rewrite;
 mod rows;
 mod selection;
 mod tape;

@@ -10,6 +10,7 @@ use crate::emit::{Kernel, emit};
 use crate::graph::{Builder, Geometry, Graph};
 use crate::grouping::{Frame, Grouping};
 use crate::guards::{Guards, IndexMap, Oracle};
+use crate::rewrite::Rewriter;
 use crate::selection::{Goal, Selection, Status};
 use crate::tape::{BufferId, Tape};
 use crate::task::Task;
@@ -54,6 +55,7 @@ impl Plan {
 pub struct Planner {
     limits: Limits,
     selection: Selection,
+    rewriter: Rewriter,
     builder: Builder,
     plans: FxHashMap<Graph, Vec<Plan>>,
     cached_nodes: usize,
@@ -74,8 +76,18 @@ pub struct Flush<'a> {
 impl Planner {
     /// A planner for a device with these limits.
     pub fn new(limits: Limits) -> Self {
-        let (selection, builder, plans, maps, spare) = Default::default();
-        Self { limits, selection, builder, plans, cached_nodes: 0, misses: 0, maps, spare }
+        let (selection, rewriter, builder, plans, maps, spare) = Default::default();
+        Self {
+            limits,
+            selection,
+            rewriter,
+            builder,
+            plans,
+            cached_nodes: 0,
+            misses: 0,
+            maps,
+            spare,
+        }
     }
 
     /// Selects what `goal` needs of `tape`. There is a status for each buffer.
@@ -100,11 +112,15 @@ impl Flush<'_> {
     /// gives the new number of each buffer in that, and is told whether it is written.
     pub fn plan(self, mut run: impl FnMut(Task), rename: impl FnMut(BufferId, bool) -> BufferId) {
         let Self { planner, tape, statuses, may_stay } = self;
-        let Planner { limits, selection, builder, plans, cached_nodes, maps, spare, .. } = planner;
+        let Planner {
+            limits, selection, rewriter, builder, plans, cached_nodes, maps, spare, ..
+        } = planner;
         selection.choose_stores(tape, statuses, may_stay);
-        builder.build(tape, selection, statuses.len());
+        rewriter.rewrite(tape, selection, statuses, limits);
+        let Rewriter { operations, origins, .. } = rewriter;
+        builder.build(tape, operations, selection, statuses.len());
 
-        let (graph, geometry) = (&builder.graph, Geometry { tape, selection, builder });
+        let (graph, geometry) = (&builder.graph, Geometry { tape, operations, builder });
         let known = plans.get(graph).and_then(|variants| {
             variants.iter().rev().find(|plan| plan.guards.hold(&geometry, maps))
         });
@@ -126,7 +142,12 @@ impl Flush<'_> {
             }
         };
         plan.kernels.iter().for_each(|it| run(Task::bind(it, &geometry, &plan.frames, maps)));
-        selection.keep_rest(tape, &plan.stored, spare, rename);
+        let is_stored = |index: usize| {
+            let nodes =
+                origins.partition_point(|&origin| usize::from(origin) < index)..origins.len();
+            nodes.take_while(|&node| usize::from(origins[node]) == index).all(|it| plan.stored[it])
+        };
+        selection.keep_rest(tape, is_stored, spare, rename);
         std::mem::swap(tape, spare);
         spare.clear();
     }

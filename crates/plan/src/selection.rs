@@ -207,7 +207,8 @@ impl Selection {
                 && !self.regrets.take(Regrets::mark(self.signature, index));
             let output = &mut self.buffers[operation.written()];
             output.repeatable = repeatable;
-            output.stored |= !repeatable && (output.kept || operation.kind.is_reduction());
+            output.stored |=
+                !repeatable && (output.kept || may_stay && operation.kind.is_reduction());
         }
     }
 
@@ -222,19 +223,19 @@ impl Selection {
         used.map(|(buffer, it)| (buffer as BufferId, it.writers > 0))
     }
 
-    /// Copies to `rest` the operations that are still to run. `stored` says, for each selected one,
-    /// whether its result was stored.
+    /// Copies to `rest` the operations that are still to run. `is_stored` says, for the number of a
+    /// selected one, whether its result was stored.
     pub fn keep_rest(
         &mut self,
         tape: &mut Tape,
-        stored: &[bool],
+        is_stored: impl Fn(usize) -> bool,
         rest: &mut Tape,
         mut rename: impl FnMut(BufferId, bool) -> BufferId,
     ) {
-        for (index, (&at, &stored)) in self.operations.iter().zip(stored).enumerate().rev() {
+        for (index, &at) in self.operations.iter().enumerate().rev() {
             let operation = &mut tape.operations[at as usize];
             let output = self.buffers[operation.written()];
-            if output.kept && output.repeatable && !stored {
+            if output.kept && output.repeatable && !is_stored(index) {
                 operation.computed_by = Regrets::mark(self.signature, index);
                 operation.read().for_each(|input| self.buffers[input].kept = true);
                 self.fates[at as usize] = Fate::Waits;

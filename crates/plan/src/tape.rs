@@ -108,6 +108,8 @@ pub(crate) struct Operation {
     pub site: u32,
     /// The signature of the flush that computed its result without storing it, or 0.
     pub computed_by: u32,
+    /// The number of pieces, of which this is one, in which a flush has cut the operation.
+    pub pieces: u8,
 }
 
 impl Operation {
@@ -116,12 +118,18 @@ impl Operation {
         self.output.buffer.expect("an output has a buffer") as usize
     }
 
+    /// The inputs that are arrays, each with its position.
     #[inline]
-    pub fn read(&self) -> impl Iterator<Item = usize> + '_ {
-        self.inputs.iter().filter_map(|source| match source {
-            Source::Array(access) => access.buffer.map(|buffer| buffer as usize),
+    pub fn arrays(&self) -> impl Iterator<Item = (usize, &Access)> {
+        self.inputs.iter().enumerate().filter_map(|(index, source)| match source {
+            Source::Array(access) => Some((index, access)),
             _ => None,
         })
+    }
+
+    #[inline]
+    pub fn read(&self) -> impl Iterator<Item = usize> + '_ {
+        self.arrays().filter_map(|(_, access)| Some(access.buffer? as usize))
     }
 }
 
@@ -175,8 +183,16 @@ impl Tape {
             };
         }
         let (output, rank) = (self.access(output, rank), rank as u8);
-        let operation =
-            Operation { kind, rank, shape: start, inputs: sources, output, site, computed_by: 0 };
+        let operation = Operation {
+            kind,
+            rank,
+            shape: start,
+            inputs: sources,
+            output,
+            site,
+            computed_by: 0,
+            pieces: 1,
+        };
         self.operations.push(operation);
     }
 

@@ -5,8 +5,10 @@ use anyq_ir::{DType, Layout, Op, Reducer, Value, Walk};
 use crate::{Array, Cause, Goal, Kind, Limits, Operand, Planner, Status, Tape, Task};
 
 const N: usize = 100;
-const HOST: Limits = Limits { work: 2048, argument_bytes: usize::MAX, launches_are_dear: false };
-const GPU: Limits = Limits { work: 640, argument_bytes: 4096, launches_are_dear: true };
+const HOST: Limits =
+    Limits { work: 2048, argument_bytes: usize::MAX, launches_are_dear: false, points_to_cut: N };
+const GPU: Limits =
+    Limits { work: 640, argument_bytes: 4096, launches_are_dear: true, points_to_cut: 1 << 24 };
 
 /// A view of `float64` elements.
 #[derive(Clone)]
@@ -183,12 +185,45 @@ fn views_of_a_result_become_views_of_its_operands() {
 }
 
 #[test]
-fn a_reshape_that_joins_axes_reads_memory() {
-    let mut it = Program::new(HOST);
-    let x = it.input(&[N, N]);
-    let doubled = it.apply(Op::Multiply, &[&x]);
-    let result = it.apply(Op::Negative, &[&View(doubled.0, Layout::c_order(&[N * N], 8))]);
-    assert_eq!(it.stores(&[&result]), [[Shape], [Held]]);
+fn a_reshape_that_joins_axes_fuses_if_it_takes_whole_rows() {
+    for (len, expected) in [(N * N, vec![vec![Held]]), (N * N - 1, vec![vec![Shape], vec![Held]])] {
+        let mut it = Program::new(HOST);
+        let x = it.input(&[N, N]);
+        let doubled = it.apply(Op::Multiply, &[&x]);
+        let negated = it.apply(Op::Negative, &[&View(doubled.0, Layout::c_order(&[len], 8))]);
+        let result = it.apply(Op::Exp, &[&negated]);
+        assert_eq!(it.stores(&[&result]), expected);
+    }
+}
+
+#[test]
+fn the_readers_of_a_large_array_of_parts_are_cut_so_that_it_is_not_stored() {
+    for (limits, is_cut) in [(HOST, true), (GPU, false)] {
+        let mut it = Program::new(limits);
+        let (x, y, joined) = (it.input(&[N, N]), it.input(&[N, N]), it.buffer(&[2 * N, N], false));
+        it.assign(&joined.slice(0, 0, N), &x);
+        it.assign(&joined.slice(0, N, N), &y);
+        let other = it.input(&[2 * N - 1, N]);
+        let dear = it.apply(Op::Exp, &[&other]);
+        let [later, earlier] = [1, 0].map(|start| joined.slice(0, start, 2 * N - 1));
+        let steps = it.apply(Op::Subtract, &[&later, &earlier]);
+        let result = it.apply(Op::Add, &[&steps, &dear]);
+        let stores = it.stores(&[&result]).concat();
+        assert_eq!(stores, if is_cut { [Held; 3] } else { [Shape, Shape, Held] });
+    }
+}
+
+#[test]
+fn a_reduction_is_not_repeated_unless_its_operand_or_result_was_written() {
+    for (changed, reductions) in [(0, 2), (1, 2), (2, 1)] {
+        let mut it = Program::new(HOST);
+        let (x, other, number) = (it.input(&[N, N]), it.input(&[N, N]), it.input(&[1, 1]));
+        let first = it.sum(&x);
+        it.assign(&[&x, &first, &other][changed].slice(0, 0, 1).slice(1, 0, 1), &number);
+        let second = it.sum(&x);
+        let stores = it.stores(&[&first, &second]).concat();
+        assert_eq!(stores.iter().filter(|it| **it == Reduction).count(), reductions);
+    }
 }
 
 #[test]

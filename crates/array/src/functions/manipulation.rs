@@ -47,11 +47,20 @@ fn join(parts: &[Array], axis: isize) -> Result<Array> {
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
     }
     let dtype = result_type(&parts.iter().map(Input::Array).collect::<Vec<_>>());
-    let output = Site::common(parts.iter())?.pending(&shape, dtype)?.allocated()?;
-    let mut start = 0;
-    for part in parts {
-        output.narrow(axis, start, part.shape()[axis]).assign(part)?;
-        start += part.shape()[axis];
+    let output = Site::common(parts.iter())?.pending(&shape, dtype)?;
+    if output.size() == 0 {
+        return output.allocated();
+    }
+    output.check_feasible()?;
+    // A small part would be copied at once, and so give the output memory that it may never need.
+    for is_small in [false, true] {
+        let mut start = 0;
+        for part in parts {
+            if is_small == (part.size() <= anyq_cpu::SMALL) {
+                output.narrow(axis, start, part.shape()[axis]).assign(part)?;
+            }
+            start += part.shape()[axis];
+        }
     }
     Ok(output)
 }

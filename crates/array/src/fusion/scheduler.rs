@@ -58,13 +58,19 @@ impl Scheduler {
         let device = queue.device();
         let on_host = device.hal().threads().is_some();
         let limits = match on_host {
-            true => Limits { work: 2048, argument_bytes: usize::MAX, launches_are_dear: false },
+            true => Limits {
+                work: 2048,
+                argument_bytes: usize::MAX,
+                launches_are_dear: false,
+                points_to_cut: 1 << 18,
+            },
             false => Limits {
                 // The time to compile a kernel grows faster than the gain beyond about this.
                 work: 640,
                 // The least that OpenCL allows, and the most that every CUDA device does.
                 argument_bytes: device.info().max_parameter_size.unwrap_or(1024).min(4096),
                 launches_are_dear: true,
+                points_to_cut: 1 << 24,
             },
         };
         let (running, executor, counters, notes) = Default::default();

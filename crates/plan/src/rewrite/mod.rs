@@ -1,0 +1,172 @@
+//! Replaces selected operations with others that give the same results and fuse better.
+//!
+//! | Rule | Lets fusion through |
+//! |---|---|
+//! | `repeats` | a reduction that is asked for twice, as by `m.mean(0)` and `m.std(0)` |
+//! | `axes` | reshapes that join axes, as in `ravel`, `tile` and `repeat` |
+//! | `pieces` | arrays that are written in parts, as by `concat` and `pad` |
+//!
+//! New operations go at the end of the tape, and are dropped with the flush. The last two rules are
+//! right for any axes and any cuts, so a bad guess costs only time.
+
+mod axes;
+mod pieces;
+mod repeats;
+
+use anyq_ir::Footprint;
+use smallvec::SmallVec;
+
+use crate::cost::Limits;
+use crate::selection::{Selection, Status};
+use crate::tape::{Access, Kind, Operation, Source, Tape};
+
+pub(crate) use pieces::MOST_PIECES;
+
+/// Positions on the tape.
+type Positions = SmallVec<[u32; 2]>;
+
+#[derive(Clone, Default)]
+struct Buffer {
+    /// Whether it need not get memory, and leads only through pointwise operations to what does.
+    may_vanish: bool,
+    /// Its writes so far, if it may vanish.
+    writes: Positions,
+}
+
+/// Its vectors are kept from one flush to the next.
+#[derive(Default)]
+pub(crate) struct Rewriter {
+    /// The positions on the tape of the operations to plan, in order.
+    pub operations: Vec<u32>,
+    /// For each of them, the number of the selected operation that it stands for.
+    pub origins: Vec<u16>,
+    buffers: Vec<Buffer>,
+}
+
+impl Rewriter {
+    pub fn rewrite(
+        &mut self,
+        tape: &mut Tape,
+        selection: &Selection,
+        statuses: &[Status],
+        limits: &Limits,
+    ) {
+        let selected = &selection.operations;
+        // Cutting some of a buffer's readers and not the others would gain nothing.
+        for least_points in [limits.points_to_cut, usize::MAX] {
+            self.find_vanishing(tape, selection, statuses);
+            if self.reshape(tape, selected, least_points).is_some() {
+                break;
+            }
+        }
+        repeats::share(tape, &mut self.operations);
+    }
+
+    fn find_vanishing(&mut self, tape: &Tape, selection: &Selection, statuses: &[Status]) {
+        self.buffers.clear();
+        self.buffers.extend(statuses.iter().zip(0..).map(|(status, buffer)| Buffer {
+            may_vanish: !status.allocated && !selection.is_stored(buffer),
+            writes: Positions::new(),
+        }));
+        for operation in selection.operations.iter().rev().map(|&at| &tape.operations[at as usize])
+        {
+            let output = operation.written();
+            let passes = is_pointwise(operation)
+                && (self.buffers[output].may_vanish
+                    || statuses[output].allocated
+                    || selection.is_stored(output as u32));
+            for (index, access) in operation.arrays() {
+                if let Some(buffer) = access.buffer {
+                    self.buffers[buffer as usize].may_vanish &=
+                        passes && operation.kind.reads_pointwise(index);
+                }
+            }
+        }
+    }
+
+    /// Applies `axes` and `pieces`, unless an operation that has to be cut cannot be.
+    fn reshape(&mut self, tape: &mut Tape, selected: &[u32], least_points: usize) -> Option<()> {
+        self.operations.clear();
+        self.origins.clear();
+        for (origin, &at) in selected.iter().enumerate() {
+            let at = axes::split(tape, at, &self.buffers).unwrap_or(at);
+            let pieces = pieces::cut(tape, at, &self.buffers, least_points)?;
+            let operation = &tape.operations[at as usize];
+            let output = &mut self.buffers[operation.written()];
+            if output.may_vanish && !operation.kind.is_reduction() {
+                let part = |at: u32| written(tape, &tape.operations[at as usize]);
+                let stays = |old: u32| !pieces.iter().any(|&new| is_same(&part(old), &part(new)));
+                output.writes.retain(|old| stays(*old));
+                output.writes.extend_from_slice(&pieces);
+                output.may_vanish = output.writes.len() <= MOST_PIECES;
+            }
+            self.operations.extend_from_slice(&pieces);
+            self.origins.resize(self.operations.len(), origin as u16);
+        }
+        (self.operations.len() <= selected.len() + Tape::CAPACITY).then_some(())
+    }
+}
+
+/// Whether each point of an operation is independent of its shape.
+fn is_pointwise(operation: &Operation) -> bool {
+    !matches!(operation.kind, Kind::Roll | Kind::Reduce { .. })
+}
+
+fn footprint<'a>(tape: &'a Tape, operation: &Operation, access: &Access) -> Footprint<'a> {
+    Footprint {
+        start: access.offset,
+        shape: tape.shape(operation),
+        strides: tape.strides_of(access, operation.rank),
+        size: access.dtype.size(),
+    }
+}
+
+fn written<'a>(tape: &'a Tape, operation: &Operation) -> Footprint<'a> {
+    footprint(tape, operation, &operation.output)
+}
+
+fn is_same(a: &Footprint<'_>, b: &Footprint<'_>) -> bool {
+    (a.start, a.shape, a.strides, a.size) == (b.start, b.shape, b.strides, b.size)
+}
+
+/// Each view that `operation` reads of a buffer that may vanish, with that buffer's writes.
+fn vanishing<'a>(
+    tape: &'a Tape,
+    operation: &'a Operation,
+    buffers: &'a [Buffer],
+) -> impl Iterator<Item = (Footprint<'a>, &'a [u32])> {
+    operation.arrays().filter_map(|(_, access)| {
+        let buffer = buffers.get(access.buffer? as usize).filter(|it| it.may_vanish)?;
+        Some((footprint(tape, operation, access), &buffer.writes[..]))
+    })
+}
+
+/// Appends a pointwise operation over a box of its points that starts at `corner`. Each of the
+/// `axes` of the box is an extent, an axis of the operation, and the points of that in a step.
+fn push_box(
+    tape: &mut Tape,
+    mut operation: Operation,
+    corner: &[usize],
+    axes: &[(usize, usize, usize)],
+) -> u32 {
+    let inputs = operation.inputs.iter_mut().filter_map(|source| match source {
+        Source::Array(access) => Some(access),
+        _ => None,
+    });
+    for access in inputs.chain([&mut operation.output]) {
+        let (old, new) = (access.strides as usize, tape.strides.len());
+        for (axis, &count) in corner.iter().enumerate() {
+            let bytes = tape.strides[old + axis].wrapping_mul(count as isize);
+            access.offset = access.offset.wrapping_add_signed(bytes);
+        }
+        for &(extent, axis, step) in axes {
+            let stride = tape.strides[old + axis].wrapping_mul(step as isize);
+            tape.strides.push(if extent == 1 { 0 } else { stride });
+        }
+        access.strides = new as u32;
+    }
+    (operation.rank, operation.shape) = (axes.len() as u8, tape.extents.len() as u32);
+    tape.extents.extend(axes.iter().map(|axis| axis.0));
+    tape.operations.push(operation);
+    tape.operations.len() as u32 - 1
+}
