@@ -36,6 +36,8 @@ CALLS = """
     v.copy(); m.copy(); m.T.copy(); v.astype(np.float32); k.astype(float); v.tolist(); len(v)
     v.reshape(4, 8); np.reshape(m, -1); m.ravel(); m.flatten(); np.transpose(m); np.flip(v)
     np.concatenate([v, w]); np.stack([v, w]); np.hstack((v, w)); np.roll(v, 1)
+    np.copyto(w, v); np.atleast_2d(v); np.size(v); np.vdot(v, w); np.diag(v); np.deg2rad(s)
+    np.append(v, s); np.repeat(v, 2); np.column_stack((v, w)); np.array([v, w]); np.convolve(v, u)
 """
 #: The calls that are timed together. Their results are kept until the queue has been waited for.
 BATCH = 200

@@ -85,10 +85,10 @@ def test_nearest_centres_store_no_differences(queue, sample):
     def labelled(np, points, centres):
         return np.argmin(((points[:, None] - centres) ** 2).sum(axis=-1), axis=1)
 
-    (points, x), (centres, c) = sample(300, 8), sample(12, 8)
+    (points, x), (centres, c) = sample(400, 4), sample(12, 4)
     with Cost(queue) as cost:
         labels = labelled(xp, x, c)
-    assert (cost.launches, cost.stored_bytes) == (2, 300 * 12 * 4 + 300 * 8)
+    assert (cost.launches, cost.stored_bytes) == (2, 400 * 12 * 4 + 400 * 8)
     np.testing.assert_array_equal(xp.asnumpy(labels), labelled(np, points, centres))
 
 
@@ -201,6 +201,9 @@ def many_named_temporaries(np, m):
         pytest.param(lambda np, m: np.diff(m * m), id="diff"),
         pytest.param(lambda np, m: (m * 2).T + m, id="transpose"),
         pytest.param(lambda np, m: np.flip(m + 1, 0)[::2, 1:] * m[::2, 1:], id="flip"),
+        pytest.param(lambda np, m: np.repeat(m, 3) - 1, id="repeat"),
+        pytest.param(lambda np, m: np.tile(m, (2, 2)) * 2, id="tile"),
+        pytest.param(lambda np, m: m[1:, ::2].ravel() + (m * m)[:-1, 1::2].ravel(), id="ravel"),
     ],
 )
 def test_one_launch_stores_only_the_result(queue, sample, program):
@@ -209,6 +212,86 @@ def test_one_launch_stores_only_the_result(queue, sample, program):
         result = program(xp, x)
     assert (cost.launches, cost.stored_bytes) == (1, result.nbytes)
     np.testing.assert_array_equal(xp.asnumpy(result), program(np, a))
+
+
+def padded_stencil(mode):
+    def program(np, m):
+        p = np.pad(m, 1, mode)
+        return p[2:, 1:-1] + p[:-2, 1:-1] + p[1:-1, 2:] + p[1:-1, :-2] - 4 * m
+
+    return program
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        *(pytest.param(padded_stencil(it), id=it) for it in ("constant", "edge", "wrap", "reflect")),
+        pytest.param(lambda np, m: np.diff(np.concatenate([m * 2, m + 1]), axis=0), id="concat"),
+        pytest.param(lambda np, m: np.stack([m, -m, m * m]) / m, id="stack"),
+        pytest.param(lambda np, m: np.hstack([m, m[:, :9]])[::-1, ::-1] * 2, id="hstack"),
+    ],
+)
+def test_an_array_of_parts_is_not_stored(device, queue, sample, program):
+    a, x = sample(600, 600)
+    with Cost(queue) as cost:
+        result = program(xp, x)
+    np.testing.assert_array_equal(xp.asnumpy(result), program(np, a))
+    if device.backend == anyq.backend_type.native_cpu:  # elsewhere, only for far larger arrays
+        assert cost.stored_bytes <= result.nbytes
+
+
+def test_readers_of_arrays_of_parts_get_numpys_values():
+    """Random boxes are written, and read through random views, on both sides of every limit."""
+    generator = np.random.default_rng(0)
+
+    def box(shape, extents):
+        starts = [
+            generator.integers(whole - part + 1) for whole, part in zip(shape, extents, strict=True)
+        ]
+        return tuple(slice(at, at + n) for at, n in zip(starts, extents, strict=True))
+
+    for _ in range(150):
+        shape = [(600, 500), (300_000,), (3, 200, 500), (60_000, 5)][generator.integers(4)]
+        a = generator.uniform(1, 2, shape).astype("f4")
+        parts = [box(shape, [generator.choice([1, n - 1, n, n]) for n in shape]) for _ in range(3)]
+        extents = [n - generator.integers(2) for n in shape]
+        views = [box(shape, extents) for _ in range(2)]
+        steps = tuple(slice(None, None, generator.choice([1, 1, -1, 2])) for _ in shape)
+
+        def program(np, m, parts=parts[: generator.integers(1, 4)], views=views, steps=steps):
+            whole = np.ones_like(m)
+            for at, part in enumerate(parts):
+                whole[part] = m[part] * at + whole[part]
+            result = whole[views[0]][steps] - whole[views[1]][steps] * m[views[0]][steps]
+            return result.ravel() + 1
+
+        found = program(xp, xp.asarray(a, device="native_cpu"))
+        assert np.array_equal(xp.asnumpy(found), program(np, a)), (shape, parts, views, steps)
+
+
+def test_standardising_columns_finds_their_means_once(queue, sample):
+    a, x = sample(600, 600)
+    with Cost(queue) as cost:
+        result = (x - x.mean(0)) / x.std(0)
+    assert cost.launches == 3
+    assert_close(result, (a - a.mean(0)) / a.std(0), atol=1e-4)
+
+
+def test_two_reductions_of_the_rows_of_a_temporary_are_one_launch(
+    device, queue, sample, monkeypatch
+):
+    monkeypatch.setenv("ANYQ_TEST_GPU_KERNELS", "1")
+
+    def program(m):
+        scaled = m * m + 1
+        return scaled.sum(axis=1), scaled.max(axis=1)
+
+    a, x = sample(600, 600)
+    with Cost(queue) as cost:
+        results = program(x)
+    assert (cost.launches, cost.stored_bytes) == (1, 2 * results[0].nbytes)
+    for found, expected in zip(results, program(a), strict=True):
+        assert_close(found, expected)
 
 
 def test_a_named_temporary_that_is_only_reduced_is_not_stored(queue, sample):

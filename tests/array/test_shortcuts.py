@@ -49,7 +49,7 @@ CALLS = [
     *FIRST,
     *(f"v, numpy.{it}" for it in UFUNCS),
     *map(", ".join, itertools.product(FIRST, SECOND + KEYWORDS)),
-    *map(", ".join, itertools.product(["m", "i", "3"], SECOND, THIRD + KEYWORDS[:1])),
+    *map(", ".join, itertools.product(["m", "i", "v", "3"], SECOND, THIRD + KEYWORDS[:1])),
 ]
 
 

@@ -53,7 +53,7 @@ pub(crate) fn work(node: &Node) -> u32 {
         | IsNan | IsInf | IsFinite | Signbit | LogicalAnd | LogicalOr | LogicalXor | LogicalNot
         | BitwiseAnd | BitwiseOr | BitwiseXor | BitwiseInvert | BitwiseLeftShift
         | BitwiseRightShift | Floor | Ceil | Trunc | Rint | Copysign | Real | Imag | Conj
-        | Complex => 1,
+        | Complex | Deg2rad | Rad2deg | Fabs => 1,
         Divide | Reciprocal | Sqrt => 2,
         _ => 8,
     }

@@ -191,6 +191,7 @@ impl<'a> Grouping<'a> {
             MOST_PIECES / usize::from(self.graph.node(self.groups[it.kernel].stores[0].0).pieces)
         };
         let times = contexts.iter().map(share).sum::<usize>().div_ceil(MOST_PIECES);
+        let mut by_kernel = contexts.chunk_by(|a, b| a.kernel == b.kernel);
         if times > 1 && !cost::recompute(cost, dtype, times) {
             Some(Cause::Reused)
         } else if uses.iter().any(|it| it.repeats) && !self.limits.repeat(cost)
@@ -202,7 +203,7 @@ impl<'a> Grouping<'a> {
             .any(|it| self.read_bound(node, it.frame, depth, oracle) > it.kernel)
         {
             Some(Cause::Overlap)
-        } else if !contexts.iter().all(|it| self.has_room(it.kernel, node, contexts.len())) {
+        } else if !by_kernel.all(|same| self.has_room(same[0].kernel, node, same.len())) {
             Some(Cause::Capacity)
         } else {
             None

@@ -1,15 +1,15 @@
 """Einstein summation, as diagonal views, sums and matrix products."""
 
+import functools
 import math
 import operator
 import string
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy
 
-from . import _native
 from ._dtypes import result_type
 from ._native import asarrays, ndarray
 from ._support import check_out, in_order, into
@@ -21,26 +21,49 @@ __all__ = ["einsum", "einsum_path"]
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
+_Shape = tuple[int, ...]
+#: Computes an array from the operands.
+_Recipe = Callable[[Sequence[ndarray]], ndarray]
+
+
 class _Term(NamedTuple):
-    array: ndarray
+    """An array that is yet to be computed. Steps that would change nothing are left out."""
+
+    recipe: _Recipe
+    shape: _Shape
     labels: list[int]
 
-    def arranged(self, *groups: Sequence[int]) -> ndarray:
-        """The array with one axis for each group of labels."""
-        extent = dict(zip(self.labels, self.array.shape, strict=True))
-        axes = [self.labels.index(label) for group in groups for label in group]
-        shape = [math.prod(extent[label] for label in group) for group in groups]
-        return _native.permute_dims(self.array, axes).reshape(shape)
+    def then(self, step: Callable[[ndarray], ndarray]) -> _Recipe:
+        recipe = self.recipe
+        return lambda operands: step(recipe(operands))
 
-    def spread(self, labels: Sequence[int]) -> ndarray:
+    def reshaped(self, shape: Iterable[int], labels: list[int]) -> "_Term":
+        new = tuple(shape)
+        return _Term(
+            self.recipe if new == self.shape else self.then(lambda x: x.reshape(new)), new, labels
+        )
+
+    def arranged(self, *groups: Sequence[int]) -> "_Term":
+        """The array with one axis, which has no label, for each group of labels."""
+        extent = dict(zip(self.labels, self.shape, strict=True))
+        axes = [self.labels.index(label) for group in groups for label in group]
+        recipe = self.recipe if axes == sorted(axes) else self.then(lambda x: x.transpose(axes))
+        turned = _Term(recipe, tuple(self.shape[axis] for axis in axes), [])
+        return turned.reshaped((math.prod(map(extent.__getitem__, it)) for it in groups), [])
+
+    def spread(self, labels: Sequence[int]) -> "_Term":
         """A view with an axis for each of `labels`, of extent 1 for those that it lacks."""
         return self.arranged(*([label] if label in self.labels else [] for label in labels))
 
     def summed(self, needed: Collection[int]) -> "_Term":
         """The sum over the labels that are not needed any more."""
-        axes = [at for at, label in enumerate(self.labels) if label not in needed]
-        array = self.array.sum(axes, self.array.dtype) if axes else self.array
-        return _Term(array, [label for label in self.labels if label in needed])
+        axes = tuple(at for at, label in enumerate(self.labels) if label not in needed)
+        if not axes:
+            return self
+        kept = [at for at, label in enumerate(self.labels) if label in needed]
+        shape = tuple(self.shape[at] for at in kept)
+        recipe = self.then(lambda x: x.sum(axes, x.dtype, keepdims=True).reshape(shape))
+        return _Term(recipe, shape, [self.labels[at] for at in kept])
 
 
 def _sublist(subscripts: str) -> str:
@@ -75,32 +98,33 @@ def _labels(subscripts: str, hidden: int) -> list[int]:
     ]
 
 
-def _term(subscripts: str, x: ndarray) -> _Term:
+def _term(number: int, subscripts: str, shape: _Shape) -> _Term:
     """An operand, reduced to its diagonal where a label repeats."""
-    hidden = x.ndim - len(subscripts.replace(".", ""))
+    hidden = len(shape) - len(subscripts.replace(".", ""))
     if hidden < 0 or (hidden and "." not in subscripts):
-        raise ValueError(f"the subscripts {subscripts!r} do not fit an operand of shape {x.shape}")
-    labels = _labels(subscripts, hidden)
-    for label in (Counter(labels) - Counter(set(labels))).elements():
-        first = labels.index(label)
-        second = labels.index(label, first + 1)
-        if x.shape[first] != x.shape[second]:
-            raise ValueError(f"the axes labelled {_LETTERS[label]!r} differ in shape {x.shape}")
-        x = _native.diagonal(x, 0, first, second)
-        labels = [it for at, it in enumerate(labels) if at not in (first, second)] + [label]
-    return _Term(x, labels)
+        raise ValueError(f"the subscripts {subscripts!r} do not fit an operand of shape {shape}")
+    term = _Term(operator.itemgetter(number), shape, _labels(subscripts, hidden))
+    for label in (Counter(term.labels) - Counter(set(term.labels))).elements():
+        first = term.labels.index(label)
+        second = term.labels.index(label, first + 1)
+        if term.shape[first] != term.shape[second]:
+            raise ValueError(f"the axes labelled {_LETTERS[label]!r} differ in shape {shape}")
+        axes = [at for at in range(len(term.shape)) if at not in (first, second)] + [first]
+        recipe = term.then(operator.methodcaller("diagonal", 0, first, second))
+        term = _Term(recipe, tuple(term.shape[at] for at in axes), [term.labels[at] for at in axes])
+    return term
 
 
-def _parse(subscripts: str, arrays: Sequence[ndarray]) -> tuple[list[_Term], list[int]]:
+def _parse(subscripts: str, shapes: Sequence[_Shape]) -> tuple[list[_Term], list[int]]:
     """The terms, in which each label has one extent, and the labels of the result."""
     inputs, arrow, output = subscripts.partition("->")
     sublists = [_sublist(text) for text in inputs.split(",")]
-    if len(sublists) != len(arrays):
-        raise ValueError(f"the subscripts name {len(sublists)} operands, not {len(arrays)}")
-    terms = [_term(*pair) for pair in zip(sublists, arrays, strict=True)]
+    if len(sublists) != len(shapes):
+        raise ValueError(f"the subscripts name {len(sublists)} operands, not {len(shapes)}")
+    terms = [_term(at, text, shapes[at]) for at, text in enumerate(sublists)]
     extents: dict[int, int] = {}
-    for array, labels in terms:
-        for label, extent in zip(labels, array.shape, strict=True):
+    for term in terms:
+        for label, extent in zip(term.labels, term.shape, strict=True):
             (extents[label],) = numpy.broadcast_shapes(extents.get(label, 1), extent)
     if not arrow:
         output = "..." + "".join(letter for letter in _LETTERS if inputs.count(letter) == 1)
@@ -112,10 +136,10 @@ def _parse(subscripts: str, arrays: Sequence[ndarray]) -> tuple[list[_Term], lis
         or (hidden and -1 not in result)
     ):
         raise ValueError(f"the output of {subscripts!r} repeats or invents a label, or lacks '...'")
-    for at, (array, labels) in enumerate(terms):
+    for at, term in enumerate(terms):
         # An axis that broadcasts is as good as none.
-        kept = [it for it, n in zip(labels, array.shape, strict=True) if n == extents[it]]
-        terms[at] = _Term(array.reshape([extents[label] for label in kept]), kept)
+        kept = [it for it, n in zip(term.labels, term.shape, strict=True) if n == extents[it]]
+        terms[at] = term.reshaped((extents[label] for label in kept), kept)
     return terms, result
 
 
@@ -126,13 +150,45 @@ def _contract(a: _Term, b: _Term, needed: Collection[int]) -> _Term:
     inner = [label for label in a.labels if label not in needed]
     rows = [label for label in a.labels if label not in b.labels]
     columns = [label for label in b.labels if label not in a.labels]
-    labels = batch + rows + columns
+    labels, extent = (
+        batch + rows + columns,
+        dict(zip(a.labels + b.labels, a.shape + b.shape, strict=True)),
+    )
     if not inner or not (rows or columns):
         labels += inner
-        return _Term(a.spread(labels) * b.spread(labels), labels).summed(needed)
-    product = _native.matmul(a.arranged(batch, rows, inner), b.arranged(batch, inner, columns))
-    extent = dict(zip(a.labels + b.labels, a.array.shape + b.array.shape, strict=True))
-    return _Term(product.reshape([extent[label] for label in labels]), labels)
+        left, right = a.spread(labels).recipe, b.spread(labels).recipe
+        shape = tuple(extent[label] for label in labels)
+        return _Term(lambda it: asarrays(left(it) * right(it))[0], shape, labels).summed(needed)
+    stack = [batch] if batch else []
+    a, b = a.arranged(*stack, rows, inner), b.arranged(*stack, inner, columns)
+    left, right = a.recipe, b.recipe
+    product = _Term(lambda it: left(it) @ right(it), (*a.shape[:-1], b.shape[-1]), [])
+    return product.reshaped((extent[label] for label in labels), labels)
+
+
+def _path(subscripts: str, shapes: Iterable[_Shape], optimize: Any) -> tuple[list[Any], str]:
+    models = [numpy.broadcast_to(0.0, shape) for shape in shapes]
+    optimize = list(optimize) if isinstance(optimize, tuple) else optimize
+    return numpy.einsum_path(subscripts, *models, optimize=optimize)
+
+
+@functools.lru_cache(256)
+def _recipe(subscripts: str, shapes: tuple[_Shape, ...], optimize: Any) -> _Recipe:
+    """How to compute the result from operands of these shapes."""
+    terms, result = _parse(subscripts, shapes)
+    path: Sequence[Iterable[int]] = [range(len(terms))]
+    if len(terms) > 2 or not isinstance(optimize, bool):
+        path = _path(subscripts, shapes, optimize or "greedy")[0][1:]
+    for step in path:
+        group = [terms.pop(at) for at in sorted(step, reverse=True)]
+        product = group.pop()
+        while group:
+            factor = group.pop()
+            needed = set(result).union(*(it.labels for it in terms + group))
+            product = _contract(product, factor, needed)
+        terms.append(product)
+    (product,) = terms
+    return product.summed(result).spread(result).recipe
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
@@ -142,8 +198,7 @@ def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], st
     of intermediate results.
     """
     subscripts, arrays = _split(operands)
-    shapes = [numpy.broadcast_to(0.0, x.shape) for x in arrays]
-    return numpy.einsum_path(subscripts, *shapes, optimize=optimize)
+    return _path(subscripts, [x.shape for x in arrays], optimize)
 
 
 def einsum(
@@ -164,21 +219,12 @@ def einsum(
     5
     """
     subscripts, arrays = _split(operands)
-    if dtype is None:
-        dtype = result_type(*arrays, *([] if out is None else [check_out(out)]))
-    arrays = tuple(x.astype(dtype, casting=casting, copy=False) for x in arrays)
-    terms, result = _parse(subscripts, arrays)
-    path = [range(len(terms))]
-    if len(terms) > 2 or not isinstance(optimize, bool):
-        path = einsum_path(subscripts, *arrays, optimize=optimize or "greedy")[0][1:]
-    for step in path:
-        group = [terms.pop(at) for at in sorted(step, reverse=True)]
-        product = group.pop()
-        while group:
-            factor = group.pop()
-            product = _contract(
-                product, factor, set(result).union(*(t.labels for t in terms + group))
-            )
-        terms.append(product)
-    (product,) = terms
-    return into(out, in_order(product.summed(result).spread(result), order), casting)
+    if dtype is not None or out is not None or len({x.dtype for x in arrays}) > 1:
+        if dtype is None:
+            dtype = result_type(*arrays, *([] if out is None else [check_out(out)]))
+        arrays = tuple(x.astype(dtype, casting=casting, copy=False) for x in arrays)
+    if isinstance(optimize, list):
+        optimize = tuple(tuple(it) if isinstance(it, list) else it for it in optimize)
+    result = _recipe(subscripts, tuple([x.shape for x in arrays]), optimize)(arrays)
+    result = result[...] if result is arrays[0] else result
+    return into(out, result if order == "K" else in_order(result, order), casting)

@@ -34,10 +34,7 @@ __all__ = [
     "angle",
     "around",
     "cumlogsumexp",
-    "deg2rad",
-    "degrees",
     "divmod",
-    "fabs",
     "fix",
     "float_power",
     "frexp",
@@ -46,8 +43,6 @@ __all__ = [
     "modf",
     "nan_to_num",
     "proj",
-    "rad2deg",
-    "radians",
     "real_if_close",
     "reduce_hypot",
     "rsqrt",
@@ -85,11 +80,7 @@ def _proj(x: ndarray) -> ndarray:
 
 
 around = round
-deg2rad = ufunc("deg2rad", 1, "Degrees as radians.", lambda x: floating(x) * (math.pi / 180))
-rad2deg = ufunc("rad2deg", 1, "Radians as degrees.", lambda x: floating(x) * (180 / math.pi))
-radians, degrees = deg2rad, rad2deg
 divmod = ufunc("divmod", 2, "The quotient, rounded down, and the remainder.", divide_whole, 2)
-fabs = ufunc("fabs", 1, "The absolute value, as a real number.", lambda x: abs(floating(x)))
 fix = trunc
 float_power = ufunc("float_power", 2, "A power, in the device's widest precision.", _float_power)
 frexp = ufunc("frexp", 1, "The `m` and `e` of `m * 2**e`, with `abs(m)` in [0.5, 1).", _frexp, 2)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self, SupportsIndex, final
 
 import numpy
@@ -346,6 +346,22 @@ class Twister:
     def is_lent(self) -> bool: ...
     def set_state(self, key: bytes, position: int, spare_normal: float | None) -> None: ...
     def random(self, size: Ints, dtype: DTypeLike, request: _Request) -> ndarray: ...
+
+FEW_DRAWS: int
+
+def delivered(drawn: object, request: _Request) -> Any: ...
+
+@final
+class Draw:
+    def __new__(
+        cls,
+        theirs: Callable[..., Any],
+        general: Callable[..., Any],
+        lock: object,
+        seeded: dict[Any, Any],
+        extents_from: int | None,
+    ) -> Self: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
 # Linear algebra.
 def solve(a: ArrayLike, b: ArrayLike) -> ndarray: ...

@@ -32,10 +32,12 @@ _ALIASES = {
     "arctanh": "atanh",
     "bitwise_not": "bitwise_invert",
     "conjugate": "conj",
+    "degrees": "rad2deg",
     "invert": "bitwise_invert",
     "left_shift": "bitwise_left_shift",
     "mod": "remainder",
     "power": "pow",
+    "radians": "deg2rad",
     "right_shift": "bitwise_right_shift",
     "true_divide": "divide",
 }

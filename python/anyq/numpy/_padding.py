@@ -46,6 +46,8 @@ def _pairs(given: Any, ndim: int) -> list[list[Any]]:
 def _mirrored(x: ndarray, width: int, repeats_edge: bool, is_odd: bool) -> ndarray:
     """The `width` entries after `x`, which is mirrored at its ends again and again."""
     last = len(x) - 1
+    if width <= last and not is_odd:
+        return x[::-1][1 - repeats_edge :][:width]
     period = max(2 * (last + repeats_edge), 1)
     places = arange(len(x), len(x) + width, **beside(x))
     phase = places % period
@@ -65,6 +67,8 @@ def _after(x: ndarray, width: int, mode: str, option: Any) -> ndarray:
         return full(shape, numpy.array(option).astype(x.dtype).item(), x.dtype, **beside(x))
     if mode == "edge":
         return _native.broadcast_to(x[-1:], shape)
+    if mode == "wrap" and width <= len(x):
+        return x[:width]
     if mode == "wrap":
         return _native.take_clipped(x, arange(width, **beside(x)) % len(x), 0)
     if mode == "linear_ramp":

@@ -111,6 +111,8 @@ def _make(name: str) -> type:
     base, members = _BASES.get(name, theirs), _MEMBERS
     if base is not theirs:
         members = members | {"__getattr__": _from_numpy, "__array__": _to_host}
+    if base is float:  # Python's formats are NumPy's
+        members = members | {"__format__": float.__format__}
     if name.startswith("complex"):
         members = members | {"__complex__": _item}
     elif name != "bool":

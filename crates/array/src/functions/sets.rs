@@ -3,6 +3,9 @@
 use crate::{Array, DType, Order, Side, Value, concat, result_type};
 use anyq_runtime::Result;
 
+/// Comparing with each of so many elements is quicker than searching among them.
+const FEW: usize = 8;
+
 /// The distinct elements of an array, from [`Array::unique`]. Each answer is computed on request.
 #[derive(Debug)]
 pub struct Unique {
@@ -97,6 +100,10 @@ impl Array {
             return self.site().full(self.shape(), Value::new(false));
         }
         let mut set = set.ravel()?;
+        if set.size() <= FEW && self.size() > set.size() * FEW * FEW {
+            let equal = |at: usize| self.equal(&set.narrow(0, at, 1).squeeze(..)?);
+            return (1..set.size()).try_fold(equal(0)?, |found, at| found.logical_or(&equal(at)?));
+        }
         let mut sought = self.clone();
         if self.dtype.is_integer() && set.dtype.is_integer() {
             // No type holds both int64 and uint64. Either orders the bits well enough to find a

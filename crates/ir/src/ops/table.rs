@@ -143,6 +143,18 @@ macro_rules! op_table {
         Cbrt "cbrt" (a) Inexact -> Same {
             float vector: cbrt(a) => "cbrt(a)",
         }
+        /// Degrees as radians.
+        Deg2rad "deg2rad" (a) Inexact -> Same {
+            float: a * (std::f64::consts::PI / 180.0) as T => "a * ($T)0.017453292519943295",
+        }
+        /// Radians as degrees.
+        Rad2deg "rad2deg" (a) Inexact -> Same {
+            float: a * (180.0 / std::f64::consts::PI) as T => "a * ($T)57.29577951308232",
+        }
+        /// The absolute value, as a floating-point number.
+        Fabs "fabs" (a) Inexact -> Same {
+            float: a.abs() => "fabs(a)",
+        }
         /// The hypotenuse of a right triangle with these legs, without undue overflow.
         Hypot "hypot" (a, b) Inexact -> Same {
             float vector: hypot(a, b) => "hypot(a, b)",

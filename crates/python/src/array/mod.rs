@@ -7,6 +7,7 @@ mod arguments;
 mod class;
 mod creation;
 mod dlpack;
+mod draws;
 mod dtype;
 mod elementwise;
 mod exposure;
@@ -39,6 +40,7 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     algorithms::register(module)?;
     creation::register(module)?;
     dlpack::register(module)?;
+    draws::register(module)?;
     dtype::register(module)?;
     elementwise::register(module)?;
     exposure::register(module)?;

@@ -1,6 +1,6 @@
 //! Arrays from whatever NumPy takes, and back to NumPy.
 
-use super::arguments::{Named, Truth, order_or};
+use super::arguments::{Ints, Named, Truth, order_or};
 use super::class::Ndarray;
 use super::dtype::{self, DTypeArg, Numpy, dtype_object, has_fp64};
 use super::input::{array_of, input, is_sequence, own_dtype, warn_of_lost_parts};
@@ -118,6 +118,9 @@ fn moved(py: Python<'_>, array: &Array, dtype: Option<DType>, place: &Place) -> 
 /// A copy of what NumPy makes of `object`. Fortran's order is kept.
 fn upload(object: &Object<'_>, dtype: Option<DType>, place: &Place) -> Result<Array> {
     let py = object.py();
+    if let Some(array) = upload_as_it_is(object, dtype, place) {
+        return array;
+    }
     let convert = Numpy::get(py)?.module.bind(py).getattr(intern!(py, "asarray"))?;
     if object.is_none() {
         raise!(Type, "an array cannot be made of {}", type_name(object));
@@ -134,6 +137,23 @@ fn upload(object: &Object<'_>, dtype: Option<DType>, place: &Place) -> Result<Ar
     let bytes = buffer.as_deref().and_then(Lent::bytes).ok_or_else(no_buffer)?;
     let array = Array::from_bytes(bytes, &shape, dtype, place)?;
     Ok(if transposed { array.transpose() } else { array })
+}
+
+/// A copy of a NumPy array that already has C's order and the type that it is to have.
+fn upload_as_it_is(
+    object: &Object<'_>,
+    dtype: Option<DType>,
+    place: &Place,
+) -> Option<Result<Array>> {
+    let py = object.py();
+    object.get_type().is(&Numpy::get(py).ok()?.ndarray).then_some(())?;
+    let own = object.getattr(intern!(py, "dtype")).ok()?;
+    let dtype =
+        dtype.or_else(|| Some(dtype::parse(&own).ok()?.on_device(has_fp64(&place.queue))))?;
+    own.is(dtype_object(py, dtype).ok()?).then_some(())?;
+    let buffer = Lent::of(object).ok()?.filter(|it| it.is_contiguous(b'C'))?;
+    let shape = object.getattr(intern!(py, "shape")).ok()?.extract::<Ints>().ok()?.sizes().ok()?;
+    Some(Array::from_bytes(buffer.bytes()?, &shape, dtype, place).map_err(Into::into))
 }
 
 fn no_buffer() -> anyq_runtime::Error {

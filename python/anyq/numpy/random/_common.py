@@ -1,5 +1,6 @@
 """What the two kinds of generator share."""
 
+import math
 import numbers
 import operator
 from typing import Any
@@ -9,7 +10,11 @@ import numpy
 from ..._anyq import SyclQueue
 from .. import _native
 from .._native import ndarray
+from .._support import SCALARS
 from .._typing import ArrayLike, DTypeLike, Ints, Number
+
+#: The types of number that NumPy's generators take as they are.
+NUMBERS = frozenset({int, float, *SCALARS})
 
 
 def on_queue(x: ArrayLike, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> ndarray:
@@ -33,11 +38,15 @@ def on_host(x: Any) -> Any:
 
 def delivered(drawn: Any, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> Any:
     """What NumPy has drawn, as ours: an array or a scalar on `queue`, or else a Python number."""
-    if isinstance(drawn, numpy.ndarray):
-        return on_queue(drawn, queue, usm_type, dtype)
-    if dtype is not None or isinstance(drawn, numpy.generic):
-        return _native.to_scalar(on_queue(drawn, queue, usm_type, dtype))
-    return drawn
+    if dtype is None:
+        return _native.delivered(drawn, (queue, usm_type, None, None))
+    array = on_queue(drawn, queue, usm_type, dtype)
+    return array if isinstance(drawn, numpy.ndarray) else _native.to_scalar(array)
+
+
+def is_few(size: Ints, queue: SyclQueue) -> bool:
+    """Whether so many uniform `float64` numbers are quicker drawn on the host."""
+    return math.prod(shape_of(size)) <= _native.FEW_DRAWS and queue.sycl_device.has_aspect_fp64
 
 
 def is_single(size: Ints | None, *parameters: Number) -> bool:
@@ -47,6 +56,8 @@ def is_single(size: Ints | None, *parameters: Number) -> bool:
 
 def shape_of(size: Ints | None, *parameters: Number) -> tuple[int, ...]:
     """The shape that `size` names, or without one, that of the parameters together."""
+    if type(size) is int and size >= 0:
+        return (size,)
     if size is None:
         return numpy.broadcast_shapes(*(x.shape for x in parameters if isinstance(x, ndarray)))
     extents: Any = size if numpy.iterable(size) else [size]

@@ -9,7 +9,7 @@ from ..._anyq import SyclQueue
 from .._native import Sampler, ndarray
 from .._support import check_out, into
 from .._typing import ArrayLike, DTypeLike, Ints
-from ._common import delivered, is_single, on_host, operand, shape_of
+from ._common import NUMBERS, delivered, is_few, is_single, on_host, operand, shape_of
 
 Size: TypeAlias = Ints | None
 
@@ -36,7 +36,7 @@ class Distributions:
         return result
 
     def _single(self, name: str, *args: Any, **kwargs: Any) -> ndarray:
-        """NumPy's draw of one number, which is wanted on the host and too small for a device."""
+        """NumPy's draw of one number, or of too few uniform ones for a device."""
         drawn = getattr(self._host, name)(*map(on_host, args), **kwargs)
         return delivered(drawn, self._queue, self._usm_type)  # type: ignore[no-any-return]
 
@@ -44,13 +44,20 @@ class Distributions:
         return [operand(x, self._queue, self._usm_type) for x in parameters]
 
     def _sample(self, name: str, size: Size, *parameters: ArrayLike) -> ndarray:
-        operands = self._operands(*parameters)
-        if is_single(size, *operands):
-            return self._single(name, *operands)
-        return self._draw(Sampler.sample, name, operands, shape_of(size, *operands))
+        if not NUMBERS.issuperset(map(type, parameters)):
+            parameters = tuple(self._operands(*parameters))
+            if is_single(size, *parameters):
+                return self._single(name, *parameters)
+        elif size is None:
+            return getattr(self._host, name)(*parameters)  # type: ignore[no-any-return]
+        elif name == "uniform" and is_few(size, self._queue):
+            return self._single(name, *parameters, size)
+        return self._draw(Sampler.sample, name, parameters, shape_of(size, *parameters))
 
     def _output(self, size: Size, dtype: DTypeLike, out: ndarray | None) -> tuple[Size, DTypeLike]:
         """The size and the type that `size`, `dtype` and `out` ask for together."""
+        if dtype is None and out is None:
+            return size, float
         dtype = float if dtype is None else dtype
         wanted: numpy.dtype[Any] = numpy.dtype(dtype)
         if wanted.name not in ("float32", "float64"):
@@ -68,6 +75,8 @@ class Distributions:
     def _standard(
         self, name: str, size: Size, dtype: DTypeLike, out: ndarray | None, *parameters: ArrayLike
     ) -> ndarray:
+        if dtype is None and out is None:
+            return self._sample(name, size, *parameters)
         size, dtype = self._output(size, dtype, out)
         operands = self._operands(*parameters)
         if is_single(size, *operands):
@@ -83,6 +92,8 @@ class Distributions:
         """Uniform numbers in [0, 1): NumPy's, bit for bit."""
         if size is None and out is None:
             return self._host.random(dtype=float if dtype is None else dtype)  # type: ignore[return-value]
+        if size is not None and dtype is None and out is None and is_few(size, self._queue):
+            return self._single("random", size)
         size, dtype = self._output(size, dtype, out)
         if out is not None and out.flags.fnc:  # NumPy fills memory in order
             out.T[...] = self._draw(Sampler.random, out.T.shape, dtype)
@@ -126,6 +137,8 @@ class Distributions:
         endpoint: bool = False,
     ) -> ndarray:
         """Integers from `low` up to `high`, or from 0 up to `low`. `endpoint` includes the last."""
+        if size is None and type(low) is int and (high is None or type(high) is int):
+            return self._single("integers", low, high, None, dtype, endpoint)
         bounds = self._operands(0, low) if high is None else self._operands(low, high)
         if is_single(size, *bounds):
             return self._single("integers", *bounds, dtype=dtype, endpoint=endpoint)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._anyq import SyclQueue
 from .. import _native
-from .._support import SCALARS, is_ours
+from .._support import is_ours
 from .._typing import DeviceLike
 from ._legacy import RandomState
 
@@ -66,22 +66,8 @@ __all__ = [
 _SHARED = RandomState._of_the_process()
 #: The queues that have been given a seed of their own.
 _OF_QUEUE: dict[SyclQueue, RandomState] = {}
-_NUMBERS = frozenset({int, float, *SCALARS})
-#: For each function that can give one Python number, how many parameters come before its size.
-_PARAMETERS = {
-    name: count
-    for count, names in enumerate(
-        [
-            "rand randn random random_sample standard_cauchy standard_exponential standard_normal",
-            "chisquare choice exponential geometric logseries pareto poisson power rayleigh "
-            "standard_gamma standard_t weibull zipf",
-            "beta binomial f gamma gumbel laplace logistic lognormal negative_binomial "
-            "noncentral_chisquare normal randint uniform vonmises wald",
-            "hypergeometric noncentral_f triangular",
-        ]
-    )
-    for name in names.split()
-}
+#: For the functions whose numbers a device can draw, how many parameters come before the size.
+_UNIFORM = {"rand": 0, "random": 0, "random_sample": 0, "uniform": 2}
 
 
 def seed(seed: Any = None, device: DeviceLike = None, sycl_queue: SyclQueue | None = None) -> None:
@@ -99,19 +85,12 @@ def seed(seed: Any = None, device: DeviceLike = None, sycl_queue: SyclQueue | No
 
 
 def _function(name: str) -> Callable[..., Any]:
-    method, draw = getattr(RandomState, name), getattr(_SHARED._host, name)
-    lock, is_lent, most = _SHARED._lock, _SHARED._engine.is_lent, _PARAMETERS.get(name, -1)
+    method, theirs = getattr(RandomState, name), getattr(_SHARED._host, name)
 
     @functools.wraps(getattr(_SHARED, name))
     def function(
         *args: Any, device: DeviceLike = None, sycl_queue: SyclQueue | None = None, **kwargs: Any
     ) -> Any:
-        # One number of numbers is drawn on the host, and has no place to work out.
-        is_plain = len(args) <= most and not (kwargs or device or sycl_queue or _OF_QUEUE)
-        if is_plain and (not args or _NUMBERS.issuperset(map(type, args))):
-            with lock:
-                if is_lent():
-                    return draw(*args)
         like = None
         if device is None and sycl_queue is None:
             like = next((x for x in (*args, *kwargs.values()) if is_ours(x)), None)
@@ -120,7 +99,8 @@ def _function(name: str) -> Callable[..., Any]:
 
     function.__module__, function.__qualname__ = __package__, name
     function.__doc__ = f"{method.__doc__}\n\nIt also takes `device` or `sycl_queue`, by keyword."
-    return function
+    draw = _native.Draw(theirs, function, _SHARED._lock, _OF_QUEUE, _UNIFORM.get(name))
+    return functools.update_wrapper(draw, function)
 
 
 beta = _function("beta")

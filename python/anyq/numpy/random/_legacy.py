@@ -12,7 +12,16 @@ from ..._pickling import VERSION, address, place_named, versioned
 from .. import _native
 from .._native import ndarray
 from .._typing import ArrayLike, DeviceLike, DTypeLike, Ints
-from ._common import delivered, has_no_numbers, is_single, on_host, on_queue, operand, shape_of
+from ._common import (
+    delivered,
+    has_no_numbers,
+    is_few,
+    is_single,
+    on_host,
+    on_queue,
+    operand,
+    shape_of,
+)
 
 
 def _drawn_on_host(name: str, parameters: str) -> Callable[..., Any]:
@@ -40,8 +49,8 @@ class RandomState:
     """An MT19937 engine on a queue, which gives what NumPy's `RandomState(seed)` gives.
 
     Uniform numbers are made on the device. The other distributions take a varying number of words
-    from the engine, so NumPy draws them on the host; `default_rng` is much faster for those. A
-    single number is always drawn on the host.
+    from the engine, so NumPy draws them on the host; `default_rng` is much faster for those. Up
+    to 4,096 numbers are always drawn on the host.
     """
 
     def __init__(
@@ -122,6 +131,8 @@ class RandomState:
         """Uniform numbers in [0, 1), made on the device."""
         if size is None:
             return self._on_host("random_sample")  # type: ignore[no-any-return]
+        if is_few(size, self._queue):
+            return self._upload(self._on_host("random_sample", size), usm_type)  # type: ignore[no-any-return]
         with self._lock:
             if self._engine.is_lent():
                 state: Any = self._host.get_state()
@@ -198,6 +209,9 @@ class RandomState:
         """Shuffles an array along its first axis, or a list, in place."""
         if not isinstance(x, ndarray):
             self._on_host("shuffle", x)
+        elif x.ndim == 1 and is_few(len(x), x.sycl_queue):
+            self._on_host("shuffle", items := on_host(x))
+            x[...] = items
         elif len(x) > 0:
             x[...] = self.permutation(x, usm_type=x.usm_type)
 

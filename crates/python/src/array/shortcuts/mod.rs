@@ -189,7 +189,7 @@ impl<'a, 'py> Call<'a, 'py> {
 }
 
 /// A built-in function carries no data of ours, so each has an entry point of its own.
-const CAPACITY: usize = 128;
+const CAPACITY: usize = 160;
 static SHORTCUTS: [OnceLock<(Shortcut, bool)>; CAPACITY] = [const { OnceLock::new() }; CAPACITY];
 
 unsafe extern "C" fn entry<const HIGH: usize, const LOW: usize>(
@@ -238,7 +238,8 @@ macro_rules! entries {
     ($($high:literal)+) => { [$(entries!($high: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)),+] };
     ($high:literal: $($low:literal)+) => { [$(entry::<$high, $low>),+] };
 }
-static ENTRIES: [[ffi::PyCFunctionFastWithKeywords; 16]; CAPACITY / 16] = entries!(0 1 2 3 4 5 6 7);
+static ENTRIES: [[ffi::PyCFunctionFastWithKeywords; 16]; CAPACITY / 16] =
+    entries!(0 1 2 3 4 5 6 7 8 9);
 
 /// A built-in function of the module `owner`, or a method of that class, that is called `name` and
 /// stands in front of `general`. `key` is one of [`shortcut_keys`].

@@ -4,22 +4,24 @@ use super::{Arguments, Body};
 use crate::array::arguments::{Ints, Truth, axes, integer};
 use crate::array::class::{Computed, Output};
 use crate::array::creation::{chosen, new_arange, new_array};
-use crate::array::dtype::DTypeArg;
+use crate::array::dtype::{DTypeArg, has_fp64};
 use crate::array::elementwise::apply_to_objects;
 use crate::array::index::value_at;
-use crate::array::input::{Number, array_of, is_plain, warn_of_lost_parts};
+use crate::array::input::{Number, array_of, is_plain, own_dtype, warn_of_lost_parts};
 use crate::array::place::Request;
 use crate::array::{literal, scalar};
 use crate::convert::Object;
 use crate::error::{Error, Result};
 use anyq_array::linalg::vector_norm;
 use anyq_array::{
-    Array, Axes, DType, Input, Kind, Op, Order, Reducer, Scalar, apply, concat, stack,
+    Array, Axes, DType, Input, Kind, Op, Order, Reducer, Scalar, Side, apply, concat, stack,
 };
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
+use std::borrow::Cow;
 
 type Answer<'py> = Option<Result<Object<'py>>>;
 
@@ -34,7 +36,29 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["ones_like"], &["_", "dtype"], |it| new_like(it, Some(true))),
     (&["arange"], &["start", "stop", "step", "dtype"], arange),
     (&["array"], &["_", "dtype"], |it| convert(it, true)),
-    (&["asarray"], &["_", "dtype"], |it| convert(it, false)),
+    (&["asarray", "asanyarray"], &["_", "dtype"], |it| convert(it, false)),
+    (&["ascontiguousarray"], &["_", "dtype"], |it| {
+        with_axes(it, 0)?.is_c_contiguous().then(|| cast(it, false))?
+    }),
+    (&["atleast_1d"], &[], |it| at_least(it, 1)),
+    (&["atleast_2d"], &[], |it| at_least(it, 2)),
+    (&["copyto"], &["_", "_"], copy_to),
+    (&["fill_diagonal"], &["_", "_"], |it| {
+        let (x, value) = (it.array(0).filter(|x| x.ndim() == 2)?, number(it, 1)?);
+        give(it, x.diagonal(0, 0, 1).and_then(|it| it.assign(value)))
+    }),
+    (&["diag"], &["_"], diag),
+    (&["shape"], &["_"], |it| attribute(it, intern!(it.py, "shape"))),
+    (&["ndim"], &["_"], |it| attribute(it, intern!(it.py, "ndim"))),
+    (&["size"], &["_"], |it| attribute(it, intern!(it.py, "size"))),
+    (&["real"], &["_"], |it| attribute(it, intern!(it.py, "real"))),
+    (&["imag"], &["_"], |it| attribute(it, intern!(it.py, "imag"))),
+    (&[".tobytes"], &["_"], |it| {
+        let x = it.array(0)?;
+        let read = |bytes: &mut [u8]| Ok(x.read_bytes(bytes).map_err(Error::from)?);
+        let bytes = PyBytes::new_with(it.py, x.size() * x.dtype().size(), read);
+        Some(bytes.map(Bound::into_any).map_err(Into::into))
+    }),
     (&["astype", ".astype"], &["_", "dtype"], |it| {
         it.optional::<DTypeArg>(1)?.and_then(|_| cast(it, true))
     }),
@@ -69,6 +93,15 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["dot", ".dot"], &["_", "_"], |it| product(it, 2)),
     (&["inner"], &["_", "_"], |it| product(it, 1)),
     (&["outer"], &["_", "_"], outer),
+    (&["vdot"], &["_", "_"], |it| {
+        it.array(0).filter(|x| x.ndim() == 1 && !x.dtype().is_complex())?;
+        product(it, 1)
+    }),
+    (&["convolve"], &["_", "_"], convolve),
+    (&["interp"], &["_", "_", "_"], |it| {
+        let (knots, values) = (it.array(1)?, it.array(2)?);
+        compute(it, beside(it, 0, knots)?.interp(knots, values))
+    }),
     // Selection.
     (&["where"], &["_", "_", "_"], select),
     (&["clip", ".clip"], &["_", "min", "max"], clip),
@@ -79,7 +112,32 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["argsort", ".argsort"], &["_", "axis"], |it| {
         give(it, with_axes(it, 0)?.argsort(it.or(1, -1)?, false))
     }),
+    (&[".sort"], &["_", "axis"], |it| {
+        let x = with_axes(it, 0)?;
+        give(it, x.sort(it.or(1, -1)?, false).and_then(|sorted| x.assign(&sorted)))
+    }),
+    (&["searchsorted", ".searchsorted"], &["_", "_"], |it| {
+        let x = it.array(0)?;
+        compute(it, x.searchsorted(&*beside(it, 1, x)?, Side::Left))
+    }),
+    (&["bincount"], &["_", "minlength"], |it| {
+        let x = it.array(0).filter(|x| x.dtype().kind() == Kind::Signed)?;
+        give(it, x.bincount(None, it.or(1, 0)?))
+    }),
     // Shapes.
+    (&[".diagonal"], &["_"], |it| give(it, it.array(0)?.diagonal(0, 0, 1))),
+    (&["repeat", ".repeat"], &["_", "_", "axis"], |it| {
+        give(it, it.array(0)?.repeat(number(it, 1)?, it.optional(2)?))
+    }),
+    (&["append"], &["_", "_", "axis"], |it| {
+        let x = it.array(0)?;
+        give(it, concat(&[x, &*beside(it, 1, x)?], it.optional(2)?))
+    }),
+    (&["column_stack"], &["_"], |it| {
+        join(it, |parts| {
+            Some(if common_rank(parts)? == 1 { stack(parts, 1) } else { concat(parts, Some(1)) })
+        })
+    }),
     (&["reshape"], &["_", "shape"], |it| give(it, it.array(0)?.reshape(&it.required::<Ints>(1)?))),
     (&[".reshape"], &["_"], |it| give(it, it.array(0)?.reshape(&spread(it)?))),
     (&["ravel", ".ravel"], &["_"], |it| flatten(it, false)),
@@ -140,6 +198,52 @@ fn number(it: &Arguments<'_, '_>, at: usize) -> Option<Input<'static>> {
         Input::Value(number) => Some(number.into()),
         Input::Array(_) => None,
     }
+}
+
+/// An array, or a number as an array of its own type where `other` is.
+fn beside<'a>(it: &'a Arguments<'_, '_>, at: usize, other: &Array) -> Option<Cow<'a, Array>> {
+    let dtype = match it.input(at)? {
+        Input::Array(array) => return Some(Cow::Borrowed(array)),
+        Input::Scalar(number) => own_dtype(number, has_fp64(other.queue())),
+        Input::Value(number) => number.dtype(),
+    };
+    Array::full(&[], it.input(at)?, dtype, other.place()).ok().map(Cow::Owned)
+}
+
+fn attribute<'py>(it: &Arguments<'_, 'py>, name: &Bound<'py, PyString>) -> Answer<'py> {
+    it.array(0).and(it.raw(0)).map(|x| Ok(x.getattr(name)?))
+}
+
+fn at_least<'py>(it: &Arguments<'_, 'py>, rank: usize) -> Answer<'py> {
+    let object = it.rest().next().filter(|_| it.rest().len() == 1)?;
+    match array_of(&object)? {
+        x if x.ndim() >= rank => Some(Ok(object.to_owned())),
+        x => give(it, x.expand_dims(&[0, 1][..rank - x.ndim()])),
+    }
+}
+
+fn copy_to<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (target, source) = (it.array(0)?, it.array(1)?);
+    (target.dtype() == source.dtype()).then(|| give(it, target.assign(source)))?
+}
+
+fn diag<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let x = it.array(0)?;
+    match *x.shape() {
+        [len] => give(
+            it,
+            Array::zeros(&[len; 2], x.dtype(), x.place())
+                .and_then(|matrix| matrix.diagonal(0, 0, 1)?.assign(x).map(|()| matrix)),
+        ),
+        [_, _] => give(it, x.diagonal(0, 0, 1)),
+        _ => None,
+    }
+}
+
+fn convolve<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
+    let (long, short) = (it.array(0)?, it.array(1)?);
+    let fits = (long.ndim(), short.ndim()) == (1, 1) && (1..=long.size()).contains(&short.size());
+    fits.then(|| give(it, short.flip(..).and_then(|it| long.correlate(&it, [it.size() - 1; 2]))))?
 }
 
 /// The integers that are given as one sequence or as separate arguments.
@@ -206,6 +310,15 @@ fn arange<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
 fn convert<'py>(it: &Arguments<'_, 'py>, copies: bool) -> Answer<'py> {
     if it.array(0).is_some() {
         return cast(it, copies);
+    } else if it.raw(1).is_none()
+        && let Some(stacked) = join(it, |parts| {
+            let is_alike = |part: &&Array| {
+                part.place() == parts[0].place() && part.shape() == parts[0].shape()
+            };
+            (!parts.is_empty() && parts.iter().all(is_alike)).then(|| stack(parts, 0))
+        })
+    {
+        return Some(stacked);
     }
     let dtype = it.optional::<DTypeArg>(1)?;
     give(
