@@ -50,17 +50,17 @@ def ramp(queue, count=5000):
 def test_kernels_have_their_operations_and_reasons(queue):
     x = ramp(queue)
     with anyq.profile() as p:
-        y = np.sqrt(x * x * x)
+        y = np.cbrt(x * x * x)
         total = float((y[:4500] + y[500:]).max())
         z = x - y
     assert [(r.operations, r.reason, r.shape, r.dtype) for r in launches(p)] == [
-        (("multiply", "multiply", "sqrt"), "shape", (5000,), "float32"),
+        (("multiply", "multiply", "cbrt"), "shape", (5000,), "float32"),
         (("add", "max"), "host", (4500,), "float32"),
         (("subtract",), "flush", (5000,), "float32"),
     ]
-    assert total == pytest.approx(4499**1.5 + 4999**1.5)
-    assert float(z[4]) == pytest.approx(-4)
-    row = next(line for line in str(p).splitlines() if line.startswith("launch") and "sqrt" in line)
+    assert total == pytest.approx(4499 + 4999)
+    assert float(z[4]) == pytest.approx(0, abs=1e-5)
+    row = next(line for line in str(p).splitlines() if line.startswith("launch") and "cbrt" in line)
     time = f"{launches(p)[0].duration * 1e3:.3f}"
     device = queue.sycl_device.filter_string
     assert row.split(None, 6) == [
@@ -70,7 +70,7 @@ def test_kernels_have_their_operations_and_reasons(queue):
         device,
         "shape",
         "float32",
-        "2 multiply, sqrt",
+        "2 multiply, cbrt",
     ]
     assert repr(p) == str(p)
 

@@ -8,8 +8,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// faer multiplies without a buffer up to so many rows, columns and terms.
 const SMALL: usize = 16;
-/// Room for what other threads allocate between the question and faer's own request.
-const MARGIN: usize = 2 << 20;
+/// Room for what is allocated between the question and faer's own request. Any allocation may make
+/// glibc map 128 MiB of addresses, of which it keeps half for a thread's arena.
+const MARGIN: usize = 130 << 20;
 
 thread_local! {
     /// Whether this thread has its buffer, and whether all threads of its pool are known to.
@@ -127,6 +128,6 @@ mod tests {
     fn faer_allocates_no_more_than_is_asked_for_and_only_then() {
         let bytes = largest_allocation(|| {});
         assert!((1..=buffer_bytes()).contains(&bytes), "{bytes}");
-        assert!(largest_allocation(|| reserve_buffers(1).unwrap()) < MARGIN);
+        assert!(largest_allocation(|| reserve_buffers(1).unwrap()) < 2 << 20);
     }
 }

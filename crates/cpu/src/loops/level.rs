@@ -73,7 +73,8 @@ impl Level {
         }
     }
 
-    fn of_processor() -> Self {
+    /// The best that this processor has.
+    pub(crate) fn of_processor() -> Self {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             let wide = is_x86_feature_detected!("avx512bw")

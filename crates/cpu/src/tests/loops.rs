@@ -7,8 +7,8 @@ use crate::loops::{Level, Table, stopover, widens};
 
 /// The tables of the levels above the base that this processor has.
 fn faster_tables() -> Vec<Table> {
-    let mut levels = vec![Level::Fma, Level::detect()];
-    levels.retain(|&level| level > Level::Base && level <= Level::detect());
+    let mut levels = vec![Level::Fma, Level::of_processor()];
+    assert!(levels[1] > Level::Base, "comparing levels needs a processor with AVX2 or NEON");
     levels.dedup();
     levels.into_iter().map(Table::new).collect()
 }

@@ -10,7 +10,7 @@ use crate::tape::{Operation, Tape};
 /// The most pieces of an operation, and the most parts of an array.
 pub(crate) const MOST_PIECES: usize = 16;
 /// An axis that spans fewer bytes is not cut, since a thin piece would touch as many lines of the
-/// cache as the whole.
+/// cache as the whole. The exception is a cut at every step, since pieces of one shape share a kernel.
 const SHORT_AXIS: usize = 1024;
 
 /// For each axis, where its pieces start and end.
@@ -68,10 +68,10 @@ fn add_cuts(cuts: &mut Cuts, read: &Footprint<'_>, parts: &[Footprint<'_>]) -> O
                 false => (origin + 1).saturating_sub(edge),
             };
             if let Err(place) = cuts.binary_search(&cut.min(extent)) {
-                (extent * pitch >= SHORT_AXIS).then_some(())?;
                 cuts.insert(place, cut);
             }
         }
+        (extent * pitch >= SHORT_AXIS || cuts.len() == 2 || cuts.len() > extent).then_some(())?;
     }
     Some(())
 }
