@@ -4,15 +4,18 @@ import importlib as _importlib
 import pkgutil as _pkgutil
 
 import _anyq_aliases
+import anyq as _anyq
 import anyq.numpy as _numpy
-from anyq import get_include as get_include
 from anyq.numpy import *  # noqa: F403
 
-from . import _helpers, exceptions, tensor
+from . import _helpers, tensor
 from ._helpers import *  # noqa: F403
 
-__all__ = [*vars(_numpy)["__all__"], *_helpers.__all__, "exceptions", "get_include", "tensor"]
-__all__ += _numpy._SUBMODULES
+__all__ = [*vars(_numpy)["__all__"], *_helpers.__all__, "scipy", "tensor"]
+
+# These are not NumPy's of the same names.
+exceptions = _importlib.import_module(".exceptions", __name__)
+get_include = _anyq.get_include
 
 #: The release of dpnp whose interface this is, since programs compare it with dpnp's history.
 __version__ = "0.20.0"

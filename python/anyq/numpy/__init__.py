@@ -16,7 +16,7 @@ import typing as _hints
 from numpy import __version__ as __version__
 
 # Importing `_methods` completes `ndarray`, and importing `_scalars` makes their classes.
-from . import _dispatch, _inspection, _methods, _scalars, _shortcuts  # noqa: F401
+from . import _dispatch, _inspection, _methods, _mirrors, _scalars, _shortcuts  # noqa: F401
 from ._conversion import *
 from ._creation import *
 from ._dtypes import *
@@ -37,14 +37,29 @@ from ._statistics import *
 __array_api_version__ = _inspection.VERSIONS[-1]
 
 #: The submodules, each of which is imported when it is first used.
-_SUBMODULES: tuple[str, ...] = ("fft", "linalg", "random", "scipy", "testing")
+_SUBMODULES: tuple[str, ...] = (
+    *("emath", "fft", "lib", "linalg", "random", "scipy", "testing", "typing"),
+    *_mirrors.MIRRORED,
+)
 
 if _hints.TYPE_CHECKING:
+    from numpy import char as char
+    from numpy import ctypeslib as ctypeslib
+    from numpy import dtypes as dtypes
+    from numpy import exceptions as exceptions
+    from numpy import ma as ma
+    from numpy import polynomial as polynomial
+    from numpy import rec as rec
+    from numpy import strings as strings
+
+    from . import emath as emath
     from . import fft as fft
+    from . import lib as lib
     from . import linalg as linalg
     from . import random as random
     from . import scipy as scipy
     from . import testing as testing
+    from . import typing as typing
     from ._conveniences import *
 else:  # so that importing the namespace is quick
     globals().update(_dispatch.guard(globals(), __name__))
@@ -69,4 +84,5 @@ else:  # so that importing the namespace is quick
             public = {name: it for name, it in names.items() if not name.startswith("_")}
             public |= _dispatch.guard(public, __name__)
             public |= _shortcuts.for_functions(public, __name__)
-            globals().update(public, __all__=sorted(public.keys() - _SUBMODULES))
+            # `from anyq.numpy import *` must not hide the real SciPy.
+            globals().update(public, __all__=sorted({*public, *_SUBMODULES} - {"scipy"}))

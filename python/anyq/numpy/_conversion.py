@@ -9,7 +9,7 @@ import numpy
 from ._creation import array, asarray, asnumpy
 from ._native import ndarray
 from ._operations import isfinite
-from ._support import Placement
+from ._support import HELD, Placement
 from ._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -21,7 +21,9 @@ __all__ = [
     "frombuffer",
     "fromfile",
     "fromiter",
+    "fromregex",
     "fromstring",
+    "genfromtxt",
     "load",
     "loadtxt",
     "require",
@@ -101,8 +103,8 @@ def _placement(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def _placed(found: Any, place: dict[str, Any]) -> Any:
-    """What NumPy read, on a device if that can hold it: text and dates stay as they are."""
-    if not isinstance(found, numpy.ndarray) or found.dtype.char not in "?bBhHiIlLqQefdFD":
+    """What NumPy read, on a device if that can hold it: text, dates and masks stay as they are."""
+    if type(found) not in (numpy.ndarray, numpy.memmap) or found.dtype.char not in HELD:
         return found
     # Writes to a copy would not reach the file.
     is_written_back = isinstance(found, numpy.memmap) and found.mode in ("r+", "w+")
@@ -123,6 +125,8 @@ frombuffer = _reader(numpy.frombuffer, "A copy of the elements in a host buffer.
 fromfile = _reader(numpy.fromfile, "The elements in a raw or a text file.")
 fromiter = _reader(numpy.fromiter, "The numbers that an iterable gives.")
 fromstring = _reader(numpy.fromstring, "The numbers in a text.")
+fromregex = _reader(numpy.fromregex, "The records that match a pattern, in NumPy's array.")
+genfromtxt = _reader(numpy.genfromtxt, "The table in a text file that may have gaps.")
 loadtxt = _reader(numpy.loadtxt, "The table in a text file.")
 
 

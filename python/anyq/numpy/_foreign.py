@@ -12,7 +12,7 @@ import numpy
 from ._creation import asnumpy
 from ._dispatch import PLAIN, WRITERS, writes_to_host
 from ._native import ndarray
-from ._support import Placement
+from ._support import Placement, is_not_held
 
 
 def _names(text: str) -> frozenset[str]:
@@ -51,8 +51,6 @@ _ASKED |= {"linalg.lstsq": (1,)} | dict.fromkeys(
 
 #: An object with one of these is another library's plain array, which `asarray` takes in.
 _EXCHANGES = ("__dlpack_device__", "__cuda_array_interface__", "__sycl_usm_array_interface__")
-#: How the message starts with which the native module refuses a type.
-_NOT_HELD = "an array cannot have the data type"
 
 
 def _is_plain(kind: type) -> bool:
@@ -151,7 +149,7 @@ class Call:
 
     def needs_host(self, error: TypeError) -> bool:
         """Whether our function raised `error` for an array that only NumPy can hold or write."""
-        is_numpys = writes_to_host(self._written()) or str(error).startswith(_NOT_HELD)
+        is_numpys = writes_to_host(self._written()) or is_not_held(error)
         return is_numpys and not self.is_placed
 
     def on_host(self) -> Any:

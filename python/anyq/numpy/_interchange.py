@@ -2,6 +2,7 @@
 
 import enum
 import math
+import types
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +20,7 @@ from . import _native
 from ._native import Device, ndarray
 from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray
 
-__all__ = ["from_dlpack", "may_share_memory"]
+__all__ = ["from_dlpack", "may_share_memory", "shares_memory"]
 
 
 class DLDeviceType(enum.IntEnum):
@@ -291,8 +292,46 @@ def to_numpy(self: ndarray, dtype: DTypeLike = None, copy: bool | None = None) -
     return numpy.asarray(memoryview(self), dtype, copy=copy)
 
 
-def may_share_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
-    """False only if the two arrays have no byte in common."""
+def array_interface(self: ndarray) -> dict[str, Any]:
+    """The array described for libraries on the host, once its work is done.
+
+    The protocol never says when they finish, so operations on this memory are no longer fused.
+    """
+    if not _native.is_host_readable(self):
+        raise AttributeError("the host cannot read this device's memory; call asnumpy(x)")
+    _native.addresses(self)
+    return to_numpy(self).__array_interface__
+
+
+def for_ctypes(self: ndarray) -> Any:
+    """The address and the layout, for `ctypes`. Operations on this memory are no longer fused."""
+    array_interface(self)
+    return to_numpy(self).ctypes
+
+
+def _outline(x: ndarray) -> HostArray:
+    """A NumPy array with the addresses of the elements of `x`. It must never be read."""
+    steps = ((extent - 1) * min(stride, 0) for extent, stride in zip(x.shape, x.strides, strict=True))
+    layout = {"shape": x.shape, "strides": x.strides, "typestr": x.dtype.str, "version": 3}
+    interface = layout | {"data": (x.data.ptr - sum(steps), True)}
+    return numpy.asarray(types.SimpleNamespace(__array_interface__=interface))
+
+
+def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int | None = -1) -> bool:
+    """Whether the two arrays have a byte in common. `max_work` bounds the search, as in NumPy."""
+    if not may_share_memory(a, b):
+        return False
+    first, second = (_outline(x) if isinstance(x, ndarray) else x for x in (a, b))
+    return numpy.shares_memory(first, second, max_work)  # type: ignore[arg-type]
+
+
+def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: int | None = 0) -> bool:
+    """False only if the two arrays have no byte in common. `max_work` allows a finer search."""
+    if max_work:
+        try:
+            return shares_memory(a, b, max_work)
+        except numpy.exceptions.TooHardError:
+            return True
     if isinstance(a, ndarray) and isinstance(b, ndarray):
         return _native.may_share_memory(a, b)
     if any(isinstance(x, ndarray) and not _native.is_host_readable(x) for x in (a, b)):

@@ -1,8 +1,12 @@
 """The methods of `ndarray` that are written in Python. Most are functions of the namespace."""
 
+import builtins
+import math
 import operator
 from types import GenericAlias
 from typing import Any
+
+import numpy
 
 from .._anyq import SyclQueue, _Memory
 from . import (
@@ -26,7 +30,7 @@ from . import (
 )
 from ._flags import Flags
 from ._native import ndarray
-from ._support import check_subok, is_ours
+from ._support import check_subok, is_not_held, is_ours
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 
@@ -39,9 +43,27 @@ def _astype(
     copy: bool = True,
     device: DeviceLike = None,
 ) -> ndarray:
-    """The array with its elements converted: see :func:`astype`."""
+    """The array with its elements converted: see :func:`astype`.
+
+    For a type that no device holds, such as `str`, the result is NumPy's array.
+    """
     check_subok(subok, self)
-    return _dtypes.astype(self, dtype, order=order, casting=casting, copy=copy, device=device)
+    try:
+        return _dtypes.astype(self, dtype, order=order, casting=casting, copy=copy, device=device)
+    except TypeError as error:
+        if device is not None or not is_not_held(error):
+            raise
+    host: Any = _creation.asnumpy(self, "K")
+    return host.astype(dtype, order, casting)  # type: ignore[no-any-return]
+
+
+def _byteswap(self: ndarray, inplace: bool = False) -> ndarray:
+    """The array with the bytes of each number reversed; of a complex number, those of each part."""
+    result = self if inplace else _copy(self, "A")
+    for part in (result.real, result.imag) if self.dtype.kind == "c" else (result,):
+        octets = _native.reinterpret(part[..., None], "uint8")
+        octets[...] = octets[..., ::-1]
+    return result
 
 
 def _conj(self: ndarray) -> ndarray:
@@ -64,6 +86,36 @@ def _copy(
 def _duplicate(self: ndarray, memo: object = None) -> ndarray:
     """A copy on the same queue, in the same order."""
     return _copy(self, "K")
+
+
+def _dumps(self: ndarray) -> bytes:
+    """The array's pickle."""
+    import pickle  # slow to import
+
+    return pickle.dumps(self)
+
+
+def _dump(self: ndarray, file: Any) -> None:
+    """Writes the array's pickle to a binary file, or to the one at a path."""
+    if hasattr(file, "write"):
+        file.write(_dumps(self))
+    else:
+        with open(file, "wb") as opened:
+            opened.write(_dumps(self))
+
+
+def _getfield(self: ndarray, dtype: DTypeLike, offset: int = 0) -> ndarray:
+    """A view of the `dtype` that starts `offset` bytes into each element."""
+    end = offset + _native.dtype_for(dtype, self).itemsize
+    if offset < 0 or end > self.itemsize:
+        raise ValueError(f"bytes {offset} to {end} are not within an element of {self.dtype}")
+    octets = _native.reinterpret(self[..., None], "uint8")
+    return _native.reinterpret(octets[..., offset:end], dtype)[..., 0]
+
+
+def _setfield(self: ndarray, val: ArrayLike, dtype: DTypeLike, offset: int = 0) -> None:
+    """Writes `val` to what `getfield` views."""
+    _getfield(self, dtype, offset)[...] = val
 
 
 def _fill(self: ndarray, value: ArrayLike) -> None:
@@ -103,8 +155,30 @@ def _reshape(
     return _native.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
 
 
-def _setflags(self: ndarray, write: bool | None = None) -> None:
-    """Sets `flags.writeable`."""
+def _resize(self: ndarray, *new_shape: Any, refcheck: bool = True) -> None:
+    """Gives a contiguous array another shape of the same size, in place.
+
+    The memory never moves, so `refcheck` has nothing to guard.
+    """
+    shape = new_shape[0] if len(new_shape) == 1 else new_shape or None
+    if shape is None:
+        return
+    if math.prod(extents := numpy.broadcast_shapes(shape)) != self.size:
+        raise ValueError(
+            f"an array of {self.size} elements cannot take the shape {extents} in place; "
+            "resize(x, shape) and pad(x, ...) make a new one"
+        )
+    if not self.flags.c_contiguous:
+        raise ValueError("only an array that is contiguous in C's order can be resized in place")
+    self.shape = extents
+
+
+def _setflags(
+    self: ndarray, write: bool | None = None, align: bool | None = None, uic: bool | None = None
+) -> None:
+    """Sets `flags.writeable`. An array is always aligned, and never a copy to be written back."""
+    if uic or (align is not None and not align):
+        raise ValueError("an array is always aligned, and never a copy that is written back")
     if write is not None:
         self._set_writable(write)
 
@@ -147,9 +221,25 @@ def _transpose(self: ndarray, *axes: Any) -> ndarray:
     return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
 
-def _view(self: ndarray, dtype: DTypeLike = None) -> ndarray:
-    """Another array of the same bytes, seen as `dtype` if one is given."""
-    return self[...] if dtype is None or dtype is ndarray else _native.reinterpret(self, dtype)
+def _view(self: ndarray, dtype: DTypeLike = None, type: Any = None) -> Any:
+    """Another array of the same bytes, seen as `dtype` if one is given.
+
+    For a `dtype` that no device holds, or one of NumPy's classes as `type`, it is NumPy's array.
+    """
+    if isinstance(dtype, builtins.type) and issubclass(dtype, ndarray | numpy.ndarray):
+        dtype, type = None, dtype
+    if type is None or type is ndarray:
+        try:
+            return self[...] if dtype is None else _native.reinterpret(self, dtype)
+        except TypeError as error:
+            if not is_not_held(error):
+                raise
+        type = numpy.ndarray
+    if issubclass(type, ndarray):
+        raise NotImplementedError(f"a view cannot be a {type.__name__}; extend numpy.ndarray")
+    from ._host import seen_by_numpy
+
+    return seen_by_numpy(self).view(self.dtype if dtype is None else dtype, type)
 
 
 def _contains(self: ndarray, value: ArrayLike) -> bool:
@@ -182,9 +272,11 @@ class Methods:
     any = _statistics.any
     argmax = _statistics.argmax
     argmin = _statistics.argmin
+    argpartition = _sorting.argpartition
     argsort = _sorting.argsort
     asnumpy = _creation.asnumpy
     astype = _astype
+    byteswap = _byteswap
     choose = _selection.choose
     clip = _elementwise.clip
     compress = _selection.compress_method
@@ -195,9 +287,12 @@ class Methods:
     cumsum = _statistics.cumsum
     diagonal = _manipulation.diagonal
     dot = _products.dot
+    dump = _dump
+    dumps = _dumps
     fill = _fill
     flatten = _flatten
     get_array = _get_array
+    getfield = _getfield
     item = _item
     max = _statistics.max
     mean = _statistics.mean
@@ -209,8 +304,10 @@ class Methods:
     ravel = _manipulation.ravel
     repeat = _manipulation.repeat
     reshape = _reshape
+    resize = _resize
     round = _elementwise.round
     searchsorted = _sorting.searchsorted
+    setfield = _setfield
     setflags = _setflags
     sort = _sort
     squeeze = _manipulation.squeeze
@@ -227,10 +324,12 @@ class Methods:
     var = _statistics.var
     view = _view
 
+    ctypes = property(_interchange.for_ctypes)
     flat = property(_selection.flatiter, _selection.set_flat)
 
     __array__ = _interchange.to_numpy
     __array_function__ = _dispatch.array_function
+    __array_interface__ = property(_interchange.array_interface)
     __array_namespace__ = _dispatch.namespace
     __array_ufunc__ = _dispatch.array_ufunc
     __bytes__ = _tobytes

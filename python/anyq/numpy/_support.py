@@ -13,6 +13,14 @@ from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
 
 #: The classes of our scalars, which `_scalars` adds.
 SCALARS: set[type] = set()
+#: The codes of the data types that our arrays can have.
+HELD = "?bBhHiIlLqQefdFD"
+#: How the messages start with which the native module refuses a type.
+_NOT_HELD = (
+    "an array cannot have the data type",
+    "an array cannot be made of NoneType",
+    "arrays are in this machine's byte order",
+)
 
 
 class Place(TypedDict):
@@ -34,6 +42,11 @@ class Placement(TypedDict, total=False):
 def is_ours(x: object) -> bool:
     """Whether `x` is one of our arrays or scalars, and so has a place."""
     return isinstance(x, ndarray) or type(x) in SCALARS
+
+
+def is_not_held(error: TypeError) -> bool:
+    """Whether the native module raised `error` for a data type that only NumPy's arrays have."""
+    return str(error).startswith(_NOT_HELD)
 
 
 def beside(x: ndarray) -> Place:

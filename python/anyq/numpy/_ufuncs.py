@@ -63,6 +63,12 @@ class ufunc(_native.Elementwise):
     def __reduce__(self) -> str:
         return self.__name__
 
+    def __getattr__(self, name: str) -> Any:
+        """What describes the types that it takes is that of NumPy's ufunc of the same name."""
+        if name not in ("ntypes", "resolve_dtypes", "signature", "types"):
+            raise AttributeError(f"a ufunc has no attribute {name!r}")
+        return getattr(getattr(numpy, self.__name__), name)
+
     @property
     def __signature__(self) -> Any:
         import inspect  # slow to import, and only wanted here

@@ -12,12 +12,13 @@ functions of this module and `RandomState` give NumPy's legacy stream bit for bi
 but uniform numbers on the host.
 """
 
-from numpy.random import PCG64, SeedSequence
+from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
 from . import _functions
 from ._functions import *
 from ._generator import Generator, default_rng
 from ._legacy import RandomState
 
-__all__ = ["PCG64", "Generator", "RandomState", "SeedSequence", "default_rng"]
+__all__ = ["MT19937", "PCG64", "PCG64DXSM", "SFC64", "BitGenerator", "Philox", "SeedSequence"]
+__all__ += ["Generator", "RandomState", "default_rng"]
 __all__ += _functions.__all__

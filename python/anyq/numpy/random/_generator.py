@@ -5,7 +5,7 @@ import math
 import operator
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy
 from numpy.lib.array_utils import normalize_axis_index
@@ -14,6 +14,7 @@ from ..._anyq import SyclQueue
 from ..._pickling import VERSION, address, place_named, versioned
 from .. import _native
 from .._elementwise import where
+from .._host import lent, returned
 from .._indexing import take, take_along_axis
 from .._manipulation import broadcast_to, concat, stack
 from .._native import Device, Sampler, ndarray
@@ -31,20 +32,24 @@ class Generator(Distributions):
     `random` and `uniform` give NumPy's numbers bit for bit. The other distributions have streams
     of their own, the same on every device but for rounding. Parameters may be arrays, on the host
     or on the generator's queue. Without a `size`, one number is NumPy's own, drawn on the host.
+
+    With another bit generator than `PCG64`, NumPy draws everything on the host.
     """
+
+    def __new__(cls, bit_generator: object = None, **place: Any) -> Self:
+        is_device = cls is not Generator or isinstance(bit_generator, numpy.random.PCG64)
+        return super().__new__(cls if is_device else _HostGenerator)  # type: ignore[arg-type]
 
     def __init__(
         self,
-        bit_generator: numpy.random.PCG64,
+        bit_generator: Any,
         *,
         device: DeviceLike = None,
         usm_type: str | None = None,
         sycl_queue: SyclQueue | None = None,
     ) -> None:
-        if not isinstance(bit_generator, numpy.random.PCG64):
-            raise TypeError(
-                f"the bit generator must be a PCG64, not {type(bit_generator).__name__}"
-            )
+        if not isinstance(bit_generator, numpy.random.BitGenerator):
+            raise TypeError(f"{type(bit_generator).__name__} is not a bit generator, as PCG64 is")
         self._bits, self._host = bit_generator, numpy.random.Generator(bit_generator)
         self._queue, self._usm_type = _native.resolve_place((device, usm_type, sycl_queue, None))
 
@@ -59,7 +64,7 @@ class Generator(Distributions):
         return self._array(0).device
 
     def __repr__(self) -> str:
-        return f"Generator(PCG64) on {address(self._queue)}"
+        return f"Generator({type(self._bits).__name__}) on {address(self._queue)}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_generator, (VERSION, address(self._queue), self._usm_type, self._bits)
@@ -240,6 +245,32 @@ class Generator(Distributions):
         return points
 
 
+class _HostGenerator(Generator):
+    """For a bit generator that no device has. It gives NumPy's numbers, copied to the queue."""
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Shuffles an array along `axis`, or a list, in place."""
+        if isinstance(x, ndarray):
+            x[...] = self.permutation(x, axis)
+        else:
+            self._host.shuffle(x, axis)
+
+
+def _drawn_by_numpy(name: str) -> Callable[..., Any]:
+    def method(self: Generator, *args: Any, **kwargs: Any) -> Any:
+        originals: list[Any] = []
+        drawn = getattr(self._host, name)(*lent(args, originals), **lent(kwargs, originals))
+        return returned(drawn, originals, usm_type=self._usm_type, sycl_queue=self._queue)
+
+    method.__name__, method.__doc__ = name, f"NumPy's `{name}`, drawn on the host."
+    return method
+
+
+for _name in set(dir(numpy.random.Generator)) - {"bit_generator", "shuffle", "spawn"}:
+    if not _name.startswith("_"):
+        setattr(_HostGenerator, _name, _drawn_by_numpy(_name))
+
+
 def _divide(total: ndarray, weights: ndarray, first_part: Callable[..., ndarray]) -> ndarray:
     """Divides `total` among the classes along the last axis of `weights`, by halving them.
 
@@ -282,8 +313,8 @@ def default_rng(
 ) -> Generator:
     """A `Generator` whose arrays go to the given place, or to the queue that is current now.
 
-    `seed` is whatever NumPy's takes: integers, a `SeedSequence`, a `PCG64` or a generator to go on
-    from, or `None` for a stream that differs from run to run.
+    `seed` is whatever NumPy's takes: integers, a `SeedSequence`, a bit generator or a generator to
+    go on from, or `None` for a stream that differs from run to run.
     """
     if isinstance(seed, Generator):
         if device is None and sycl_queue is None:

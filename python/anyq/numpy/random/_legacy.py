@@ -58,7 +58,10 @@ class RandomState:
     ) -> None:
         self._start(_native.Twister(shared=False))
         self._queue, _ = _native.resolve_place((device, None, sycl_queue, None))
-        self.seed(seed)
+        if isinstance(seed, numpy.random.MT19937):  # its state is copied
+            self.set_state(seed.state)
+        else:
+            self.seed(seed)
 
     def _start(self, engine: _native.Twister) -> None:
         self._engine, self._lock = engine, threading.RLock()
