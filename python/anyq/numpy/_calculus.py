@@ -164,6 +164,7 @@ def _slide(long: ndarray, short: ndarray, mode: str, method: str) -> ndarray:
     """The dot product of `short` with each window of `long`, which `mode` pads with zeros."""
     width = short.size
     margins = {"valid": (0, 0), "same": (width // 2, (width - 1) // 2), "full": (width - 1,) * 2}
+    mode = {0: "valid", 1: "same", 2: "full"}.get(mode, mode)  # type: ignore[call-overload]
     if mode not in margins:
         raise ValueError(f"mode is 'valid', 'same' or 'full', not {mode!r}")
     if method not in ("auto", "direct", "fft"):

@@ -42,7 +42,10 @@ def asanyarray(
     copy: bool | None = None,
     **place: Unpack[Placement],
 ) -> ndarray:
-    """The same as :func:`asarray`."""
+    """As :func:`asarray`, but a masked array or another subclass of NumPy's stays what it is."""
+    is_subclass = isinstance(a, numpy.ndarray) and type(a) not in (numpy.ndarray, numpy.memmap)
+    if is_subclass and all(it is None for it in place.values()):
+        return numpy.array(a, dtype, order=order or "K", copy=copy, subok=True)  # type: ignore[call-overload, no-any-return]
     return asarray(a, dtype, order, copy=copy, **place)
 
 

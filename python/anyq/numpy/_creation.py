@@ -74,14 +74,17 @@ def array(
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 64,
     device: DeviceLike = None,
     usm_type: str | None = None,
     sycl_queue: SyclQueue | None = None,
     like: ndarray | None = None,
 ) -> ndarray:
-    """As :func:`asarray`, but a copy by default, and with at least `ndmin` axes."""
+    """As :func:`asarray`, but a copy by default, and with from `ndmin` to `ndmax` axes."""
     check_subok(subok, object)
     result = _native.asarray(object, dtype, order, copy, (device, usm_type, sycl_queue, like))
+    if result.ndim > ndmax or ndmin > ndmax:
+        raise ValueError(f"ndmax is {ndmax}, but there are {max(result.ndim, ndmin)} axes")
     return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
 
 

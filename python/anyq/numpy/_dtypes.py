@@ -67,6 +67,18 @@ def _type_of(x: ArrayLike) -> Any:
     return x.dtype if isinstance(x, ndarray | numpy.ndarray | numpy.generic) else x
 
 
+def _check_values(x: ndarray, dtype: DTypeLike) -> None:
+    """Raises unless `dtype` holds every element of `x` exactly. It waits."""
+    target = _native.dtype_for(dtype, x)
+    source = x if target.kind == "c" else x.real
+    converted = _native.astype(source, target, None, "unsafe")
+    back = converted if x.dtype.kind == "c" else converted.real
+    # The first comparison finds a change of sign, and the second digits that it would round away.
+    is_kept = (converted == x) & (_native.astype(back, x.dtype, None, "unsafe") == x)
+    if not (is_kept | (x != x) & (converted != converted)).all():
+        raise ValueError(f"casting is 'same_value', but {target} does not hold every element")
+
+
 def astype(
     x: ArrayLike,
     dtype: DTypeLike,
@@ -84,6 +96,9 @@ def astype(
     """
     dtype = float if dtype is None else dtype
     request = (device, None, None, None)
+    if casting == "same_value":
+        _check_values(_native.asarrays(x)[0], dtype)
+        casting = "unsafe"
     if copy and device is None:
         return kept_scalar(x, _native.astype(x, dtype, order, casting))
     (array,) = _native.asarrays(x)

@@ -105,7 +105,7 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Ints | None = None) -> A
             )
         else:
             key[at] = slice(0)
-    return x[(*key, ...)]
+    return filt[key[0]] if isinstance(filt, list | tuple) and x.ndim == 1 else x[(*key, ...)]
 
 
 def unique(

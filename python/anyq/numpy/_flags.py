@@ -4,6 +4,7 @@ from ._native import ndarray
 
 #: The attribute for each of NumPy's short keys. Long keys are the attributes in capitals.
 _SHORT = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned"}
+_SHORT |= {"B": "behaved", "CA": "carray", "FA": "farray", "X": "writebackifcopy"}
 
 
 class Flags:
@@ -24,6 +25,8 @@ class Flags:
         """Whether the elements follow one another with the first axis fastest."""
         return self._array._flags()[1]
 
+    fortran = f_contiguous
+
     @property
     def writeable(self) -> bool:
         """Whether the elements can be written through this array. It can be assigned to."""
@@ -33,12 +36,27 @@ class Flags:
     def writeable(self, writeable: bool) -> None:
         self._array._set_writable(writeable)
 
-    writable = writeable
+    behaved = writable = writeable
 
     @property
     def aligned(self) -> bool:
         """True, since memory that is not aligned is never adopted."""
         return True
+
+    @property
+    def writebackifcopy(self) -> bool:
+        """False, since no array is a copy that is written back."""
+        return False
+
+    @property
+    def carray(self) -> bool:
+        """Whether the array can be written and is contiguous in C's order."""
+        return self.writeable and self.c_contiguous
+
+    @property
+    def farray(self) -> bool:
+        """Whether the array can be written and is contiguous in Fortran's order only."""
+        return self.writeable and self.fnc
 
     @property
     def fc(self) -> bool:

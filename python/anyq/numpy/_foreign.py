@@ -4,6 +4,7 @@ They are those where NumPy lets an operand answer for itself, those that write i
 and those on data that no device holds. `_dispatch.guard` imports this module on first need.
 """
 
+import datetime
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -51,6 +52,7 @@ _ASKED |= {"linalg.lstsq": (1,)} | dict.fromkeys(
 
 #: An object with one of these is another library's plain array, which `asarray` takes in.
 _EXCHANGES = ("__dlpack_device__", "__cuda_array_interface__", "__sycl_usm_array_interface__")
+_TIMES = (str, datetime.date, datetime.timedelta, numpy.datetime64, numpy.timedelta64)
 
 
 def _is_plain(kind: type) -> bool:
@@ -150,6 +152,9 @@ class Call:
     def needs_host(self, error: TypeError) -> bool:
         """Whether our function raised `error` for an array that only NumPy can hold or write."""
         is_numpys = writes_to_host(self._written()) or is_not_held(error)
+        if self.name == "arange":  # of dates, which it refuses before it looks at their type
+            given = (*self.args, *self.kwargs.values())
+            is_numpys |= any(isinstance(it, _TIMES) for it in given)
         return is_numpys and not self.is_placed
 
     def on_host(self) -> Any:

@@ -9,6 +9,7 @@ import numpy
 
 from . import _native
 from ._creation import arange, asarray, empty, eye, linspace, ones, tril, triu, zeros
+from ._dtypes import result_type
 from ._native import asarrays, ndarray
 from ._operations import log10, sign
 from ._support import Placement, beside, on_host
@@ -196,9 +197,8 @@ class _Grid:
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Any:
         spans = key if isinstance(key, tuple) else (key,)
         parts = [part for span in spans for part in (span.start, span.stop, span.step)]
-        dtype = (
-            int if all(it is None or isinstance(it, int | numpy.integer) for it in parts) else float
-        )
+        common = result_type(0, *(abs(it) for it in parts if it is not None))
+        dtype = float if common == "float64" else common
         axes = _spread([self._axis(span, dtype) for span in spans])
         if isinstance(key, slice):
             return axes[0]

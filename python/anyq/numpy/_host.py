@@ -48,16 +48,21 @@ def returned(x: Any, originals: list[tuple[Any, ndarray]], **place: Any) -> Any:
     return asarray(x, **(place or (beside(originals[0][1]) if originals else {})))
 
 
+def _described(module: str, name: str) -> str:
+    return f"`{module.removeprefix('anyq.')}.{name}`, run on the host. It takes our arrays too."
+
+
 def hosted(function: Callable[..., Any], module: str, name: str, *, gives: bool = True) -> Any:
     """NumPy's `function`, as `name` of our `module`. Unless it `gives`, results stay NumPy's."""
 
-    @functools.wraps(function, ("__doc__",), ())
+    @functools.wraps(function, (), ())
     def call(*args: Any, **kwargs: Any) -> Any:
         originals: list[tuple[Any, ndarray]] = []
         result = function(*lent(args, originals), **lent(kwargs, originals))
         return returned(result, originals) if gives else result
 
     call.__module__, call.__qualname__, call.__name__ = module, name, name.rpartition(".")[2]
+    call.__doc__ = _described(module, name)
     # The methods of ufuncs, and of their masked forms.
     for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
         if hasattr(function, method):
@@ -67,7 +72,7 @@ def hosted(function: Callable[..., Any], module: str, name: str, *, gives: bool 
 
 def hosted_class(base: type, module: str) -> type:
     """A subclass of NumPy's `base` for our `module`, whose constructor and methods are `hosted`."""
-    members: dict[str, Any] = {"__module__": module, "__doc__": base.__doc__}
+    members: dict[str, Any] = {"__module__": module, "__doc__": _described(module, base.__name__)}
     for owner in reversed(base.__mro__[:-1]):
         for name, it in vars(owner).items():
             if name in ("__init__", "__call__") or not name.startswith("_"):

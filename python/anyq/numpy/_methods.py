@@ -229,14 +229,18 @@ def _view(self: ndarray, dtype: DTypeLike = None, type: Any = None) -> Any:
     if isinstance(dtype, builtins.type) and issubclass(dtype, ndarray | numpy.ndarray):
         dtype, type = None, dtype
     if type is None or type is ndarray:
+        if dtype is None:
+            return ndarray.__getitem__(self, ...)
         try:
-            return self[...] if dtype is None else _native.reinterpret(self, dtype)
+            return _native.reinterpret(self, dtype)
         except TypeError as error:
             if not is_not_held(error):
                 raise
         type = numpy.ndarray
     if issubclass(type, ndarray):
-        raise NotImplementedError(f"a view cannot be a {type.__name__}; extend numpy.ndarray")
+        from ._subclasses import viewed
+
+        return viewed(_view(self, dtype, ndarray), type, self)
     from ._host import seen_by_numpy
 
     return seen_by_numpy(self).view(self.dtype if dtype is None else dtype, type)
@@ -263,6 +267,14 @@ def _partition(
 def _trunc(self: ndarray) -> int:
     """Python's `math.trunc`."""
     return int(self)
+
+
+def _init_subclass(cls: type) -> None:
+    """Makes the operators and methods of a program's subclass keep its class."""
+    if ndarray in cls.__bases__ and not cls.__module__.startswith(("anyq.", "dpnp.")):
+        from ._subclasses import Derived
+
+        cls.__bases__ = tuple(Derived if it is ndarray else it for it in cls.__bases__)
 
 
 class Methods:
@@ -376,3 +388,4 @@ class Methods:
 for _name, _member in vars(Methods).items():
     if callable(_member) or isinstance(_member, property | classmethod):
         setattr(ndarray, _name, _shortcuts.for_method(_name, _member))
+ndarray.__init_subclass__ = classmethod(_init_subclass)  # type: ignore[assignment, method-assign]

@@ -1,9 +1,10 @@
 """Reading and writing elements by masks, by conditions and by flat positions."""
 
 import functools
+import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy
@@ -231,6 +232,7 @@ class flatiter:
 
     def __init__(self, base: ndarray) -> None:
         self.base, self.index = writable(base), 0
+        self._rest: Iterator[ndarray] | None = None
 
     @property
     def coords(self) -> tuple[int, ...]:
@@ -248,9 +250,10 @@ class flatiter:
         return self
 
     def __next__(self) -> ndarray:
-        if self.index >= len(self):
-            raise StopIteration
-        element = self.base[self.coords]
+        if self._rest is None:
+            places = itertools.product(*map(range, self.base.shape))
+            self._rest = map(self.base.__getitem__, places)
+        element = next(self._rest)
         self.index += 1
         return element
 

@@ -36,6 +36,7 @@ def _sortable(
     if kind is not None and stable is not None:
         raise ValueError("give either kind or stable, not both")
     if order is not None:
+        asarrays(a)  # Its error for records is what leaves them to NumPy.
         raise ValueError("order names fields, and arrays of numbers have none")
     return _native.reshape(a, -1, None, None) if axis is None else a
 

@@ -17,6 +17,7 @@ def _positions(
     M: float, device: DeviceLike, usm_type: str | None, sycl_queue: SyclQueue | None
 ) -> ndarray:
     """`M` points from -1 to 1. A single one is at 0."""
+    M = float(M)  # An unsigned scalar would wrap.
     steps = arange(1 - M, M, 2, float, device=device, usm_type=usm_type, sycl_queue=sycl_queue)
     return steps[: None if M >= 1 else 0] / ((M - 1) or 1)
 

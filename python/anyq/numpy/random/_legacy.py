@@ -250,6 +250,7 @@ class RandomState:
     standard_gamma = _drawn_on_host("standard_gamma", "shape, size")
     standard_normal = _drawn_on_host("standard_normal", "size")
     standard_t = _drawn_on_host("standard_t", "df, size")
+    tomaxint = _drawn_on_host("tomaxint", "size")
     triangular = _drawn_on_host("triangular", "left, mode, right, size")
     vonmises = _drawn_on_host("vonmises", "mu, kappa, size")
     wald = _drawn_on_host("wald", "mean, scale, size")
