@@ -38,7 +38,7 @@ __array_api_version__ = _inspection.VERSIONS[-1]
 
 #: The submodules, each of which is imported when it is first used.
 _SUBMODULES: tuple[str, ...] = (
-    *("emath", "fft", "lib", "linalg", "random", "scipy", "testing", "typing"),
+    *("ctypeslib", "emath", "fft", "lib", "linalg", "random", "scipy", "testing", "typing"),
     *_mirrors.MIRRORED,
 )
 

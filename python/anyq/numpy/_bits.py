@@ -32,7 +32,9 @@ def _rows(x: ndarray, axis: int | None) -> tuple[ndarray, int]:
 def _of_length(rows: ndarray, length: int) -> ndarray:
     """Contiguous `rows`, cut or padded with zeros."""
     if (lack := length - rows.shape[-1]) > 0:
-        rows = _native.concat([rows, zeros((*rows.shape[:-1], lack), rows.dtype, **beside(rows))], -1)
+        rows = _native.concat(
+            [rows, zeros((*rows.shape[:-1], lack), rows.dtype, **beside(rows))], -1
+        )
     return in_order(rows[..., :length], "C")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy
 
+from . import _native
 from ._creation import array, asarray, asnumpy
 from ._native import ndarray
 from ._operations import isfinite
@@ -124,7 +125,20 @@ def _reader(read: Callable[..., Any], doc: str) -> Callable[..., Any]:
     return function
 
 
-frombuffer = _reader(numpy.frombuffer, "A copy of the elements in a host buffer.")
+def frombuffer(
+    buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0, **place: Any
+) -> Any:
+    """The elements in a host buffer. On `native_cpu` a writable one is shared, and else copied."""
+    found = numpy.frombuffer(buffer, dtype, count, offset)
+    if found.flags.behaved and found.dtype.isnative and found.dtype.char in HELD:
+        like = place.get("like")
+        request = (place.get("device"), place.get("usm_type"), place.get("sycl_queue"), like)
+        queue, usm_type = _native.resolve_place(request)
+        if queue.sycl_device.backend.name == "native_cpu" and usm_type == "device":
+            return asarray(found, copy=False, **place)
+    return _placed(found, place)
+
+
 fromfile = _reader(numpy.fromfile, "The elements in a raw or a text file.")
 fromiter = _reader(numpy.fromiter, "The numbers that an iterable gives.")
 fromstring = _reader(numpy.fromstring, "The numbers in a text.")

@@ -311,7 +311,9 @@ def for_ctypes(self: ndarray) -> Any:
 
 def _outline(x: ndarray) -> HostArray:
     """A NumPy array with the addresses of the elements of `x`. It must never be read."""
-    steps = ((extent - 1) * min(stride, 0) for extent, stride in zip(x.shape, x.strides, strict=True))
+    steps = (
+        (extent - 1) * min(stride, 0) for extent, stride in zip(x.shape, x.strides, strict=True)
+    )
     layout = {"shape": x.shape, "strides": x.strides, "typestr": x.dtype.str, "version": 3}
     interface = layout | {"data": (x.data.ptr - sum(steps), True)}
     return numpy.asarray(types.SimpleNamespace(__array_interface__=interface))

@@ -31,7 +31,7 @@ from . import (
 from ._flags import Flags
 from ._native import ndarray
 from ._support import check_subok, is_not_held, is_ours
-from ._typing import ArrayLike, DeviceLike, DTypeLike
+from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray
 
 
 def _astype(
@@ -206,6 +206,11 @@ def _to_device(self: ndarray, device: DeviceLike, /, *, stream: SyclQueue | None
     return _native.asarray(self, None, None, None, (device, None, None, None))
 
 
+def _to_numpy(self: ndarray) -> HostArray:
+    """A copy on the host, as from `asnumpy`. pandas, xarray and Matplotlib look for this name."""
+    return _creation.asnumpy(self, "K")
+
+
 def _tobytes(self: ndarray, order: Any = "C") -> bytes:
     """Waits for the elements, and returns their bytes in `order`."""
     return _creation.asnumpy(self, "K").tobytes(order)
@@ -328,6 +333,7 @@ class Methods:
     swapaxes = _manipulation.swapaxes
     take = _indexing.take
     to_device = _to_device
+    to_numpy = _to_numpy
     tobytes = _tobytes
     tofile = _conversion.to_file
     tolist = _tolist
@@ -388,4 +394,7 @@ class Methods:
 for _name, _member in vars(Methods).items():
     if callable(_member) or isinstance(_member, property | classmethod):
         setattr(ndarray, _name, _shortcuts.for_method(_name, _member))
+# With this mark pandas knows a mask when it sees one, and converts by `to_numpy`. Without it,
+# `df.iloc[x > 0]` would take the booleans for the positions 0 and 1.
+ndarray._typ = "npy_extension"  # type: ignore[attr-defined]
 ndarray.__init_subclass__ = classmethod(_init_subclass)  # type: ignore[assignment, method-assign]

@@ -11,7 +11,7 @@ from typing import Any
 
 #: The submodules of the namespace that are mirrored, with all that is below them.
 MIRRORED = (
-    "char", "core", "ctypeslib", "dtypes", "exceptions", "f2py", "ma", "polynomial", "rec",
+    "char", "core", "dtypes", "exceptions", "f2py", "ma", "polynomial", "rec",
     "strings",
 )  # fmt: skip
 

@@ -64,7 +64,9 @@ def _aligned(combine: Callable[[ndarray, ndarray], ndarray], a1: ArrayLike, a2: 
     pair = _coefficients(a1, a2)
     length = max(map(len, pair))
     left, right = (
-        _native.concat([zeros(length - len(p), p.dtype, **beside(p)), p], 0) if len(p) < length else p
+        _native.concat([zeros(length - len(p), p.dtype, **beside(p)), p], 0)
+        if len(p) < length
+        else p
         for p in pair
     )
     return _like(combine(left, right), a1, a2)

@@ -32,7 +32,9 @@ def as_strided(
         raise ValueError("the copy of this NumPy array has other strides; call asarray(x) first")
     shape = array.shape if shape is None else shape
     if strides is None and array.flags.c_contiguous:
-        strides = numpy.cumprod([array.itemsize, *numpy.ravel(on_host(shape))[::-1]])[-2::-1].tolist()
+        strides = numpy.cumprod([array.itemsize, *numpy.ravel(on_host(shape))[::-1]])[
+            -2::-1
+        ].tolist()
     view = _native.as_strided(array, shape, array.strides if strides is None else strides, 0)
     return view if writeable else _native.read_only(view)
 
@@ -55,7 +57,9 @@ def sliding_window_view(
     check_subok(subok, x)
     (array,) = asarrays(x)
     widths = [operator.index(it) for it in numpy.ravel(on_host(window_shape))]
-    axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim, "axis", True)  # type: ignore[arg-type]
+    axes = (
+        range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim, "axis", True)
+    )  # type: ignore[arg-type]
     if len(widths) != len(axes):
         raise ValueError(f"window_shape has {len(widths)} entries for {len(axes)} axes")
     counts = list(array.shape)

@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy
 
@@ -15,6 +15,13 @@ from .._typing import ArrayLike, DTypeLike, Ints, Number
 
 #: The types of number that NumPy's generators take as they are.
 NUMBERS = frozenset({int, float, *SCALARS})
+
+# SciPy, pandas and scikit-learn take only a generator that extends NumPy's. Every method is ours,
+# with other types, so type checkers are not told.
+if TYPE_CHECKING:
+    NumpysGenerator = NumpysRandomState = object
+else:
+    NumpysGenerator, NumpysRandomState = numpy.random.Generator, numpy.random.RandomState
 
 
 def on_queue(x: ArrayLike, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> ndarray:

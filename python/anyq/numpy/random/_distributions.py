@@ -9,12 +9,21 @@ from ..._anyq import SyclQueue
 from .._native import Sampler, ndarray
 from .._support import check_out, into
 from .._typing import ArrayLike, DTypeLike, Ints
-from ._common import NUMBERS, delivered, is_few, is_single, on_host, operand, shape_of
+from ._common import (
+    NUMBERS,
+    NumpysGenerator,
+    delivered,
+    is_few,
+    is_single,
+    on_host,
+    operand,
+    shape_of,
+)
 
 Size: TypeAlias = Ints | None
 
 
-class Distributions:
+class Distributions(NumpysGenerator):
     """The part of `Generator` that draws one number for each element."""
 
     _bits: numpy.random.PCG64

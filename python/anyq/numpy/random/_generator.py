@@ -50,6 +50,7 @@ class Generator(Distributions):
     ) -> None:
         if not isinstance(bit_generator, numpy.random.BitGenerator):
             raise TypeError(f"{type(bit_generator).__name__} is not a bit generator, as PCG64 is")
+        super().__init__(bit_generator)  # type: ignore[call-arg]
         self._bits, self._host = bit_generator, numpy.random.Generator(bit_generator)
         self._queue, self._usm_type = _native.resolve_place((device, usm_type, sycl_queue, None))
 

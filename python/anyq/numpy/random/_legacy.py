@@ -13,6 +13,7 @@ from .. import _native
 from .._native import ndarray
 from .._typing import ArrayLike, DeviceLike, DTypeLike, Ints
 from ._common import (
+    NumpysRandomState,
     delivered,
     has_no_numbers,
     is_few,
@@ -45,7 +46,7 @@ def _floating(dtype: DTypeLike) -> DTypeLike:
     return dtype
 
 
-class RandomState:
+class RandomState(NumpysRandomState):
     """An MT19937 engine on a queue, which gives what NumPy's `RandomState(seed)` gives.
 
     Uniform numbers are made on the device. The other distributions take a varying number of words
@@ -66,7 +67,8 @@ class RandomState:
     def _start(self, engine: _native.Twister) -> None:
         self._engine, self._lock = engine, threading.RLock()
         # It has the state while the engine says that it has lent it.
-        self._host = numpy.random.RandomState(0)
+        self._host = numpy.random.RandomState(bits := numpy.random.MT19937(0))
+        super().__init__(bits)  # type: ignore[call-arg]
 
     @classmethod
     def _of_the_process(cls) -> Self:
@@ -77,7 +79,7 @@ class RandomState:
 
     def _on(self, queue: SyclQueue) -> Self:
         """The same engine, drawing onto `queue`."""
-        other = object.__new__(type(self))
+        other = type(self).__new__(type(self))
         other.__dict__.update(self.__dict__, _queue=queue)
         return other
 
