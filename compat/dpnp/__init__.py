@@ -11,7 +11,8 @@ from anyq.numpy import *  # noqa: F403
 from . import _helpers, tensor
 from ._helpers import *  # noqa: F403
 
-__all__ = [*vars(_numpy)["__all__"], *_helpers.__all__, "scipy", "tensor"]
+__all__ = [*vars(_numpy)["__all__"], *_helpers.__all__, "tensor"]
+__all__ += ["scipy"]  # noqa: F405
 
 # These are not NumPy's of the same names.
 exceptions = _importlib.import_module(".exceptions", __name__)

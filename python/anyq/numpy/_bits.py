@@ -47,7 +47,7 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") ->
     # A copy, since a view of words must start at a multiple of eight bytes.
     words = _of_length(rows.astype(bool, order="C"), -(-rows.shape[-1] // 8) * 8).view("uint64")
     # The product gathers the lowest bit of every byte in the top one.
-    packed = words * (_RISING if _is_big(bitorder) else _FALLING) >> 56
+    packed: ndarray = words * (_RISING if _is_big(bitorder) else _FALLING) >> 56
     return packed.astype("uint8").swapaxes(axis, -1)
 
 

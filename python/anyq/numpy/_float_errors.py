@@ -50,7 +50,7 @@ def seterr(
     return former
 
 
-class errstate(numpy.errstate):  # type: ignore[misc]
+class errstate(numpy.errstate):
     """As :func:`seterr`, within a `with` block or a decorated function."""
 
     def __init__(self, **modes: Any) -> None:

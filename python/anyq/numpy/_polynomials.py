@@ -85,8 +85,8 @@ def polysub(a1: ArrayLike, a2: ArrayLike) -> Any:
 def polymul(a1: ArrayLike, a2: ArrayLike) -> Any:
     """The product of two polynomials, whose leading zeros are dropped. It waits."""
     trimmed = (trim_zeros(vector(p, "a polynomial"), "f") for p in _coefficients(a1, a2))
-    factors = (p if p.size else zeros(1, p.dtype, **beside(p)) for p in trimmed)
-    return _like(convolve(*factors), a1, a2)
+    left, right = (p if p.size else zeros(1, p.dtype, **beside(p)) for p in trimmed)
+    return _like(convolve(left, right), a1, a2)
 
 
 def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Any, Any]:

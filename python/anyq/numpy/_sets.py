@@ -29,8 +29,8 @@ def intersect1d(
         merged = _native.concat([_members(x, assume_unique) for x in arrays], 0)
         merged = _native.sort(merged, 0, False)
         return merged[:-1][merged[1:] == merged[:-1]]
-    members, firsts = zip(*(unique(x, return_index=True) for x in arrays), strict=True)
-    merged, firsts = _native.concat(members, 0), _native.concat(firsts, 0)
+    members, places = zip(*(unique(x, return_index=True) for x in arrays), strict=True)
+    merged, firsts = _native.concat(members, 0), _native.concat(places, 0)
     order = merged.argsort()  # It is stable, so of two equal elements, that of `ar1` comes first.
     merged, firsts = (_native.take_clipped(it, order, 0) for it in (merged, firsts))
     pairs = _native.flatnonzero(merged[1:] == merged[:-1])

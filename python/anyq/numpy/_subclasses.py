@@ -44,10 +44,10 @@ class Derived(ndarray):
 
     def __repr__(self) -> str:
         name = type(self).__name__
-        text = ndarray.__repr__(ndarray.view(self, ndarray)).removeprefix("array")
+        text = repr(ndarray.view(self, ndarray)).removeprefix("array")
         return name + text.replace("\n" + " " * len("array"), "\n" + " " * len(name))
 
-    def view(self, dtype: Any = None, type: Any = None) -> Any:  # type: ignore[override]
+    def view(self, dtype: Any = None, type: Any = None) -> Any:
         """As `ndarray.view`, but by default of the same class."""
         is_named = type is not None or hasattr(dtype, "__array_function__")
         return ndarray.view(self, dtype, type if is_named else self.__class__)

@@ -3,7 +3,7 @@
 import operator
 
 import numpy
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _native
 from .._dispatch import guard
@@ -57,9 +57,8 @@ def sliding_window_view(
     check_subok(subok, x)
     (array,) = asarrays(x)
     widths = [operator.index(it) for it in numpy.ravel(on_host(window_shape))]
-    axes = (
-        range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim, "axis", True)
-    )  # type: ignore[arg-type]
+    named = range(array.ndim) if axis is None else numpy.ravel(on_host(axis))
+    axes = [normalize_axis_index(at, array.ndim) for at in named]
     if len(widths) != len(axes):
         raise ValueError(f"window_shape has {len(widths)} entries for {len(axes)} axes")
     counts = list(array.shape)

@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy
 
@@ -19,7 +19,8 @@ NUMBERS = frozenset({int, float, *SCALARS})
 # SciPy, pandas and scikit-learn take only a generator that extends NumPy's. Every method is ours,
 # with other types, so type checkers are not told.
 if TYPE_CHECKING:
-    NumpysGenerator = NumpysRandomState = object
+    NumpysGenerator: TypeAlias = object
+    NumpysRandomState: TypeAlias = object
 else:
     NumpysGenerator, NumpysRandomState = numpy.random.Generator, numpy.random.RandomState
 

@@ -38,7 +38,8 @@ class Generator(Distributions):
 
     def __new__(cls, bit_generator: object = None, **place: Any) -> Self:
         is_device = cls is not Generator or isinstance(bit_generator, numpy.random.PCG64)
-        return super().__new__(cls if is_device else _HostGenerator)  # type: ignore[arg-type]
+        kind: Any = cls if is_device else _HostGenerator
+        return super().__new__(kind)  # type: ignore[no-any-return]
 
     def __init__(
         self,
@@ -48,7 +49,7 @@ class Generator(Distributions):
         usm_type: str | None = None,
         sycl_queue: SyclQueue | None = None,
     ) -> None:
-        if not isinstance(bit_generator, numpy.random.BitGenerator):
+        if not hasattr(bit_generator, "capsule"):
             raise TypeError(f"{type(bit_generator).__name__} is not a bit generator, as PCG64 is")
         super().__init__(bit_generator)  # type: ignore[call-arg]
         self._bits, self._host = bit_generator, numpy.random.Generator(bit_generator)
