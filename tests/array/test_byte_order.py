@@ -1,4 +1,4 @@
-"""Data in the other byte order is converted, and a `dtype` argument in it is refused."""
+"""Data in the other byte order is converted, and a `dtype` argument in it is left to NumPy."""
 
 import io
 
@@ -15,15 +15,25 @@ HOST = numpy.array([1, 2, 258], OTHER)
         lambda np, x: x.view(OTHER),
         lambda np, x: x.astype(OTHER),
         lambda np, x: x.astype(OTHER.str, copy=False),
-        lambda np, x: x.sum(dtype=OTHER),
-        lambda np, x: np.add(x, x, dtype=OTHER),
         lambda np, x: np.array([1], OTHER),
         lambda np, x: np.zeros(2, OTHER),
         lambda np, x: np.arange(2, dtype=OTHER),
+    ],
+)
+def test_an_array_in_the_other_order_is_numpys(np, call):
+    found, expected = (call(it, it.arange(3, dtype="i4")) for it in (np, numpy))
+    numpy.testing.assert_array_equal(found, expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda np, x: np.zeros(2, OTHER, device=x.device),
+        lambda np, x: np.zeros_like(x, OTHER),
         lambda np, x: np.ndarray(3, OTHER, buffer=x),
     ],
 )
-def test_no_array_is_made_in_the_other_order(np, call):
+def test_no_array_on_a_device_is_in_the_other_order(np, call):
     with pytest.raises(TypeError, match="byte order"):
         call(np, np.arange(3, dtype="i4"))
 

@@ -43,7 +43,12 @@ _NO_VALUES = ("save", "load", "frombuffer", "fromfile", "fromstring", "empty")
 
 def is_guarded(name):
     function = operator.attrgetter(name)(anyq.numpy)
-    return callable(function) and hasattr(GENERAL.get(function, function), "__wrapped__")
+    wrapped = (
+        getattr(GENERAL.get(function, function), "__wrapped__", None)
+        if callable(function)
+        else None
+    )
+    return wrapped is not None and wrapped.__module__.startswith("anyq")
 
 
 def outcome(module, name, form, make, data):

@@ -169,7 +169,9 @@ def arguments(module):
 FORMS = [*"vimsknzfo", *itertools.product("vimskzo", "vmskznfoe")]
 FORMS += [(a, *rest) for a in "szvkf" for rest in ("vv", "ss", "zz", "kk", "ff")]
 #: These take files, or give an object that NumPy has no class for.
-UNLIKE = ("save", "load", "from", "genfrom", "ndarray", "flatiter", ".tofile", ".setflags")
+UNLIKE = ("save", "load", "from", "genfrom", "ndarray", "flatiter", ".tofile", ".setflags", ".dump")
+#: These change NumPy's settings, or print.
+UNLIKE += ("seterr", "info")
 #: For a single number, NumPy hands the argument back from these, or a Python number.
 LENIENT = {"diff", "trim_zeros", "isreal", "fft.fftn", "fft.ifftn"}
 

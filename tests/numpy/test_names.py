@@ -28,7 +28,17 @@ def test_dpnp_has_each_name(section, dpnp):
 
 
 @pytest.mark.parametrize(
-    "path", ["", "fft.", "linalg.", "random.", "scipy.linalg.", "scipy.special."]
+    "path",
+    [
+        "",
+        "emath.",
+        "fft.",
+        "lib.stride_tricks.",
+        "linalg.",
+        "random.",
+        "scipy.linalg.",
+        "scipy.special.",
+    ],
 )
 def test_each_public_name_has_a_case(path):
     module = importlib.import_module(f"anyq.numpy.{path}".rstrip("."))
@@ -38,7 +48,7 @@ def test_each_public_name_has_a_case(path):
     ours = [
         name for name in module.__all__ if getattr(module, name) is not getattr(numpys, name, ...)
     ]
-    assert [name for name in ours if name not in tested] == []
+    assert [name for name in ours if name not in {*tested, *xp._SUBMODULES}] == []
 
 
 def test_dpnp_is_anyq(dpnp):

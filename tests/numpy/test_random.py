@@ -425,5 +425,5 @@ def test_generators_pickle_and_spawn(queue):
         assert clone(rng).random(1).sycl_queue == clone(legacy).get_sycl_queue() == queue
     for ours, theirs in zip(rng.spawn(2), numpy.random.default_rng(4).spawn(2), strict=True):
         same(ours.random(4, "float32"), theirs.random(4, "float32"))
-    with pytest.raises(TypeError, match="PCG64, not Philox"):
-        xp.random.Generator(numpy.random.Philox(1))
+    with pytest.raises(TypeError, match="int is not a bit generator"):
+        xp.random.Generator(1)

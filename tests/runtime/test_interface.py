@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 import pkgutil
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,16 +32,18 @@ def walk(module):
             for member in public({member for it in ours for member in vars(it)}):
                 yield f"{module.__name__}.{name}.{member}", getattr(value, member)
     for name in public(it.name for it in pkgutil.iter_modules(getattr(module, "__path__", []))):
-        if not name.startswith("lib") and (name != "dask" or HAS_DASK):
+        if not name.startswith("libD") and (name != "dask" or HAS_DASK):
             yield from walk(importlib.import_module(f"{module.__name__}.{name}"))
 
 
+def is_numpys(name, value):
+    owner, _, last = name.removeprefix("anyq.").rpartition(".")
+    is_same = owner.startswith("numpy") and getattr(sys.modules.get(owner), last, ...) is value
+    return is_same or (getattr(value, "__module__", None) or "").startswith("numpy")
+
+
 #: NumPy's own objects, which the namespace offers too, are for NumPy to document.
-PUBLIC = {
-    name: value
-    for name, value in walk(anyq)
-    if not (getattr(value, "__module__", None) or "").startswith("numpy")
-}
+PUBLIC = {name: value for name, value in walk(anyq) if not is_numpys(name, value)}
 
 
 def test_every_public_name_has_a_docstring():

@@ -198,7 +198,9 @@ class _Grid:
         spans = key if isinstance(key, tuple) else (key,)
         parts = [part for span in spans for part in (span.start, span.stop, span.step)]
         common = result_type(0, *(abs(it) for it in parts if it is not None))
-        dtype = float if common == "float64" else common
+        dtype: DTypeLike = float if common == "float64" else common
+        if isinstance(key, slice):  # NumPy gives one axis its default types
+            dtype = float if common.kind == "f" else int
         axes = _spread([self._axis(span, dtype) for span in spans])
         if isinstance(key, slice):
             return axes[0]
