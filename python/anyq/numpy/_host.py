@@ -58,7 +58,7 @@ def hosted(function: Callable[..., Any], module: str, name: str, *, gives: bool 
     @functools.wraps(function, (), ())
     def call(*args: Any, **kwargs: Any) -> Any:
         originals: list[tuple[Any, ndarray]] = []
-        result = function(*lent(args, originals), **lent(kwargs, originals))
+        result = function(*lent(args, originals), **(kwargs and lent(kwargs, originals)))
         return returned(result, originals) if gives else result
 
     call.__module__, call.__qualname__, call.__name__ = module, name, name.rpartition(".")[2]

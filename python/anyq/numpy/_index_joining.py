@@ -6,7 +6,6 @@ import numpy
 
 from . import _native
 from ._creation import arange, asarray, linspace
-from ._dtypes import result_type
 from ._host import lent
 from ._native import operands
 from ._support import beside, is_not_held, is_ours
@@ -59,10 +58,11 @@ class _Joiner:
                 rule = (*given, *rule[len(given) :])[:3]  # type: ignore[assignment]
             except ValueError:
                 raise ValueError(f"{key[0]!r} is not 'r', 'c' or up to three integers") from None
-        if any(isinstance(it, str) for it in items):
-            raise ValueError("a text that says how to join must be the first entry")
-        if any(isinstance(it, numpy.matrix) for it in items):
-            return self._on_host(key)
+        for it in items:
+            if isinstance(it, str):
+                raise ValueError("a text that says how to join must be the first entry")
+            if isinstance(it, numpy.matrix):
+                return self._on_host(key)
         try:
             return self._joined(items, *rule)
         except TypeError as error:
@@ -78,9 +78,8 @@ class _Joiner:
         parts = [_span(it, place) if isinstance(it, slice) else it for it in items]
         if not all(type(it) in (bool, int, float, complex) for it in parts):
             parts = list(operands(*parts))
-        dtype = result_type(*parts) if parts else None
-        if dtype in ("float64", "complex128"):  # or the device's widest
-            dtype = float if dtype == "float64" else complex  # type: ignore[assignment]
+        common = numpy.result_type(*(getattr(it, "dtype", it) for it in parts))
+        dtype = {"d": float, "D": complex}.get(common.char, common)  # or the device's widest
         arrays = [_grown(asarray(it, dtype, **place), ndim, position) for it in parts]
         return _native.concat(arrays, axis)
 

@@ -1,6 +1,7 @@
 """Polynomials as vectors of coefficients, the highest power first."""
 
 import functools
+import itertools
 import operator
 import warnings
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from . import _native
 from ._calculus import convolve
 from ._creation import arange, ones, zeros
 from ._editing import trim_zeros
-from ._grids import diag, vander
+from ._grids import diag
 from ._native import asarrays, ndarray, to_scalar
 from ._sorting import sort
 from ._support import beside, inexact, vector, widest
@@ -189,7 +190,11 @@ def polyfit(
         raise TypeError(f"y must have {len(points)} entries or rows, not the shape {values.shape}")
     if rcond is None:
         rcond = len(points) * numpy.finfo(points.dtype).eps
-    powers = vander(points, count)
+    # Vandermonde's matrix, by columns, which is the order that factorises fastest.
+    points = widest(points)
+    one = ones(points.shape, points.dtype, **beside(points))
+    columns = itertools.accumulate([points] * (count - 1), operator.mul, initial=one)
+    powers = _native.stack(list(columns)[::-1], 0).T
     per_row = (slice(None), None)[: values.ndim]
     if w is not None:
         if weights.shape != points.shape:
