@@ -6,6 +6,7 @@ import sys
 #: For each package, its submodules and the modules that they are. Parents come first.
 ALIASES = {
     "dpctl": {
+        "compiler": "anyq.program",
         "enum_types": "anyq.enum_types",
         "memory": "anyq.memory",
         "memory._memory": "anyq.memory",

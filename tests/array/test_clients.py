@@ -16,7 +16,7 @@ pytestmark = pytest.mark.needs("fp64", "cpu")
 
 def inputs(module):
     return {
-        "np": module,
+        **{"np": module, "pandas": pandas, "xarray": xarray, "scipy": scipy, "Image": Image},
         "x": module.array([3.0, 1, 2, 5]),
         "t": module.arange(4.0),
         "i": module.array([3, 1, 2, 1]),
@@ -55,7 +55,7 @@ ax.pcolormesh(*np.meshgrid(t, t), m), ax.text(x[1], t[1], f"{x[0]:.1f}")
 @pytest.mark.parametrize("source", TABLES.strip().splitlines())
 def test_a_library_gives_the_same(np, many_kernels, source):
     with warnings.catch_warnings(action="ignore"):
-        found, expected = (repr(eval(source, globals() | inputs(it))) for it in (np, numpy))
+        found, expected = (repr(eval(source, inputs(it))) for it in (np, numpy))
     assert found == expected
 
 

@@ -63,6 +63,22 @@ def test_a_bad_place_is_named(np):
     assert np.zeros(1, usm_type=" Device").usm_type == "device"
 
 
+@pytest.mark.needs("usm_shared_allocations", "usm_host_allocations")
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("np.delete(v, i)", "np.insert(v, 0, i)", "np.choose(i * 0, [v])", "np.linspace(v, i, 2)"),
+        *("np.piecewise(v, [i > 0], [1])", "np.histogram(v, weights=i)[1]"),
+        *("np.histogram2d(v, i)[1]", "np.histogram_bin_edges(v, weights=i)"),
+        *("np.linalg.solve(np.diag(v), i)", "np.linalg.lstsq(np.diag(v), i)[3]"),
+    ],
+)
+def test_a_result_has_the_kind_of_usm_that_a_sum_would(np, many_kernels, source):
+    for first, second in [("host", "shared"), ("shared", "host")]:
+        v, i = np.asarray([1, 2], "f4", usm_type=first), np.asarray([0, 1], "i2", usm_type=second)
+        assert eval(source, {"np": np, "v": v, "i": i}).usm_type == "shared"
+
+
 def test_compute_follows_data(np, other, usm_type):
     x = np.asarray([1, 2], "f4", sycl_queue=other, usm_type=usm_type)
     results = [x + 1, numpy.float32([1, 2]) + x, x[[0]], x.sum(), np.asarray([x, x])]

@@ -8,6 +8,7 @@ import pytest
     [
         "import dpctl; assert dpctl.SyclQueue is anyq.SyclQueue and dpctl.memory is anyq.memory",
         "import dpctl.memory._memory as m; assert m.MemoryUSMHost is anyq.memory.MemoryUSMHost",
+        "from dpctl.compiler import *; assert SyclKernelBundle is anyq.program.SyclProgram",
         "from dpctl.program import *; assert SyclKernel is anyq.program.SyclKernel",
         "from dpctl._sycl_device import SyclDevice; assert SyclDevice is anyq.SyclDevice",
         "from dpctl import *; assert device_type.gpu.value == 6 and backend_type.opencl.value == 5",

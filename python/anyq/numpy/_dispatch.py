@@ -153,9 +153,20 @@ def _guarded(ours: Callable[..., Any], theirs: Callable[..., Any], name: str) ->
         except TypeError as error:
             if not (call := _call(name, ours, theirs, args, kwargs)).needs_host(error):
                 raise
+        except ValueError as error:
+            if "__array__ method not producing" not in str(error):
+                raise
+            return ours(*map(_unwrapped, args), **kwargs)
         return call.on_host()
 
     return guarded
+
+
+def _unwrapped(x: Any) -> Any:
+    """What a program's `__array__` method gives. That is one of our arrays, which NumPy refuses."""
+    if type(x) in _SEQUENCES:
+        return type(x)(map(_unwrapped, x))
+    return x.__array__() if type(x) not in PLAIN and hasattr(x, "__array__") else x
 
 
 def guard_ufunc(method: _Method) -> _Method:

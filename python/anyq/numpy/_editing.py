@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _native
 from ._creation import arange, array, empty, ones, zeros
 from ._native import asarrays, ndarray
-from ._support import along, axes_of, beside, on_host, ordered_as
+from ._support import along, axes_of, beside, coerced, on_host, ordered_as
 from ._typing import ArrayLike, Ints
 
 __all__ = ["delete", "insert", "resize", "trim_zeros", "unique"]
@@ -18,7 +18,7 @@ __all__ = ["delete", "insert", "resize", "trim_zeros", "unique"]
 
 def _target(arr: ArrayLike, others: tuple[Any, ...], axis: int | None) -> tuple[ndarray, int]:
     """The array, beside any other operand and flattened if there is no axis, and the axis."""
-    x = asarrays(arr, *(it for it in others if isinstance(it, ndarray)))[0]
+    x = coerced(asarrays(arr, *(it for it in others if isinstance(it, ndarray)))[0], *others)
     return (x.reshape(-1), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
 
 

@@ -12,7 +12,7 @@ from . import _native
 from ._creation import asarray, empty, zeros_like
 from ._kinds import ndim
 from ._native import asarrays, ndarray
-from ._support import beside
+from ._support import beside, coerced
 from ._typing import ArrayLike
 
 __all__ = ["apply_along_axis", "apply_over_axes", "piecewise"]
@@ -66,7 +66,7 @@ def piecewise(x: ArrayLike, condlist: ArrayLike, funclist: Any, *args: Any, **kw
         conditions.append(~functools.reduce(operator.or_, conditions))
     if len(funclist) != len(conditions):
         raise ValueError(f"{len(conditions)} conditions need as many functions, or one more")
-    result = zeros_like(x)
+    result = coerced(zeros_like(x), *conditions, *funclist)
     for condition, piece in zip(conditions, funclist, strict=True):
         if not callable(piece):
             result[condition] = piece

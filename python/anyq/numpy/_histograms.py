@@ -18,7 +18,7 @@ from ._dtypes import result_type
 from ._native import asarrays, ndarray
 from ._quantiles import percentile
 from ._statistics import diff
-from ._support import check_cast, inexact, vector, widest
+from ._support import check_cast, coerced, inexact, vector, widest
 from ._typing import ArrayLike
 
 __all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
@@ -172,7 +172,7 @@ def histogram_bin_edges(
     """The edges that :func:`histogram` uses."""
     x = asarrays(a, bins)[0] if isinstance(bins, ndarray) else asarrays(a)[0]
     _weights(weights, x, x.shape)
-    return _uploaded(_edges(x, bins, range, weights), x)
+    return coerced(_uploaded(_edges(x, bins, range, weights), x), bins, weights)
 
 
 def _count(
@@ -185,7 +185,8 @@ def _count(
         there.astype("int32") if _fits_int32(here) else there
         for here, there in zip(edges, uploaded, strict=True)
     ]
-    return _native.histogram(columns, narrowed, weights), uploaded
+    counts = _native.histogram(columns, narrowed, weights)
+    return counts, [coerced(it, counts) for it in uploaded]
 
 
 def _fits_int32(edges: NDArray[Any]) -> bool:
@@ -215,6 +216,7 @@ def histogram(
     includes its left edge, and the last its right one too. With `density`, the area is 1.
     """
     x = asarrays(a, *(it for it in (bins, weights) if isinstance(it, ndarray)))[0]
+    x = coerced(x, bins, weights)
     given = _weights(weights, x, x.shape)
     counts, (edges,) = _count([x.reshape(-1)], [_edges(x, bins, range, given)], given)
     counts = counts if given is None else counts.astype(given.dtype, copy=False)

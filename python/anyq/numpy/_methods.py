@@ -66,8 +66,10 @@ def _byteswap(self: ndarray, inplace: bool = False) -> ndarray:
     return result
 
 
-def _conj(self: ndarray) -> ndarray:
-    """The complex conjugates; a real array itself."""
+def _conj(self: ndarray, out: ndarray | None = None, /) -> ndarray:
+    """The complex conjugates; without `out`, a real array itself."""
+    if out is not None:
+        return _operations.conj(self, out)
     return _operations.conj(self) if self.dtype.kind == "c" else self
 
 
@@ -294,7 +296,7 @@ class Methods:
     asnumpy = _creation.asnumpy
     astype = _astype
     byteswap = _byteswap
-    choose = _selection.choose
+    choose = _selection.choose_method
     clip = _elementwise.clip
     compress = _selection.compress_method
     conj = _conj

@@ -102,7 +102,9 @@ def nanmax(
     where: ArrayLike = True,
 ) -> ndarray:
     """The greatest element along `axis` that is not NaN."""
-    return into(out, _extreme(_statistics.max, -math.inf, a, axis, keepdims, initial, where))
+    return into(
+        out, _extreme(_statistics.max, -math.inf, a, axis, keepdims, initial, where), "unsafe"
+    )
 
 
 def nanmin(
@@ -114,7 +116,9 @@ def nanmin(
     where: ArrayLike = True,
 ) -> ndarray:
     """The least element along `axis` that is not NaN."""
-    return into(out, _extreme(_statistics.min, math.inf, a, axis, keepdims, initial, where))
+    return into(
+        out, _extreme(_statistics.min, math.inf, a, axis, keepdims, initial, where), "unsafe"
+    )
 
 
 def _contenders(a: ArrayLike, axis: int | None, loser: float) -> ndarray:

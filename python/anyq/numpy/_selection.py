@@ -17,7 +17,7 @@ from ._editing import resize
 from ._elementwise import where as choose_by
 from ._indexing import positions
 from ._native import asarrays, ndarray, operands
-from ._support import along, beside, check_cast, into, on_host, writable
+from ._support import along, beside, check_cast, coerced, into, is_ours, on_host, writable
 from ._typing import ArrayLike, Ints
 
 __all__ = [
@@ -48,13 +48,27 @@ def choose(
     a: ArrayLike, choices: ArrayLike, out: ndarray | None = None, mode: str = "raise"
 ) -> ndarray:
     """At each position, the element of the array among `choices` that `a` names there."""
-    index, *options = asarrays(a, *choices)
+    index, *options = operands(a, *choices)
     if not options:
         raise ValueError("there must be at least one choice")
+    index = coerced(asarrays(index, *options)[0], *options)
+    # Python's numbers take the type of the arrays among the choices.
+    common = result_type(*options)
+    dtype = {"d": float, "D": complex}.get(common.char, common)
+    options = [
+        coerced(asarray(it, dtype, like=None if is_ours(it) else index), index) for it in options
+    ]
     index = _within(index, index, len(options), mode)
     index, *options = _native.broadcast_arrays([index, *options])
     chosen = _native.take_along_axis_clipped(_native.stack(options, 0), index[None], 0)
     return into(out, chosen[0, ...], "unsafe")
+
+
+def choose_method(
+    self: ndarray, *choices: ArrayLike, out: ndarray | None = None, mode: str = "raise"
+) -> ndarray:
+    """As :func:`choose`. The choices may be separate arguments."""
+    return choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
 
 def select(

@@ -26,12 +26,15 @@ __all__ = [
     "unique_values",
 ]
 
+#: Any start of one of these names it.
+_KINDS = ("heapsort", "mergesort", "quicksort", "radixsort", "stable")
+
 
 def _sortable(
     a: ArrayLike, axis: int | None, kind: str | None, order: None, stable: bool | None
 ) -> ArrayLike:
     """Checks NumPy's keywords, which cannot change a result that is always stable."""
-    if kind not in (None, "quicksort", "mergesort", "heapsort", "radixsort", "stable"):
+    if kind is not None and not any(it.startswith(str(kind).lower() or "?") for it in _KINDS):
         raise ValueError(f"{kind!r} is not a kind of sort")
     if kind is not None and stable is not None:
         raise ValueError("give either kind or stable, not both")

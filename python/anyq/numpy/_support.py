@@ -54,6 +54,15 @@ def beside(x: ndarray) -> Place:
     return {"device": x.device, "usm_type": x.usm_type}
 
 
+def coerced(x: ndarray, *others: object) -> ndarray:
+    """`x` in the kind of USM of its sum with `others`: device before shared before host."""
+    if (own := x.usm_type) == "device":
+        return x
+    kinds = [own, *(it.usm_type for it in others if isinstance(it, ndarray))]
+    common = min(kinds, key=("device", "shared", "host").index)
+    return _native.asarray(x, None, None, None, (None, common, None, None))
+
+
 def default_float(x: ndarray) -> numpy.dtype[Any]:
     """`float64`, or `float32` if the device of `x` has no double precision."""
     return _native.dtype_for(float, x)

@@ -20,7 +20,7 @@ from . import _native
 from ._dispatch import guard
 from ._native import asarrays, ndarray, to_scalar
 from ._shortcuts import for_functions
-from ._support import axes_of, beside, into
+from ._support import axes_of, beside, coerced, into
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -158,7 +158,8 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
 
 def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
     """The `x` for which `a @ x` is `b`, which is one vector or else a stack of matrices."""
-    return _native.solve(*asarrays(a, b))
+    matrix, sides = asarrays(a, b)
+    return coerced(_native.solve(matrix, sides), matrix, sides)
 
 
 def inv(a: ArrayLike) -> ndarray:
@@ -190,7 +191,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[ndarr
     matrix, sides = asarrays(a, b)
     if rcond is not None and rcond < 0:
         rcond = float(np.finfo(np.result_type(matrix, sides, 1.0)).eps) / 2
-    return tuple(map(to_scalar, _native.lstsq(matrix, sides, rcond)))
+    return tuple(map(to_scalar, _native.lstsq(coerced(matrix, sides), sides, rcond)))
 
 
 def matrix_rank(
