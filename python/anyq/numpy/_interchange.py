@@ -303,12 +303,6 @@ def array_interface(self: ndarray) -> dict[str, Any]:
     return to_numpy(self).__array_interface__
 
 
-def for_ctypes(self: ndarray) -> Any:
-    """The address and the layout, for `ctypes`. Operations on this memory are no longer fused."""
-    array_interface(self)
-    return to_numpy(self).ctypes
-
-
 def _outline(x: ndarray) -> HostArray:
     """A NumPy array with the addresses of the elements of `x`. It must never be read."""
     steps = (

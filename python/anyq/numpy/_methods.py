@@ -344,12 +344,10 @@ class Methods:
     var = _statistics.var
     view = _view
 
-    ctypes = property(_interchange.for_ctypes)
     flat = property(_selection.flatiter, _selection.set_flat)
 
     __array__ = _interchange.to_numpy
     __array_function__ = _dispatch.array_function
-    __array_interface__ = property(_interchange.array_interface)
     __array_namespace__ = _dispatch.namespace
     __array_ufunc__ = _dispatch.array_ufunc
     __bytes__ = _tobytes
@@ -374,6 +372,12 @@ class Methods:
         return Flags(self)
 
     @property
+    def ctypes(self: Any) -> Any:
+        """The address and the layout, for `ctypes`. This ends fusion for the array's memory."""
+        _interchange.array_interface(self)
+        return _interchange.to_numpy(self).ctypes
+
+    @property
     def usm_data(self: Any) -> _Memory:
         """The same as `data`."""
         memory: _Memory = self.data
@@ -383,6 +387,10 @@ class Methods:
     def __array_priority__(self) -> float:
         """Above NumPy's 0, so that code which picks a library by this number picks ours."""
         return 1.0
+
+    @property
+    def __array_interface__(self: Any) -> dict[str, Any]:
+        return _interchange.array_interface(self)
 
     @property
     def __cuda_array_interface__(self: Any) -> dict[str, Any]:

@@ -260,6 +260,9 @@ class _HostGenerator(Generator):
 
 def _drawn_by_numpy(name: str) -> Callable[..., Any]:
     def method(self: Generator, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(out := kwargs.get("out"), ndarray):
+            out[...] = method(self, *args, **kwargs | {"out": out.asnumpy("K")})
+            return out
         originals: list[Any] = []
         drawn = getattr(self._host, name)(*lent(args, originals), **lent(kwargs, originals))
         return returned(drawn, originals, usm_type=self._usm_type, sycl_queue=self._queue)
