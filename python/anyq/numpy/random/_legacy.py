@@ -198,6 +198,8 @@ class RandomState(NumpysRandomState):
                 if size is None
                 else a[on_queue(positions, a.sycl_queue, usm_type), ...]
             )
+        if isinstance(a, list | tuple) and a and isinstance(a[0], str):
+            a = numpy.asarray(a)  # once, where the draw and the test below would each do it
         result = self._on_host("choice", a, size, replace, p)
         return result if has_no_numbers(a) else self._upload(result, usm_type)
 
