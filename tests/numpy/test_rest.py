@@ -63,7 +63,7 @@ xp.array([[1]], ndmax=2), xp.hanning(numpy.uint8(5)), xp.trim_zeros([0, 1, 0])
 raises xp.array([[1]], ndmax=1)
 xp.convolve(v, w, 1), xp.sort(v, kind="merge"), xp.nanmax(p * 9, 1, xp.zeros(len(p), int))
 i.choose(1, 2, x.astype("f4")), xp.choose(i, [1, 2.5, 3]), z.conj(z * 0)
-xp.asarray(it := type("Box", (), {"__module__": "", "__array__": lambda *a, x=x, **k: x})()), xp.vstack([it, y])
+xp.vstack([type("Box", (), {"__module__": "", "__array__": lambda *a, x=x, **k: x})(), y])
 """
 
 
