@@ -304,3 +304,30 @@ def test_guarded_functions_keep_their_identity():
         assert pickle.loads(pickle.dumps(function)) is function
         assert "a" in inspect.signature(function).parameters
     assert anyq.numpy.isscalar is numpy.isscalar
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+@pytest.mark.parametrize(
+    "case",
+    [
+        "x * numpy.matrix(a)",
+        "x + masked(a)",
+        "x < masked(a)",
+        "x + dates",
+        "dates + x",
+        "np.abs(dates - dates[0, 0])",
+        "np.array([10**30, 1])",
+        "np.where(x > 2, -1, x.astype('u1'))",
+        "np.interp([numpy.nan], [1.0], [2.0])",
+        "np.linalg.cholesky(np.asarray(hermitian)).diagonal().imag",
+    ],
+)
+def test_operands_that_no_device_holds_as_they_are(case):
+    a = numpy.array([[1, 2], [3, 4]])
+    root = numpy.random.default_rng(0).random((70, 140)).view(complex)
+    names = {"numpy": numpy, "masked": masked, "a": a, "dates": a.astype("M8[D]")}
+    names["hermitian"] = root @ root.conj().T
+    expected = eval(case, names | {"np": numpy, "x": a})
+    with anyq.device_context("native_cpu"):
+        found = eval(case, names | {"np": anyq.numpy, "x": anyq.numpy.asarray(a)})
+    assert (found.dtype, found.tolist()) == (expected.dtype, expected.tolist())

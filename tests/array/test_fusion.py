@@ -225,7 +225,10 @@ def padded_stencil(mode):
 @pytest.mark.parametrize(
     "program",
     [
-        *(pytest.param(padded_stencil(it), id=it) for it in ("constant", "edge", "wrap", "reflect")),
+        *(
+            pytest.param(padded_stencil(it), id=it)
+            for it in ("constant", "edge", "wrap", "reflect")
+        ),
         pytest.param(lambda np, m: np.diff(np.concatenate([m * 2, m + 1]), axis=0), id="concat"),
         pytest.param(lambda np, m: np.stack([m, -m, m * m]) / m, id="stack"),
         pytest.param(lambda np, m: np.hstack([m, m[:, :9]])[::-1, ::-1] * 2, id="hstack"),
@@ -254,11 +257,12 @@ def test_readers_of_arrays_of_parts_get_numpys_values():
         shape = [(600, 500), (300_000,), (3, 200, 500), (60_000, 5)][generator.integers(4)]
         a = generator.uniform(1, 2, shape).astype("f4")
         parts = [box(shape, [generator.choice([1, n - 1, n, n]) for n in shape]) for _ in range(3)]
+        parts = parts[: generator.integers(1, 4)]
         extents = [n - generator.integers(2) for n in shape]
         views = [box(shape, extents) for _ in range(2)]
         steps = tuple(slice(None, None, generator.choice([1, 1, -1, 2])) for _ in shape)
 
-        def program(np, m, parts=parts[: generator.integers(1, 4)], views=views, steps=steps):
+        def program(np, m, parts=parts, views=views, steps=steps):
             whole = np.ones_like(m)
             for at, part in enumerate(parts):
                 whole[part] = m[part] * at + whole[part]

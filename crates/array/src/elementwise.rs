@@ -181,6 +181,12 @@ pub(crate) fn resolve<'a>(
         sources.push(match input {
             Input::Array(array) => Source::Array(array),
             Input::Value(number) => Source::Value(number.cast(signature.inputs()[index])),
+            // NumPy's `where` is no ufunc, and lets an integer wrap.
+            Input::Scalar(number @ Scalar::Int(whole))
+                if op == Op::Where && i64::try_from(*whole).is_ok() =>
+            {
+                Source::Value(number.cast(signature.inputs()[index]))
+            }
             Input::Scalar(number) => {
                 Source::Value(signature.constant(index, *number).map_err(refusal)?)
             }

@@ -1,6 +1,6 @@
 //! Linear interpolation and correlation of vectors. The host has a loop for each, in real numbers.
 
-use crate::{Array, DType, Reducer, Scalar, Side, array::Site, concat, engine, result_type};
+use crate::{Array, DType, Order, Reducer, Scalar, Side, array::Site, concat, engine, result_type};
 use anyq_ir::{Correlate, HostPrimitive, Interpolate};
 use anyq_runtime::{Result, bail};
 
@@ -32,10 +32,10 @@ impl Array {
     }
 
     fn interp_by_search(&self, knots: &Array, values: &Array) -> Result<Array> {
-        let slopes = match knots.size() {
-            1 => values.clone(),
-            _ => values.diff(0, 1)?.divide(&knots.diff(0, 1)?)?,
-        };
+        if knots.size() == 1 {
+            return values.squeeze(..)?.broadcast_to(self.shape())?.copy(Order::C);
+        }
+        let slopes = values.diff(0, 1)?.divide(&knots.diff(0, 1)?)?;
         let above = knots.searchsorted(self, Side::Right)?;
         let below = above.subtract(1)?;
         let (x0, x1) = (knots.take_valid(&below, 0)?, knots.take_valid(&above, 0)?);

@@ -89,6 +89,9 @@ pub fn cholesky(a: &Array, triangle: Triangle) -> Result<Array> {
     if any(&is_finite.select(&statuses, 1)?)? {
         return Err(failure());
     }
+    if factor.dtype.is_complex() {
+        factor.diagonal(0, -2, -1)?.imag_view()?.assign(0)?;
+    }
     factor.matrix_transpose()?.tril(0)?.contiguous(stack.dtype)
 }
 

@@ -4,7 +4,7 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "the slots that PyO3 generates inside our macro trip it")]
 
 use super::arguments::{ArrayArg, Ints, Named, Truth};
-use super::dtype::{DTypeArg, dtype_object};
+use super::dtype::{DTypeArg, Numpy, dtype_object};
 use super::elementwise::apply_to_objects;
 use super::index::{coordinates, element, set_element, with_index};
 use super::input::{Number, is_operand, with_assigned, with_inputs};
@@ -151,7 +151,8 @@ fn compare<'py>(op: Op, this: &Bound<'py, Ndarray>, other: &Object<'py>) -> Resu
 }
 
 fn in_place(op: Op, this: &Bound<'_, Ndarray>, other: &Object<'_>) -> Result<()> {
-    if !is_operand(other)? {
+    let py = other.py();
+    if !is_operand(other)? && !other.is_instance(Numpy::get(py)?.ndarray.bind(py))? {
         raise!(Type, "cannot {op} an array and {} in place", type_name(other));
     }
     let output = this.get().array();

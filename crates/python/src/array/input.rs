@@ -60,7 +60,10 @@ pub fn is_sequence(object: &Object<'_>) -> bool {
 /// Whether `object` is only data: it cannot answer for itself as an operand of a ufunc.
 #[inline]
 pub fn is_plain(object: &Object<'_>) -> bool {
-    let is_numpys = || Numpy::get(object.py()).is_ok_and(|it| object.get_type().is(&it.ndarray));
+    let is_numpys = || {
+        Numpy::get(object.py()).is_ok_and(|it| object.get_type().is(&it.ndarray))
+            && has_our_dtype(object)
+    };
     object.is_exact_instance_of::<Ndarray>()
         || object.is_exact_instance_of::<PyFloat>()
         || scalar::Scalar::of(object).is_some()
@@ -68,6 +71,11 @@ pub fn is_plain(object: &Object<'_>) -> bool {
         || is_sequence(object)
         || object.is_instance_of::<PyInt>()
         || is_numpys()
+}
+
+/// Whether a device can hold the elements of an array or a scalar of NumPy.
+fn has_our_dtype(object: &Object<'_>) -> bool {
+    object.getattr(intern!(object.py(), "dtype")).is_ok_and(|it| dtype::parse(&it).is_ok())
 }
 
 #[inline(never)]
@@ -123,9 +131,14 @@ pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
         return Ok(true);
     }
     let (py, numpy) = (object.py(), Numpy::get(object.py())?);
-    Ok(object.is_instance(numpy.generic.bind(py))?
-        || object.is_instance(numpy.ndarray.bind(py))?
-        || object.is_instance_of::<PyComplex>()
+    if object.is_instance(numpy.generic.bind(py))? {
+        return Ok(true);
+    } else if object.is_instance(numpy.ndarray.bind(py))? {
+        // As in NumPy, a subclass with a priority, such as `matrix`, answers from either side.
+        let priority = object.getattr(intern!(py, "__array_priority__"))?.extract::<f64>()?;
+        return Ok(priority <= 0.0 && has_our_dtype(object));
+    }
+    Ok(object.is_instance_of::<PyComplex>()
         || object.is_instance_of::<PyList>()
         || object.is_instance_of::<PyTuple>()
         || object.is_instance_of::<PyRange>())

@@ -65,6 +65,9 @@ pub fn array(
     let (mut common, mut source) = (DType::Bool, None);
     each_element(object, &shape, &mut |element| {
         let own = match input(element).ok()?? {
+            Input::Scalar(anyq_array::Scalar::Int(whole)) if i64::try_from(whole).is_err() => {
+                return None;
+            }
             Input::Scalar(number) => own_dtype(number, true),
             Input::Value(number) => {
                 source = source.take().or_else(|| Scalar::of(element)?.place());
