@@ -315,6 +315,7 @@ def test_guarded_functions_keep_their_identity():
         "x < masked(a)",
         "x + dates",
         "dates + x",
+        "x * numpy.timedelta64(1, 'D')",
         "np.abs(dates - dates[0, 0])",
         "np.array([10**30, 1])",
         "np.where(x > 2, -1, x.astype('u1'))",

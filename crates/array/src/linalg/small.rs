@@ -100,6 +100,7 @@ impl<'a> Small<'a> {
             unsafe { self.run::<T>(Routine::Cholesky, 0, [address(&mut factor), 0, 0]) }?;
         for (index, column) in factor.chunks_exact_mut(n).enumerate() {
             column[..index].fill(T::from(0.0));
+            column[index] = T::from(Into::<Complex64>::into(column[index]).re);
         }
         // A NaN or an infinity reaches the diagonal.
         let is_finite = |&element: &T| Into::<Complex64>::into(element).is_finite();

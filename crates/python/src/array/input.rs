@@ -132,7 +132,7 @@ pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
     }
     let (py, numpy) = (object.py(), Numpy::get(object.py())?);
     if object.is_instance(numpy.generic.bind(py))? {
-        return Ok(true);
+        return Ok(numpy.known(&object.get_type()).is_some() || has_our_dtype(object));
     } else if object.is_instance(numpy.ndarray.bind(py))? {
         // As in NumPy, a subclass with a priority, such as `matrix`, answers from either side.
         let priority = object.getattr(intern!(py, "__array_priority__"))?.extract::<f64>()?;
