@@ -215,3 +215,28 @@ def test_every_public_name_is_documented():
     members = {name: getattr(space, name) for space, names in spaces for name in names}
     public = {name: it for name, it in members.items() if name[0] != "_" and it is not None}
     assert [name for name, it in public.items() if not inspect.getdoc(it)] == []
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "np.sort(m, 0)",
+        "np.argsort(m, 1)",
+        "np.partition(m, [0, 1], 0)",
+        "np.quantile(m, [0.25, 0.5], 0)",
+        "np.fft.fft(m, axis=0)",
+        "np.fft.irfftn(m)",
+        "(m > 3).clip(-1, 1000)",
+    ],
+)
+def test_results_have_numpys_type_and_order(case):
+    m = numpy.arange(24.0).reshape(2, 3, 4) * 7 % 25
+    expected = eval(case, {"np": numpy, "m": m})
+    found = eval(case, {"np": anyq.numpy, "m": anyq.numpy.asarray(m, device="native_cpu")})
+    assert (found.dtype, found.flags.c_contiguous) == (expected.dtype, True)
+    numpy.testing.assert_allclose(anyq.numpy.asnumpy(found), expected, atol=1e-12)
+
+
+def test_no_booleans_have_no_maximum():
+    with pytest.raises(ValueError, match="no identity"):
+        anyq.numpy.zeros(0, bool, device="native_cpu").max()

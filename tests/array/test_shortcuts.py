@@ -42,6 +42,7 @@ SECOND += ["i[0]", "[0, 1]", "300"]
 THIRD = ["0", "None", "2.5", "'i1'", "v"]
 KEYWORDS = [f"axis={it}" for it in ("0", "-1", "2", "None", "(0, 1)", "0, keepdims=True")]
 KEYWORDS += ["keepdims=1", "dtype='f4'", "dtype=None", "dtype=bool", "min=1", "max=2", "other=1"]
+KEYWORDS += ["ddof=1", "ord=1"]
 #: What follows the array in a call of `__array_ufunc__`.
 UFUNCS = ["add, '__call__', numpy.float32(2), v", "sqrt, '__call__', i", "add, 'reduce', m"]
 UFUNCS += ["less, '__call__', numpy.ones(3), v", "add, '__call__', v, 1, out=(v,)"]

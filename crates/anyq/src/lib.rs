@@ -126,7 +126,7 @@ pub mod array {
 /// use anyq::profile::{Kind, Profiler};
 /// use anyq::{Array, DType, Queue};
 ///
-/// let x = Array::arange(0, 1000, 1, DType::F32, &Queue::current()?)?;
+/// let x = Array::arange(0, 100_000, 1, DType::F32, &Queue::current()?)?;
 /// let profiler = Profiler::start()?;
 /// (&x * &x).sum(..)?.item()?;
 /// let recording = profiler.finish()?;

@@ -335,6 +335,15 @@ impl Array {
         Ok(self.view(Layout { offset, ..Layout::c_order(self.shape(), dtype.size()) }))
     }
 
+    /// This result, in C's order if its operand `model` is, so that `ravel` gives a view as in NumPy.
+    pub(crate) fn ordered_as(self, model: &Array) -> Result<Array> {
+        if model.is_c_contiguous() && !self.is_c_contiguous() {
+            self.copy(Order::C)
+        } else {
+            Ok(self)
+        }
+    }
+
     /// `yes` where this array is true, and `no` elsewhere: the standard's `where`.
     pub fn select<'a>(
         &'a self,
@@ -346,7 +355,8 @@ impl Array {
 
     /// The elements, raised to `min` and then lowered to `max`. A NaN in any of the three stays.
     pub fn clip(&self, min: Option<Input<'_>>, max: Option<Input<'_>>) -> Result<Array> {
-        let (least, most) = self.dtype.integer_range().unzip();
+        let (least, most) =
+            self.dtype.integer_range().filter(|_| self.dtype != DType::Bool).unzip();
         let limit = |array: Array, op, bound| match bound {
             // A bound beyond the type's range limits nothing, so it need not fit.
             Some(Input::Scalar(Scalar::Int(whole)))

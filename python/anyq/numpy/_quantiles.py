@@ -19,7 +19,7 @@ from ._dtypes import result_type
 from ._elementwise import where
 from ._native import asarrays, ndarray
 from ._operations import isnan
-from ._support import axes_of, beside, inexact, into, on_host, widest
+from ._support import axes_of, beside, in_order, inexact, into, on_host, widest
 from ._typing import ArrayLike, Ints
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
@@ -209,7 +209,7 @@ def _quantile_function(name: str, whole: int, doc: str) -> Callable[..., ndarray
         else:
             given = spread_weights(asarrays(x, weights)[1], x, axis)
             found = _weighted(rows, _rows(given, axes), _beside(shares, x), skip_nan)
-        found = _native.moveaxis(found, -1, 0)
+        found = in_order(_native.moveaxis(found, -1, 0), "C")
         if keepdims:
             found = _native.expand_dims(found, [at + 1 for at in axes])
         return into(out, found.reshape(asked.shape + found.shape[1:]))

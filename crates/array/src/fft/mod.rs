@@ -88,7 +88,7 @@ impl Transform {
                 half.transform(&others, true, false)?.pass(&[last], true, true)?
             }
         };
-        let result = if self == Ihfft { result.conj()? } else { result };
+        let result = if self == Ihfft { result.conj()? } else { result }.ordered_as(x)?;
         let points: f64 = spans.iter().map(|&(_, len)| len as f64).product();
         match (norm, matches!(self, Ifft | Irfft | Ihfft)) {
             (Norm::Ortho, _) => result.multiply(points.sqrt().recip()),

@@ -87,6 +87,10 @@ impl Array {
         let rounded = if work == dtype { None } else { Some(self.converted(dtype)?) };
         let input = rounded.as_ref().unwrap_or(self);
         let reduced = axes.resolve(self.ndim())?;
+        if self.count(&reduced) == 0 {
+            // The reducer that stands in for `min` or `max` of truth values has an identity.
+            identity(reducer, dtype)?;
+        }
         let mut result = input.reduce_as(lowered, work, &reduced)?;
         if !axes.keepdims {
             for axis in (0..self.ndim()).rev().filter(|axis| reduced.contains(axis)) {

@@ -61,7 +61,7 @@ impl Array {
                 _ => found,
             }
         };
-        found.swapaxes(axis, -1)
+        found.swapaxes(axis, -1)?.ordered_as(self)
     }
 
     /// Selects along the last axis, at strictly ascending ranks within it.

@@ -40,14 +40,14 @@ impl Array {
     fn ordered(&self, axis: isize, descending: bool, indices: bool) -> Result<Array> {
         let rows = self.swapaxes(axis, -1)?;
         if !descending {
-            return rows.sort_rows(indices)?.swapaxes(axis, -1);
+            return rows.sort_rows(indices)?.swapaxes(axis, -1)?.ordered_as(self);
         }
         // Turning the rows round before and after leaves equal elements in their order.
         let sorted = rows.flip(-1)?.sort_rows(indices)?.flip(-1)?;
         let last = rows.shape()[rows.ndim() - 1] as i64 - 1;
         let sorted =
             if indices { sorted.negative()?.add(last)? } else { sorted.contiguous(self.dtype)? };
-        sorted.swapaxes(axis, -1)
+        sorted.swapaxes(axis, -1)?.ordered_as(self)
     }
 
     pub(super) fn sort_rows(&self, indices: bool) -> Result<Array> {

@@ -67,7 +67,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&[".fill"], &["_", "_"], fill),
     (&[".item"], &["_"], item),
     (&[".tolist"], &["_"], |it| literal::to_list(it.py, it.array(0)?)),
-    (&["eye"], &["_", "dtype"], eye),
+    (&["eye", "identity"], &["_", "dtype"], eye),
     (&["trace", ".trace"], &["_"], |it| {
         compute(it, it.array(0)?.diagonal(0, 0, 1).and_then(|it| it.sum(-1)))
     }),
@@ -82,10 +82,10 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["argmin", ".argmin"], REDUCTION, |it| reduce(it, Reducer::ArgMin)),
     (&["argmax", ".argmax"], REDUCTION, |it| reduce(it, Reducer::ArgMax)),
     (&["mean", ".mean"], REDUCTION, |it| along(it, |x, axes, dtype| x.mean_as(&axes, dtype))),
-    (&["var", ".var"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.var(axes, 0.0))),
-    (&["std", ".std"], &["_", "axis", "keepdims"], |it| along(it, |x, axes, _| x.std(axes, 0.0))),
+    (&["var", ".var"], DEVIATION, |it| deviation(it, |x, axes, ddof| x.var(axes, ddof))),
+    (&["std", ".std"], DEVIATION, |it| deviation(it, |x, axes, ddof| x.std(axes, ddof))),
     (&["count_nonzero"], REDUCTION, count_nonzero),
-    (&["linalg.norm"], REDUCTION, norm),
+    (&["linalg.norm"], &["_", "axis", "keepdims", "ord"], norm),
     (&["cumsum", ".cumsum"], &["_", "axis"], cumsum),
     (&["diff"], &["_", "axis"], |it| give(it, it.array(0)?.diff(it.or(1, -1)?, 1))),
     // Products.
@@ -169,6 +169,7 @@ pub static TABLE: &[(&[&str], &[&str], Body)] = &[
     (&["vstack"], &["_"], |it| join(it, vstack)),
 ];
 
+const DEVIATION: &[&str] = &["_", "axis", "keepdims", "ddof"];
 const REDUCTION: &[&str] = &["_", "axis", "keepdims", "dtype"];
 
 #[inline(always)]
@@ -400,8 +401,20 @@ fn count_nonzero<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
 }
 
 fn norm<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
-    it.optional::<isize>(1)?;
-    along(it, |x, axes, _| vector_norm(x, axes, 2.0))
+    let (x, axis, order) = (with_axes(it, 0)?, it.optional::<isize>(1)?, it.optional::<f64>(3)?);
+    (order.is_none() || axis.is_some() || x.ndim() == 1).then_some(())?;
+    compute(
+        it,
+        vector_norm(x, axes(it.optional(1)?, it.or(2, Truth(false))?), order.unwrap_or(2.0)),
+    )
+}
+
+fn deviation<'py>(
+    it: &Arguments<'_, 'py>,
+    find: impl FnOnce(&Array, Axes, f64) -> anyq_runtime::Result<Array>,
+) -> Answer<'py> {
+    let axes = axes(it.optional(1)?, it.or(2, Truth(false))?);
+    compute(it, find(with_axes(it, 0)?, axes, it.or(3, 0u32)?.into()))
 }
 
 fn cumsum<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
