@@ -226,6 +226,7 @@ def test_every_public_name_is_documented():
         "np.quantile(m, [0.25, 0.5], 0)",
         "np.fft.fft(m, axis=0)",
         "np.fft.irfftn(m)",
+        "np.array([m.T.flat[7], m[::-1].flat[-3], *np.unravel_index(m.argmax(), m.shape)])",
         "(m > 3).clip(-1, 1000)",
     ],
 )

@@ -17,7 +17,7 @@ from ._editing import resize
 from ._elementwise import where as choose_by
 from ._indexing import positions
 from ._native import asarrays, ndarray, operands
-from ._support import along, beside, check_cast, coerced, into, is_ours, on_host, writable
+from ._support import SCALARS, along, beside, check_cast, coerced, into, is_ours, on_host, writable
 from ._typing import ArrayLike, Ints
 
 __all__ = [
@@ -211,7 +211,10 @@ def _extents(shape: Ints, order: str) -> list[int]:
     """The extents from the fastest axis to the slowest."""
     if order not in ("C", "F", "c", "f"):
         raise ValueError(f"order is 'C' or 'F', not {order!r}")
-    extents = [operator.index(extent) for extent in numpy.atleast_1d(on_host(shape))]
+    extents = [
+        operator.index(extent)
+        for extent in (shape if type(shape) is tuple else numpy.atleast_1d(on_host(shape)))
+    ]
     if math.prod(extents) >= 2**63:
         raise ValueError(f"an array of shape {shape} would be too large")
     return extents[::-1] if order.upper() == "C" else extents
@@ -235,8 +238,10 @@ def ravel_multi_index(
 
 def unravel_index(indices: ArrayLike, shape: Ints, order: str = "C") -> tuple[ndarray, ...]:
     """The coordinates of flat positions, counted in `order`, in an array of `shape`."""
-    extents, (x,) = _extents(shape, order), asarrays(indices)
-    x = _within(x, x, math.prod(extents), "raise").astype(int, copy=False)
+    extents, x = _extents(shape, order), indices
+    if not (type(x) in SCALARS and x.dtype == "int64" and 0 <= x < math.prod(extents)):
+        (x,) = asarrays(indices)
+        x = _within(x, x, math.prod(extents), "raise").astype(int, copy=False)
     coordinates = [x // math.prod(extents[:at]) % extent for at, extent in enumerate(extents)]
     return tuple(coordinates[::-1] if order.upper() == "C" else coordinates)
 
@@ -272,11 +277,26 @@ class flatiter:
         return element
 
     def __getitem__(self, key: object) -> ndarray:
+        if (coordinates := self._coordinates(key)) is not None:
+            return self.base[coordinates]
         return self.base.reshape(-1)[key].copy()
+
+    def _coordinates(self, key: object) -> tuple[int, ...] | None:
+        """Those of the one element that `key` names, if it is an integer within range."""
+        size = self.base.size
+        if type(key) is bool or not isinstance(key, int | numpy.integer) or not -size <= key < size:
+            return None
+        rest, found = int(key) % size, []
+        for extent in self.base.shape[::-1]:
+            found.append(rest % extent)
+            rest //= extent
+        return tuple(found[::-1])
 
     def __setitem__(self, key: object, values: ArrayLike) -> None:
         x = self.base
-        if isinstance(key, slice):
+        if numpy.isscalar(values) and (coordinates := self._coordinates(key)) is not None:
+            x[coordinates] = values
+        elif isinstance(key, slice):
             put(x, arange(*key.indices(x.size), **beside(x)), values)
         else:
             put(x, arange(x.size, **beside(x))[key], values)

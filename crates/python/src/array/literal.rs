@@ -1,14 +1,15 @@
 //! Arrays from and to lists of numbers, without a detour through NumPy.
 
 use super::dtype::has_fp64;
-use super::input::{Number, input, own_dtype};
+use super::input::{Number, input, own_dtype, small_integer};
 use super::place::Request;
 use super::scalar::Scalar;
 use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::{Array, DType, Input, MAX_RANK, Place, Value};
+use anyq_ir::Element;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 use smallvec::SmallVec;
 
 /// Calls `visit` with each item of `object`, which must be a list or a tuple of `len` items.
@@ -18,12 +19,10 @@ fn each_item<'py>(
     len: usize,
     mut visit: impl FnMut(&Object<'py>) -> Option<()>,
 ) -> Option<()> {
-    if let Ok(list) = object.cast_exact::<PyList>() {
-        (list.len() == len).then(|| list.iter().try_for_each(|item| visit(&item)))?
-    } else {
-        let tuple = object.cast_exact::<PyTuple>().ok().filter(|tuple| tuple.len() == len)?;
-        tuple.iter_borrowed().try_for_each(|item| visit(&item))
-    }
+    // A tuple lends its items, which is quicker than taking each from a list.
+    let copy = object.cast_exact::<PyList>().ok().map(|list| list.to_tuple());
+    let tuple = copy.as_ref().or_else(|| object.cast_exact::<PyTuple>().ok())?;
+    (tuple.len() == len).then(|| tuple.iter_borrowed().try_for_each(|item| visit(&item)))?
 }
 
 /// Calls `visit` with each element in C order. `None` unless `object` has this shape.
@@ -54,14 +53,37 @@ fn likely_shape(object: &Object<'_>) -> Option<SmallVec<[usize; 4]>> {
     None
 }
 
+/// The array, in one pass, if `read` takes every element and no other type is asked for.
+fn of_one_type<T: Element>(
+    object: &Object<'_>,
+    shape: &[usize],
+    read: impl Fn(&Object<'_>) -> Option<T>,
+    dtype: impl Fn(&Place) -> Option<DType>,
+    request: &Request,
+) -> Option<Result<Array>> {
+    let mut numbers = SmallVec::<[T; 32]>::new();
+    numbers.try_reserve_exact(anyq_ir::size_of_shape(shape)).ok()?;
+    each_element(object, shape, &mut |element| read(element).map(|it| numbers.push(it)))?;
+    let place = request.place(None).ok()?;
+    let fits = dtype(&place).unwrap_or(T::DTYPE.on_device(has_fp64(&place.queue))) == T::DTYPE;
+    fits.then(|| Ok(Array::from_slice(&numbers, shape, place)?))
+}
+
 /// The array of the numbers in `object`. `None` leaves to NumPy whatever is ragged, holds other
 /// objects, or needs one of NumPy's checks or warnings. `dtype` chooses the type for a queue.
 pub fn array(
     object: &Object<'_>,
-    dtype: impl FnOnce(&Place) -> Option<DType>,
+    dtype: impl Fn(&Place) -> Option<DType>,
     request: &Request,
 ) -> Option<Result<Array>> {
     let shape = likely_shape(object).filter(|shape| !shape.is_empty())?;
+    let floats = |it: &Object<'_>| Some(it.cast_exact::<PyFloat>().ok()?.value());
+    let integers = |it: &Object<'_>| small_integer(it.cast_exact::<PyInt>().ok()?);
+    if let Some(array) = of_one_type(object, &shape, floats, &dtype, request)
+        .or_else(|| of_one_type(object, &shape, integers, &dtype, request))
+    {
+        return Some(array);
+    }
     let (mut common, mut source) = (DType::Bool, None);
     each_element(object, &shape, &mut |element| {
         let own = match input(element).ok()?? {
