@@ -36,8 +36,6 @@ def test_dpnp_has_each_name(section, dpnp):
         "lib.stride_tricks.",
         "linalg.",
         "random.",
-        "scipy.linalg.",
-        "scipy.special.",
     ],
 )
 def test_each_public_name_has_a_case(path):

@@ -1,0 +1,82 @@
+"""Compares `anyq.numpy.scipy` with SciPy, on arguments drawn from seeded generators.
+
+A test takes the fixture `draws`, and makes one call for each generator in it. Devices that compile
+kernels get few, and a CPU's OpenCL driver runs only a fixed share of the tests unless
+`ANYQ_TEST_ALL` is set. `ANYQ_TEST_DRAWS` sets the number.
+"""
+
+import operator
+import os
+import warnings
+import zlib
+
+import numpy
+import pytest
+import scipy
+
+import anyq
+import anyq.numpy as xp
+
+
+@pytest.fixture(autouse=True)
+def _on_each_device(request, device, queue, require):
+    require("fp64")
+    is_slow = device.is_cpu and device.backend != anyq.backend_type.native_cpu
+    is_sampled = zlib.crc32(request.node.name.encode()) % 8 == 0
+    if is_slow and not is_sampled and not os.environ.get("ANYQ_TEST_ALL"):
+        pytest.skip("not in the sample for slow compilers; ANYQ_TEST_ALL=1 runs it")
+    with anyq.device_context(queue):
+        yield
+
+
+@pytest.fixture
+def draws(request, device):
+    usual = 30 if device.backend == anyq.backend_type.native_cpu else 1 if device.is_cpu else 3
+    seed = zlib.crc32(request.node.name.replace(device.filter_string, "").encode())
+    count = int(os.environ.get("ANYQ_TEST_DRAWS", usual))
+    return [numpy.random.default_rng([seed, at]) for at in range(count)]
+
+
+def assert_same(ours, expected, tolerance=None):
+    """Shapes, types and values agree. Errors count against the greatest finite value."""
+    if isinstance(expected, tuple):
+        for pair in zip(ours, expected, strict=True):
+            assert_same(*pair, tolerance)
+        return
+    assert hasattr(ours, "sycl_queue"), "the result is on the host"
+    assert isinstance(ours, xp.ndarray) == isinstance(expected, numpy.ndarray)
+    ours, expected = xp.asnumpy(ours), numpy.asarray(expected)
+    assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
+    if ours.dtype.kind in "fc":
+        close = tolerance or numpy.finfo(ours.dtype).eps ** 0.75
+        scale = abs(expected[numpy.isfinite(expected)]).max(initial=1)
+        numpy.testing.assert_allclose(ours, expected, close, close * scale)
+    else:
+        numpy.testing.assert_array_equal(ours, expected)
+
+
+@pytest.fixture
+def same():
+    return assert_same
+
+
+@pytest.fixture
+def agree():
+    """`agree("ndimage.sobel", x)` checks the result of that call, and that `x` is left alone."""
+
+    def check(path, *args, tolerance=None, **kwargs):
+        find = operator.attrgetter(path)
+        with warnings.catch_warnings(action="ignore"):
+            expected = find(scipy)(*args, **kwargs)
+        moved = [xp.array(it) if isinstance(it, numpy.ndarray) else it for it in args]
+        try:
+            assert_same(find(xp.scipy)(*moved, **kwargs), expected, tolerance)
+        except Exception as error:
+            shown = [(it.shape, it.dtype) if isinstance(it, numpy.ndarray) else it for it in args]
+            error.add_note(f"in {path} of {shown} with {kwargs}")
+            raise
+        for ours, given in zip(moved, args, strict=True):
+            if ours is not given:
+                numpy.testing.assert_array_equal(xp.asnumpy(ours), given)
+
+    return check
