@@ -18,6 +18,7 @@ import primitives
 import products
 import randomness
 import scaling
+import scientific
 import small
 from peers import LIBRARIES, usual_peers
 from programs import PROGRAMS, names_in
@@ -29,6 +30,7 @@ SECTIONS = [
     *GROUPS,
     "products",
     "primitives",
+    "scipy",
     "random",
     "overheads",
     "sizes",
@@ -89,6 +91,7 @@ def main() -> None:
         "chosen": lambda: programs([name for name in args.what if name in PROGRAMS], ["float64"]),
         "products": lambda: products.time_all(pair, size),
         "primitives": lambda: primitives.time_all(pair, size),
+        "scipy": lambda: scientific.time_all(pair, size),
         "random": lambda: randomness.time_all(pair, size),
         "overheads": lambda: overheads.time_all(device, everyone),
         "sizes": lambda: scaling.sizes(device, size // 4 if device.is_gpu else size),
