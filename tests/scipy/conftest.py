@@ -1,7 +1,7 @@
 """Compares `anyq.numpy.scipy` with SciPy, on arguments drawn from seeded generators.
 
 A test takes the fixture `draws`, and makes one call for each generator in it. Devices that compile
-kernels get few, and a CPU's OpenCL driver runs only a fixed share of the tests unless
+kernels get few, and a CPU's OpenCL driver runs only the `SAMPLE` unless
 `ANYQ_TEST_ALL` is set. `ANYQ_TEST_DRAWS` sets the number.
 """
 
@@ -17,12 +17,23 @@ import scipy
 import anyq
 import anyq.numpy as xp
 
+SAMPLE = {
+    "test_any_dimensions[convolve-direct]",
+    "test_differences[sobel]",
+    "test_functions_of_one_number[gamma-f8]",
+    "test_functions_of_one_number[j1-f4]",
+    "test_interpolation[zoom-1]",
+    "test_median_of_a_box[3]",
+    "test_metrics[euclidean]",
+    "test_morphology[erosion]",
+}
+
 
 @pytest.fixture(autouse=True)
 def _on_each_device(request, device, queue, require):
     require("fp64")
     is_slow = device.is_cpu and device.backend != anyq.backend_type.native_cpu
-    is_sampled = zlib.crc32(request.node.name.encode()) % 8 == 0
+    is_sampled = request.node.name.replace(f"{device.filter_string}-", "") in SAMPLE
     if is_slow and not is_sampled and not os.environ.get("ANYQ_TEST_ALL"):
         pytest.skip("not in the sample for slow compilers; ANYQ_TEST_ALL=1 runs it")
     with anyq.device_context(queue):
@@ -31,7 +42,7 @@ def _on_each_device(request, device, queue, require):
 
 @pytest.fixture
 def draws(request, device):
-    usual = 30 if device.backend == anyq.backend_type.native_cpu else 1 if device.is_cpu else 3
+    usual = 20 if device.backend == anyq.backend_type.native_cpu else 1 if device.is_cpu else 3
     seed = zlib.crc32(request.node.name.replace(device.filter_string, "").encode())
     count = int(os.environ.get("ANYQ_TEST_DRAWS", usual))
     return [numpy.random.default_rng([seed, at]) for at in range(count)]

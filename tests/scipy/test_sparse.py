@@ -20,7 +20,7 @@ a.toarray(), a.todense(order="F"), a.shape, a.nnz, a.ndim, a.dtype
 a + b, a - b, a - a, a + 0, 0 - a, -a, abs(a)
 a + d, d + a, a - d, d - a, a + v
 a * 2, 2.5 * a, a / 4, a.dot(3), a.power(2)
-a.multiply(b), a.multiply(d), a.multiply(v)
+a != b, a != a.copy(), a.multiply(b), a.multiply(d), a.multiply(v)
 a @ v, a.dot(v), a @ v[:, None], a @ d.T, d.T @ a, d[:, 0] @ a, a.T @ d
 a @ b.T, a.T @ b, (a @ a.T) * (a @ a.T), (a.T @ a) ** 3
 a.T * d if sp.isspmatrix(a) else a * d, d.T * a if sp.isspmatrix(a) else d * a
@@ -198,7 +198,7 @@ def test_dpnp_has_the_same_modules():
         (lambda a: a @ a, ValueError, "shape"),
         (lambda a: a + a.T, ValueError, "shapes"),
         (lambda a: a + 1, NotImplementedError, "fill"),
-        (lambda a: a == a, TypeError, "compare"),
+        (lambda a: a == a, TypeError, "fill"),
         (lambda a: a[2, 0], IndexError, "bounds"),
         (lambda a: a[0], NotImplementedError, "vectors"),
     ],

@@ -1,6 +1,7 @@
 """What all sparse matrices do, in terms of their entries."""
 
 import operator
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy
@@ -41,23 +42,23 @@ class Sparse:
 
     #: "csr", "csc" or "coo".
     format: ClassVar[str]
-    ndim = 2
     data: ndarray
     shape: Shape
     _is_matrix: ClassVar[bool] = False
     __array_ufunc__ = None  # so that `dense @ sparse` is left to us
     __hash__ = None  # type: ignore[assignment]
 
+    @abstractmethod
     def _entries(self) -> Entries:
-        raise NotImplementedError
+        """The stored values with their rows and columns."""
 
+    @abstractmethod
     def _with(self, data: ndarray, copy: bool = True) -> Self:
         """Other values in the same places."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _flipped(self) -> "Sparse":
         """The transpose, on the same arrays."""
-        raise NotImplementedError
 
     def _times(self, x: ndarray) -> ndarray:
         return scattered_product(self._entries(), x)
@@ -76,6 +77,11 @@ class Sparse:
             return CLASSES["csr", False](other, **beside(self.data))
         is_data = isinstance(other, list | tuple | ndarray) or hasattr(other, "__array__")
         return asarrays(self.data, other)[1] if is_data else None
+
+    @property
+    def ndim(self) -> int:
+        """Always 2."""
+        return 2
 
     @property
     def dtype(self) -> numpy.dtype[Any]:
@@ -103,8 +109,25 @@ class Sparse:
             raise ValueError("the truth of a matrix of several elements is ambiguous")
         return bool(self.sum())
 
-    def __eq__(self, other: object) -> bool:
-        raise TypeError("sparse matrices do not compare; use (a - b).nnz == 0, or toarray()")
+    def __eq__(self, other: object) -> Any:
+        if self._operand(other) is None:
+            return NotImplemented
+        raise TypeError("== would fill a sparse matrix; use (a != b).nnz == 0, or toarray()")
+
+    def __ne__(self, other: Any) -> Any:
+        if (other := self._operand(other)) is None:
+            return NotImplemented
+        if not isinstance(other, Sparse) or other.shape != self.shape:
+            raise TypeError(f"!= takes another sparse matrix of shape {self.shape}")
+        return self._pairwise(operator.ne, other._entries().summed())
+
+    def _pairwise(self, combine: Any, theirs: Entries, visited: Entries | None = None) -> Any:
+        """`combine` of two matrices, at our places and at theirs or only the `visited` ones."""
+        ours = self._entries().summed()
+        places = ours.joined(theirs if visited is None else visited).summed()
+        keys = places.keys()
+        data = combine(ours.values_at(keys), theirs.values_at(keys))
+        return self._result(places._replace(data=data))
 
     # Conversion
 
@@ -184,9 +207,9 @@ class Sparse:
 
     # Entries
 
+    @abstractmethod
     def sum_duplicates(self) -> None:
         """Sorts the entries, and adds up those at one place."""
-        raise NotImplementedError
 
     def _summed(self) -> Self:
         found = self._with(self.data, copy=False)
@@ -307,10 +330,8 @@ class Sparse:
             raise TypeError(f"cannot multiply a sparse matrix by {type(other).__name__}")
         if isinstance(factor, Sparse) and factor.shape == self.shape:
             # Either may hold an infinity or a NaN where the other holds nothing.
-            ours, theirs = self._entries().summed(), factor._entries().summed()
-            places = ours.joined(theirs.only(~np.isfinite(theirs.data))).summed()
-            keys = places.keys()
-            return self._result(places._replace(data=ours.values_at(keys) * theirs.values_at(keys)))
+            theirs = factor._entries().summed()
+            return self._pairwise(operator.mul, theirs, theirs.only(~np.isfinite(theirs.data)))
         if isinstance(factor, Sparse):
             if 1 not in factor.shape:
                 raise ValueError(f"the shapes {self.shape} and {factor.shape} differ")

@@ -2,6 +2,7 @@
 
 import importlib
 import operator
+from abc import abstractmethod
 from typing import Any, ClassVar, Self, Unpack
 
 from .... import numpy as np
@@ -104,8 +105,9 @@ class Stored(Sparse):
             Entries(data, row, col, (_extent(row, rows, "row"), _extent(col, columns, "col")))
         )
 
+    @abstractmethod
     def _set(self, entries: Entries) -> None:
-        raise NotImplementedError
+        """Stores these entries in place of any others."""
 
     @classmethod
     def _of_entries(cls, entries: Entries) -> Self:

@@ -29,7 +29,6 @@ class LinearOperator:
     `_matmat`, and perhaps `_rmatvec`, `_rmatmat` or `_adjoint`.
     """
 
-    ndim = 2
     __array_ufunc__ = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> "LinearOperator":
@@ -38,6 +37,11 @@ class LinearOperator:
     def __init__(self, dtype: DTypeLike, shape: Any) -> None:
         self.dtype: Any = None if dtype is None else numpy.dtype(dtype)
         self.shape = checked_shape(shape)
+
+    @property
+    def ndim(self) -> int:
+        """Always 2."""
+        return 2
 
     def __repr__(self) -> str:
         return f"<{self.shape[0]}x{self.shape[1]} LinearOperator with dtype={self.dtype}>"
