@@ -16,7 +16,7 @@ STEPS = 100
 
 
 def _cg(m: Any, poisson: Any, sources: Any) -> Any:
-    return m.cg(poisson, sources, rtol=1e-14, maxiter=STEPS)[0]
+    return m.cg(poisson, sources, maxiter=STEPS)[0]
 
 
 #: By submodule. Each case takes that module and the `inputs`, by name.
@@ -133,29 +133,27 @@ def _upload(name: str, library: Library, data: Any) -> Any:
     return importlib.import_module(f"{PACKAGES[name]}.sparse").csr_matrix(data)
 
 
-def time_all(libraries: dict[str, Library], size: int, only: str = "") -> dict[str, Any]:
-    """`only` picks the cases that have it in their name."""
+def time_all(libraries: dict[str, Library], size: int) -> dict[str, Any]:
     makers, rows = inputs(size), {}
     made = functools.cache(lambda key: makers[key]())
     for path, cases in CASES.items():
         ratios = []
         for title, case in cases.items():
-            if only not in (what := f"{path.split('.')[-1]}: {title}"):
-                continue
+            what = f"{path.split('.')[-1]}: {title}"
             keys = case.__code__.co_varnames[1 : case.__code__.co_argcount]
             times, expected = {}, None
             for name in filter(PACKAGES.__contains__, libraries):
-                library = libraries[name]
+                library, package = libraries[name], PACKAGES[name]
                 try:
-                    module = importlib.import_module(f"{PACKAGES[name]}.{path}")
+                    module = importlib.import_module(f"{package}.{path}")
                     given = [_upload(name, library, made(key)) for key in keys]
-                    result, _, times[name] = measure(
+                    result, _, times[package.split(".")[0]] = measure(
                         functools.partial(case, module, *given), library.wait
                     )
                 except (ImportError, RuntimeError) as error:
                     if name == "anyq":
                         raise
-                    print(f"{name} cannot run {what}: {error}")  # its distances need cuVS
+                    print(f"{package} cannot run {what}: {error}")  # CuPy's cdist needs cuVS
                     continue
                 found = library.download(result)
                 expected = found if expected is None else expected

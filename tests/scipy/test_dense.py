@@ -8,13 +8,18 @@ import anyq.numpy as xp
 from anyq.numpy.scipy import linalg
 
 
+@pytest.fixture(autouse=True)
+def _small_blocks(monkeypatch):
+    monkeypatch.setattr(linalg._triangular, "_BLOCK", 8)
+
+
 def drawn(random, *shape):
     x, dtype = random.normal(size=shape), random.choice(["f8", "f8", "f4", "c16"])
     return (x + 1j * random.normal(size=shape) if dtype == "c16" else x).astype(dtype)
 
 
 def matrix_and_sides(random):
-    size, stack = random.choice([1, 2, 5, 70]), [(), (), (3,)][random.integers(3)]
+    size, stack = random.choice([1, 2, 5, 9, 40]), [(), (), (3,)][random.integers(3)]
     columns = (2,) if stack else [(), (1,), (4,)][random.integers(3)]
     return drawn(random, *stack, size, size), drawn(random, *stack, size, *columns)
 

@@ -1,16 +1,43 @@
-"""Triangular systems, and Cholesky's factorisation. Both solve as LU factors with no exchanges."""
+"""Triangular systems, and Cholesky's factorisation."""
 
 from .... import numpy as np
 from ... import _native
 from ..._native import asarrays, ndarray
-from ..._support import beside, inexact
+from ..._support import beside
 from ..._typing import ArrayLike
 from ._checks import checked, square
 
 
-def _substitute(factors: ndarray, sides: ndarray, trans: int) -> ndarray:
-    in_place = np.arange(factors.shape[-1], dtype="int32", **beside(factors))
-    return _native.lu_solve(factors, np.broadcast_to(in_place, factors.shape[:-1]), sides, trans)
+#: The most rows that are solved by substitution. The rest of the work is matrix products.
+_BLOCK = 128
+
+
+def _by_halves(a: ndarray, b: ndarray, is_lower: bool, is_unit: bool) -> ndarray:
+    if (size := a.shape[-1]) <= _BLOCK:
+        # An upper triangle is its own LU factorisation, with no exchanges.
+        upper, rows = a.mT if is_lower else a, np.arange(size, dtype="int32", **beside(a))
+        upper = np.where(rows[:, None] == rows, True, upper) if is_unit else upper
+        pivots = np.broadcast_to(rows, a.shape[:-1])
+        return _native.lu_solve(np.triu(upper), pivots, b, int(is_lower))
+    order = 1 if is_lower else -1
+    first, second = [slice(size // 2), slice(size // 2, None)][::order]
+    known = _by_halves(a[..., first, first], b[..., first, :], is_lower, is_unit)
+    sides = b[..., second, :] - a[..., second, first] @ known
+    rest = _by_halves(a[..., second, second], sides, is_lower, is_unit)
+    return np.concat([known, rest][::order], axis=-2)
+
+
+def _substitute(a: ndarray, b: ndarray, is_lower: bool, is_unit: bool = False) -> ndarray:
+    """Solves `a @ x == b` with one triangle of `a`."""
+    if not b.ndim or b.shape[max(b.ndim - 2, 0)] != a.shape[-1]:
+        raise ValueError(f"a of shape {a.shape} cannot be solved for b of shape {b.shape}")
+    if b.ndim == 1:
+        return _by_halves(a, b[:, None], is_lower, is_unit)[..., 0]
+    return _by_halves(a, b, is_lower, is_unit)
+
+
+def _adjoint(a: ndarray) -> ndarray:
+    return a.mT.conj() if a.dtype.kind == "c" else a.mT
 
 
 def solve_triangular(
@@ -30,15 +57,11 @@ def solve_triangular(
     if trans not in (0, 1, 2, "N", "T", "C"):
         raise ValueError(f"trans is 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
     matrix, sides = (checked(it, check_finite) for it in asarrays(a, b))
-    matrix = (
-        square(matrix).conj() if trans in (2, "C") and matrix.dtype.kind == "c" else square(matrix)
-    )
-    upper = matrix.mT if lower else matrix
-    if unit_diagonal:
-        upper = np.where(np.eye(upper.shape[-1], dtype=bool, **beside(upper)), True, upper)
-    elif not upper.diagonal(0, -2, -1).all():
+    if not square(matrix).diagonal(0, -2, -1).all() and not unit_diagonal:
         raise np.linalg.LinAlgError("singular matrix: its diagonal has a zero")
-    return _substitute(np.triu(upper), sides, int((trans not in (0, "N")) != bool(lower)))
+    if trans not in (0, "N"):
+        matrix, lower = _adjoint(matrix) if trans in (2, "C") else matrix.mT, not lower
+    return _substitute(matrix, sides, bool(lower), unit_diagonal)
 
 
 def cholesky(
@@ -67,10 +90,5 @@ def cho_solve(
     """Solves `a @ x == b` from `cho_factor(a)`."""
     c, lower = c_and_lower
     factor, sides = (checked(it, check_finite) for it in asarrays(c, b))
-    factor = inexact(square(factor))
-    low, high = (factor, factor.mT.conj()) if lower else (factor.mT.conj(), factor)
-    # Moving the diagonal from one triangle to the other makes them LU factors.
-    diagonal = low.diagonal(0, -2, -1)
-    is_below = np.tri(factor.shape[-1], k=-1, dtype=bool, **beside(factor))
-    factors = np.where(is_below, low / diagonal[..., None, :], high * diagonal[..., None])
-    return _substitute(factors, sides, 0)
+    low, high = (factor, _adjoint(square(factor)))[:: 1 if lower else -1]
+    return _substitute(high, _substitute(low, sides, True), False)

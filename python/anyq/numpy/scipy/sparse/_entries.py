@@ -27,9 +27,8 @@ def index_dtype(*sizes: int) -> numpy.dtype[Any]:
 
 def owners(pointers: ndarray) -> ndarray:
     """For each entry of a compressed matrix, the line that it is in."""
-    return np.arange(pointers.size - 1, dtype=pointers.dtype, **beside(pointers)).repeat(
-        np.diff(pointers)
-    )
+    # The lines that have begun by each entry. This is quicker than `repeat`.
+    return np.bincount(pointers[1:])[:-1].cumsum(dtype=pointers.dtype)
 
 
 def pointers_to(lines: ndarray, count: int) -> ndarray:

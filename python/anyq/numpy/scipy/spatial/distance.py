@@ -28,6 +28,7 @@ _Term = Callable[[ndarray, ndarray], Any]
 
 #: Up to this many coordinates each get their own operations, which beats reducing short rows.
 _UNROLLED = 24
+_LONG = 64
 #: About how many distances `pdist` holds at a time, beside its result.
 _BLOCK = 1 << 22
 
@@ -52,17 +53,20 @@ _KEYWORDS = {"mahalanobis": {"VI"}, "minkowski": {"p", "w"}, "seuclidean": {"V"}
 
 def _fold(term: _Term, a: ndarray, b: ndarray, w: ndarray | None, combine: Any = np.add) -> ndarray:
     """For each pair of rows, `term` of their coordinates, times `w`, and combined."""
-    count = a.shape[1]
-    if not 0 < count <= _UNROLLED:
-        terms = term(a[:, None], b)
-        found: ndarray = combine.reduce(
-            terms if w is None else terms * w, -1, a.dtype, initial=None if count else 0
+    count, is_long = a.shape[1], len(b) >= _LONG
+    found: ndarray
+    # The innermost loop runs over the rows of `b` if there are enough, and else over coordinates.
+    columns = np.ascontiguousarray(b.T) if is_long or count <= _UNROLLED else b.T
+    if 0 < count <= _UNROLLED:
+        parts = (
+            term(a[:, at, None], columns[at]).astype(a.dtype, copy=False) for at in range(count)
         )
-        return found
-    columns = np.ascontiguousarray(b.T)
-    parts = (term(a[:, at, None], columns[at]).astype(a.dtype, copy=False) for at in range(count))
-    weighted = parts if w is None else (part * w[at, ...] for at, part in enumerate(parts))
-    found = functools.reduce(combine, weighted)
+        weighted = parts if w is None else (part * w[at, ...] for at, part in enumerate(parts))
+        found = functools.reduce(combine, weighted)
+    else:
+        terms = term(a[..., None], columns) if is_long else term(a[:, None], b)
+        terms = terms if w is None else terms * (w[:, None] if is_long else w)
+        found = combine.reduce(terms, 1 if is_long else 2, a.dtype, initial=None if count else 0)
     return found
 
 
@@ -206,7 +210,7 @@ def pdist(
     shape = (count * (count - 1) // 2,)
     found = np.empty(shape, x.dtype, **beside(x)) if out is None else _output(out, shape, x)
     # A band of rows also computes a triangle that is not wanted, so it is kept narrow.
-    step = max(min(_BLOCK // max(count, 1), max(count // 8, 256)), 1)
+    step = max(min(_BLOCK // max(count, 1), max(count // 16, 128)), 1)
     for start in range(0, count - 1, step):
         band = measure(x[start : start + step], x[start + 1 :])
         rows, columns = (np.arange(it, dtype="int32", **beside(x)) for it in band.shape)
