@@ -7,7 +7,6 @@ from ..._support import beside
 from ..._typing import ArrayLike
 from ._checks import checked, square
 
-
 #: The most rows that are solved by substitution. The rest of the work is matrix products.
 _BLOCK = 128
 
