@@ -1,5 +1,8 @@
 """`scipy.linalg`, but for the LU factorisation, which is tested with NumPy's."""
 
+import pathlib
+import re
+
 import numpy
 import pytest
 import scipy.linalg
@@ -84,3 +87,9 @@ def test_expm_of_a_nan_leaves_the_rest_of_a_stack_alone():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call(xp.ones((2, 2)))
+
+
+def test_every_function_is_tested():
+    here = pathlib.Path(__file__)
+    source = here.read_text() + (here.parents[1] / "numpy" / "test_linalg.py").read_text()
+    assert set(linalg.__all__) <= set(re.findall(r"\blinalg\.(\w+)", source))

@@ -28,6 +28,7 @@ _Term = Callable[[ndarray, ndarray], Any]
 
 #: Up to this many coordinates each get their own operations, which beats reducing short rows.
 _UNROLLED = 24
+#: From this many rows, a loop over them fills the vector registers.
 _LONG = 64
 #: About how many distances `pdist` holds at a time, beside its result.
 _BLOCK = 1 << 22
@@ -51,10 +52,11 @@ _NAMES = {alias: name for name, others in _ALIASES.items() for alias in (name, *
 _KEYWORDS = {"mahalanobis": {"VI"}, "minkowski": {"p", "w"}, "seuclidean": {"V"}}
 
 
-def _fold(term: _Term, a: ndarray, b: ndarray, w: ndarray | None, combine: Any = np.add) -> ndarray:
+def _fold(
+    term: _Term, a: ndarray, b: ndarray, w: ndarray | None, combine: np.ufunc = np.add
+) -> ndarray:
     """For each pair of rows, `term` of their coordinates, times `w`, and combined."""
     count, is_long = a.shape[1], len(b) >= _LONG
-    found: ndarray
     # The innermost loop runs over the rows of `b` if there are enough, and else over coordinates.
     columns = np.ascontiguousarray(b.T) if is_long or count <= _UNROLLED else b.T
     if 0 < count <= _UNROLLED:
@@ -62,12 +64,10 @@ def _fold(term: _Term, a: ndarray, b: ndarray, w: ndarray | None, combine: Any =
             term(a[:, at, None], columns[at]).astype(a.dtype, copy=False) for at in range(count)
         )
         weighted = parts if w is None else (part * w[at, ...] for at, part in enumerate(parts))
-        found = functools.reduce(combine, weighted)
-    else:
-        terms = term(a[..., None], columns) if is_long else term(a[:, None], b)
-        terms = terms if w is None else terms * (w[:, None] if is_long else w)
-        found = combine.reduce(terms, 1 if is_long else 2, a.dtype, initial=None if count else 0)
-    return found
+        return functools.reduce(combine, weighted)
+    terms = term(a[..., None], columns) if is_long else term(a[:, None], b)
+    terms = terms if w is None else terms * (w[:, None] if is_long else w)
+    return combine.reduce(terms, 1 if is_long else 2, a.dtype, initial=None if count else 0)
 
 
 def _squared(u: ndarray, v: ndarray) -> ndarray:
