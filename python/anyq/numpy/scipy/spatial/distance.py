@@ -24,7 +24,7 @@ __all__ = ["cdist", "pdist", "squareform"]
 
 #: Gives the distances from each row of one matrix to each of another.
 _Measure = Callable[[ndarray, ndarray], ndarray]
-_Term = Callable[[ndarray, ndarray], Any]
+_Term = Callable[[ndarray, ndarray], ndarray]
 
 #: Up to this many coordinates each get their own operations, which beats reducing short rows.
 _UNROLLED = 24
