@@ -27,6 +27,7 @@ mod segments;
 mod signals;
 mod simd;
 mod sort;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod threads;

@@ -208,6 +208,33 @@ pub enum HostPrimitive {
     Interpolate(Interpolate),
     /// See [`Correlate`].
     Correlate(Correlate),
+    /// See [`SparseProduct`].
+    SparseProduct(SparseProduct),
+}
+
+/// The product of a CSR or CSC matrix with a dense one. Indices and pointers are clamped to their range.
+#[derive(Clone, Copy, Debug)]
+pub struct SparseProduct {
+    /// A floating-point type other than `float16`.
+    pub dtype: DType,
+    /// Whether indices and pointers are `int64`, and not `int32`.
+    pub wide: bool,
+    /// The rows of the output, the rows of the dense matrix, and the columns of both. None is 0.
+    pub shape: [usize; 3],
+    /// Whether the lines of the sparse matrix are its columns.
+    pub by_columns: bool,
+    /// The number of its entries.
+    pub entries: usize,
+    /// Their values.
+    pub values: usize,
+    /// The position of each within its line.
+    pub indices: usize,
+    /// Where each line starts among the entries, and where the last ends.
+    pub pointers: usize,
+    /// The dense matrix, in C's order.
+    pub dense: usize,
+    /// The result, in C's order.
+    pub output: usize,
 }
 
 /// NumPy's `interp` of `float64` vectors. Beyond the knots, a result is the nearest value.

@@ -159,6 +159,7 @@ impl Engine for CpuEngine {
             HostPrimitive::GatherRows { shape: [rows, bytes], .. } => rows * bytes / 8,
             HostPrimitive::Interpolate(job) => 16 * job.count,
             HostPrimitive::Correlate(job) => job.count.saturating_mul(job.width),
+            HostPrimitive::SparseProduct(job) => job.entries.saturating_mul(4 * job.shape[2]),
         };
         // SAFETY: the addresses are valid on this device, whose memory is the host's.
         primitive(work, job, steps, |pool| unsafe { anyq_cpu::host_primitive(job, pool) })

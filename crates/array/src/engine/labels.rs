@@ -147,6 +147,7 @@ impl Primitive for HostPrimitive {
             Self::GatherRows { shape, .. } => label(&["gather"], DType::U8, &shape),
             Self::Interpolate(job) => label(&["interp"], DType::F64, &[job.count]),
             Self::Correlate(job) => label(&["correlate"], job.dtype, &[job.count, job.width]),
+            Self::SparseProduct(job) => label(&["sparse_product"], job.dtype, &job.shape),
         }
     }
 }

@@ -12,6 +12,7 @@ mod selection;
 mod sets;
 mod signals;
 mod sorting;
+mod sparse;
 
 pub use creation::{Indexing, meshgrid};
 pub use histograms::histogram;

@@ -1,4 +1,4 @@
-//! Selection, histograms, segments and signals. Every argument is required and positional.
+//! Selection, histograms, segments, signals and sparse products. Arguments are all positional.
 
 use super::arguments::{ArrayArg, Ints, Named, Truth};
 use super::dtype::DTypeArg;
@@ -43,6 +43,10 @@ natives! {
         dtype: Option<DTypeArg>,
     ) {
         x.reduce_segments(reducer.0, &starts, axis, dtype.map(|dtype| dtype.on(x.queue())))
+    }
+
+    fn sparse_product(parts: [ArrayArg<'py>; 3], rows: usize, by_columns: Truth, x: ArrayArg<'py>) {
+        x.sparse_product(parts.each_ref().map(|it| &**it), rows, by_columns.0)
     }
 
     fn interp(x: ArrayArg<'py>, knots: ArrayArg<'py>, values: ArrayArg<'py>) {

@@ -104,6 +104,12 @@ impl Output for Computed {
     }
 }
 
+impl Output for Option<Array> {
+    fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        self.map_or_else(|| ().into_object(py), |array| array.into_object(py))
+    }
+}
+
 impl Output for Vec<Array> {
     fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
         Ok(PyTuple::new(py, self.into_iter().map(Ndarray::from))?.into_any())

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from typing import Any, ClassVar, Self, Unpack
 
 from .... import numpy as np
-from ..._native import ndarray
+from ..._native import ndarray, sparse_product
 from ..._support import Placement, beside, is_ours, vector
 from ..._typing import ArrayLike, DTypeLike
 from ._base import CLASSES, Sparse, is_scipys
@@ -239,9 +239,10 @@ class Compressed(Stored):
         return found
 
     def _times(self, x: ndarray) -> ndarray:
-        if self.format == "csc":
-            return super()._times(x)
-        return gathered_product(self.data, self.indices, self.indptr, x)
+        parts, by_columns = (self.data, self.indices, self.indptr), self.format == "csc"
+        if (product := sparse_product(parts, self.shape[0], by_columns, x)) is not None:
+            return product
+        return super()._times(x) if by_columns else gathered_product(*parts, x)
 
     @property
     def has_sorted_indices(self) -> bool:
