@@ -108,13 +108,19 @@ unsafe fn multiply<T: Number, I: Copy + Sync + Into<u64>>(
     }
     threads.share(entries + rows, 1.0 + columns as f32 / 4.0, &|work| {
         let own = lines.line_at(work.start)..lines.line_at(work.end);
-        for (line, totals) in own.clone().zip(cleared(own).chunks_exact_mut(columns)) {
-            match totals {
-                [total] => lines.entries(line).for_each(|(at, it)| *total += it * dense[at]),
-                _ => lines
-                    .entries(line)
-                    .for_each(|(at, it)| add_multiple(totals, it, &dense[at * columns..])),
+        let output = cleared(own.clone());
+        if columns == 1 {
+            for (line, total) in own.zip(output) {
+                let mut sum = T::default();
+                lines.entries(line).for_each(|(at, it)| sum += it * dense[at]);
+                *total = sum;
             }
+            return;
+        }
+        for (line, totals) in own.zip(output.chunks_exact_mut(columns)) {
+            lines
+                .entries(line)
+                .for_each(|(at, it)| add_multiple(totals, it, &dense[at * columns..]));
         }
     });
 }
