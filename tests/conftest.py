@@ -19,6 +19,7 @@ import anyq
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*aspects): skip on a device that lacks an aspect")
     os.environ["SCIPY_ARRAY_API"] = "1"  # read once, by whichever test first imports SciPy
+    os.environ.setdefault("ANYQ_SMALL_ON_HOST", "0")  # or few tests would reach a device's kernels
     if not os.environ.get("ANYQ_CACHE_DIR"):
         cache = tempfile.TemporaryDirectory(prefix="anyq-kernels-")
         config.add_cleanup(cache.cleanup)

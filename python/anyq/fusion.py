@@ -33,6 +33,7 @@ __all__ = [
     "explain",
     "is_enabled",
     "set_enabled",
+    "set_small_on_host",
 ]
 
 
@@ -41,7 +42,7 @@ class Counters(NamedTuple):
 
     #: The elementwise operations, copies and reductions asked for.
     operations: int
-    #: The kernels and unfusable operations launched. Small work on `native_cpu` is no launch.
+    #: The kernels and unfusable operations launched. Small work on the host is no launch.
     launches: int
     #: The bytes that those kernels wrote.
     stored_bytes: int
@@ -80,6 +81,15 @@ def disabled() -> Iterator[None]:
         set_enabled(before)
 
 
+def set_small_on_host(enabled: bool, device: DeviceLike = None) -> None:
+    """Says whether small work on a queue's arrays may run on the host, on copies of them.
+
+    At first it may, unless the environment has `ANYQ_SMALL_ON_HOST=0`. The queue is named as by
+    `device=`. This has no effect on `native_cpu`.
+    """
+    _native.set_small_on_host(bool(enabled), device)
+
+
 class Launch(NamedTuple):
     """One kernel, or one operation that does not fuse."""
 
@@ -91,7 +101,7 @@ class Launch(NamedTuple):
     lines: tuple[str, ...]
     #: For each result that it wrote to memory, the bytes and the cause.
     stored: tuple[tuple[int, str], ...]
-    #: Why it was launched, as in :attr:`Counters.closes`.
+    #: Why it was launched, as in :attr:`Counters.closes`. With "small", it ran on the host.
     reason: str
 
     def __str__(self) -> str:

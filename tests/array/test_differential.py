@@ -5,6 +5,7 @@
 """
 
 import ast
+import itertools
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +40,22 @@ def test_fused_equals_unfused_equals_numpy(np, device, count):
     for seed in range(count):
         source = programs.write(seed, device.has_aspect_usm_shared_allocations)
         assert not runner.check(source), f"seed {seed}:\n{shrinker.report(source)}"
+
+
+def test_small_work_on_the_host_changes_no_value(device, count):
+    if device.backend == anyq.backend_type.native_cpu:
+        pytest.skip("the arrays of native_cpu are on the host already")
+    queue = anyq.SyclQueue(device)
+    fusion.set_small_on_host(True, queue)
+    exports = device.has_aspect_usm_shared_allocations
+    # Large arrays with loops over their elements, so that they move both ways.
+    sources = (programs.write(seed, exports, least=12) for seed in itertools.count())
+    with anyq.device_context(queue):
+        for source in itertools.islice((it for it in sources if "for _" in it), count):
+            assert not runner.check(source), shrinker.report(source)
+    counters = fusion.counters(queue)
+    assert counters.launches > 0
+    assert counters.closes["small"] > 0
 
 
 def test_large_programs_fuse_and_may_share_a_queue_between_threads(np, device, queue, count):

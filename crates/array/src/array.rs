@@ -2,7 +2,7 @@
 
 use crate::axes::{self, tuple};
 use crate::fusion::Scheduler;
-use crate::{DType, storage::Storage};
+use crate::{DType, host_copy::Current, storage::Storage};
 use anyq_ir::{Footprint, Layout, MAX_RANK, dense_bytes, memory_order};
 use anyq_runtime::{Error, Queue, Result, UsmKind, bail};
 use std::sync::Arc;
@@ -279,11 +279,17 @@ impl Array {
         self.storage.address() + self.layout.offset
     }
 
+    /// The same on the host, where that may be in a copy.
+    #[inline]
+    pub(crate) fn host_address(&self) -> usize {
+        self.storage.host_address() + self.layout.offset
+    }
+
     /// The elements as the eager executor takes them, once there is memory on the host.
     #[inline]
     pub(crate) fn strided_operand(&self) -> anyq_cpu::Strided<'_> {
         let (shape, strides) = (self.shape(), self.strides());
-        anyq_cpu::Strided { address: self.address(), dtype: self.dtype, shape, strides }
+        anyq_cpu::Strided { address: self.host_address(), dtype: self.dtype, shape, strides }
     }
 
     /// Another view of the same storage. The caller keeps `layout` within it.
@@ -314,11 +320,17 @@ impl Array {
         }
     }
 
-    /// Gives a new array its memory.
+    /// Gives a new array its memory. That of a small one starts on the host, on any device.
     pub(crate) fn allocated(self) -> Result<Array> {
         let scheduler = self.scheduler();
+        if scheduler.may_use_copies(self.size()) && self.queue.device().has_usm(self.usm_kind()) {
+            self.storage.allocate_copy(true)?;
+            self.storage.copy.set_current(Current::Both);
+            return Ok(self);
+        }
         scheduler.make_room(&self.queue, self.storage.bytes)?;
         self.storage.allocate(&self.queue, scheduler.on_host)?;
+        self.storage.copy.set_current(Current::Device);
         Ok(self)
     }
 

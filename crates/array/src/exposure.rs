@@ -47,6 +47,7 @@ impl Array {
     /// the same time as an operation on an array of this memory, if either of them writes. That
     /// holds if one thread asks for both, and either on one queue or with a wait between them.
     pub unsafe fn expose(&self) -> Result<Exposure> {
+        self.pin()?;
         self.settled(Reason::Exposed, true, || {
             let allocation = self.storage.allocate_usm(&self.queue)?.clone();
             self.storage.add_exposure();

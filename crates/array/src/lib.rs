@@ -11,6 +11,7 @@ mod exposure;
 pub mod fft;
 mod functions;
 pub mod fusion;
+mod host_copy;
 mod indexing;
 pub mod linalg;
 mod numbers;

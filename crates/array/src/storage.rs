@@ -1,8 +1,9 @@
 //! The bytes that an array and its views share.
 
+use crate::host_copy::{Current, HostCopy};
 use anyq_plan::BufferId;
 use anyq_runtime::{Error, Queue, Result, Usm, UsmKind, no_room};
-use std::alloc::Layout;
+use std::alloc::{Layout, alloc, alloc_zeroed};
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -23,6 +24,8 @@ const LINE: usize = 64;
 pub(crate) struct Storage {
     pub bytes: usize,
     pub kind: UsmKind,
+    /// On a device that is not the host, local memory serves as this.
+    pub copy: HostCopy,
     /// The first byte, or 0 if there is no memory.
     address: AtomicUsize,
     /// 0 unless the tape uses the storage. Then its number there plus 1, doubled, and 1 more if the
@@ -39,7 +42,7 @@ pub(crate) struct Storage {
     inline: UnsafeCell<MaybeUninit<[u128; INLINE_BYTES / 16]>>,
 }
 
-// SAFETY: `inline` is reached only through `address`, under the rule on the type.
+// SAFETY: `inline` is reached only through `address` or `copy`, under the rule on the type.
 unsafe impl Sync for Storage {}
 
 impl Storage {
@@ -52,6 +55,7 @@ impl Storage {
         unsafe {
             (&raw mut (*to).bytes).write(bytes);
             (&raw mut (*to).kind).write(kind);
+            (&raw mut (*to).copy).write(HostCopy::default());
             (&raw mut (*to).address).write(0.into());
             (&raw mut (*to).on_tape).write(0.into());
             (&raw mut (*to).exposures).write(0.into());
@@ -68,6 +72,7 @@ impl Storage {
         let storage = Self::new(memory.len(), memory.kind());
         storage.adopt(memory);
         storage.add_exposure();
+        storage.copy.set_current(Current::Pinned);
         storage
     }
 
@@ -82,30 +87,41 @@ impl Storage {
     pub fn allocate(&self, queue: &Queue, on_host: bool) -> Result<()> {
         if self.is_allocated() {
             Ok(())
-        } else if on_host && self.bytes <= INLINE_BYTES {
-            self.address.store(self.inline.get().expose_provenance(), Release);
-            Ok(())
         } else if on_host && self.bytes <= LOCAL_BYTES {
-            self.allocate_on_heap()
+            self.address.store(self.allocate_local(false)?, Release);
+            Ok(())
         } else {
             self.allocate_usm(queue).map(drop)
         }
     }
 
-    /// It has room to be aligned by hand, because the allocator is slow to align.
-    fn heap_layout(&self) -> Layout {
-        Layout::from_size_align(self.bytes + LINE, 1).expect("local memory is small")
+    /// Gets local memory, which there must not be yet, and returns its address.
+    #[inline(always)]
+    pub fn allocate_local(&self, zeroed: bool) -> Result<usize> {
+        if self.bytes > INLINE_BYTES {
+            return self.allocate_on_heap(zeroed);
+        } else if zeroed {
+            // SAFETY: nobody has the address of these bytes yet.
+            unsafe { self.inline.get().write_bytes(0, 1) };
+        }
+        Ok(self.inline.get().expose_provenance())
     }
 
-    fn allocate_on_heap(&self) -> Result<()> {
+    /// It has room to be aligned by hand, because the allocator is slow to align.
+    fn heap_layout(&self) -> Layout {
+        Layout::from_size_align(self.bytes + LINE, 1).expect("local memory is bounded")
+    }
+
+    fn allocate_on_heap(&self, zeroed: bool) -> Result<usize> {
+        let layout = self.heap_layout();
         // SAFETY: the layout is not empty.
-        let heap = unsafe { std::alloc::alloc(self.heap_layout()) };
+        let heap = unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } };
         if heap.is_null() {
             return Err(no_room(self.bytes));
         }
         self.heap.store(heap, Relaxed);
-        self.address.store(heap.expose_provenance().next_multiple_of(LINE), Release);
-        Ok(())
+        anyq_cpu::prefer_huge_pages(heap.addr(), self.bytes);
+        Ok(heap.expose_provenance().next_multiple_of(LINE))
     }
 
     /// The memory as USM, into which it first moves if it is local.

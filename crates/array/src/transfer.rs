@@ -2,7 +2,7 @@
 
 use crate::axes::tuple;
 use crate::fusion::Reason;
-use crate::{Array, DType, Element, Order, Place, Value};
+use crate::{Array, DType, Element, Order, Place, Value, host_copy::Current};
 use anyq_runtime::profile::probe::{Action, PAGEABLE, Stopwatch};
 use anyq_runtime::{Result, bail};
 
@@ -32,14 +32,18 @@ impl Array {
                 let (stopwatch, kind) = (Stopwatch::start(), array.storage.kind.name());
                 // SAFETY: the local memory has this length, and nobody else has the array yet.
                 unsafe { array.local().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-                stopwatch.stop(&array.queue, || Action::copy(kind, PAGEABLE, bytes.len()));
+                if array.storage.copy.is_current() {
+                    array.storage.copy.set_current(Current::Host);
+                } else {
+                    stopwatch.stop(&array.queue, || Action::copy(kind, PAGEABLE, bytes.len()));
+                }
             }
         }
         Ok(array)
     }
 
     fn local(&self) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.address())
+        std::ptr::with_exposed_provenance_mut(self.host_address())
     }
 
     fn check_length(&self, given: usize) -> Result<()> {
@@ -60,7 +64,11 @@ impl Array {
         if bytes.is_empty() {
             return self.check();
         }
-        let copy = (!self.is_c_contiguous()).then(|| self.copy(Order::C)).transpose()?;
+        // SAFETY: the copy is current, the lock keeps writers out, and the length was checked.
+        if self.read_copy(|| unsafe { self.strided_operand().pack(bytes) }).is_some() {
+            return Ok(());
+        }
+        let copy = (!self.is_c_contiguous()).then(|| self.copy_to_look_at()).transpose()?;
         let source = copy.as_ref().unwrap_or(self);
         let on_host = self.scheduler().on_host;
         let elsewhere = source.settled(Reason::Host, false, || match source.storage.usm() {
@@ -118,7 +126,14 @@ impl Array {
         if place.queue == self.queue {
             copy.check_feasible()?;
             copy.assign(self)?;
+        } else if self.storage.copy.is_current() {
+            let bytes = self.size() * self.dtype.size();
+            self.queue.stream().check_room(bytes)?;
+            let mut bytes = vec![0; bytes];
+            self.read_bytes(&mut bytes)?;
+            return Self::from_bytes(&bytes, self.shape(), self.dtype, place);
         } else {
+            copy.storage.copy.set_current(Current::Device);
             // SAFETY: the copy is submitted under the array's lock, and later operations follow it.
             let source = unsafe { self.contiguous(self.dtype)?.expose() }?;
             let (to, from) = (copy.storage.allocate_usm(&place.queue)?, source.usm()?);

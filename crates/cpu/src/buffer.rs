@@ -16,6 +16,19 @@ pub struct OutOfMemory(pub usize);
 #[repr(align(64))]
 struct Line(#[expect(dead_code, reason = "it gives the size")] MaybeUninit<[u8; LINE]>);
 
+/// Asks for huge pages for a new allocation, if it is large. Faulting in small pages can take longer
+/// than the work that fills them.
+#[inline]
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn prefer_huge_pages(first: usize, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    if bytes >= 2 * HUGE_PAGE {
+        let start = first.next_multiple_of(HUGE_PAGE);
+        // SAFETY: this advice changes no contents, whatever the range.
+        unsafe { libc::madvise(start as _, first + bytes - start, libc::MADV_HUGEPAGE) };
+    }
+}
+
 /// Uninitialised bytes that start a cache line.
 #[derive(Default)]
 pub struct Buffer(Vec<Line>);
@@ -25,14 +38,7 @@ impl Buffer {
     pub fn new(bytes: usize) -> Result<Self, OutOfMemory> {
         let mut lines = Vec::new();
         lines.try_reserve_exact(bytes.div_ceil(LINE)).map_err(|_| OutOfMemory(bytes))?;
-        #[cfg(target_os = "linux")]
-        if bytes >= 2 * HUGE_PAGE {
-            // Faulting in small pages can take longer than the work that fills them.
-            let first = lines.as_mut_ptr() as usize;
-            let start = first.next_multiple_of(HUGE_PAGE);
-            // SAFETY: the range is within the new allocation, and the advice changes no contents.
-            unsafe { libc::madvise(start as _, first + bytes - start, libc::MADV_HUGEPAGE) };
-        }
+        prefer_huge_pages(lines.as_mut_ptr() as usize, bytes);
         Ok(Self(lines))
     }
 

@@ -34,7 +34,7 @@ mod threads;
 mod tiling;
 mod worker;
 
-pub use buffer::OutOfMemory;
+pub use buffer::{OutOfMemory, prefer_huge_pages};
 pub use compact::compact;
 pub use eager::{
     Executor, Machine, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,

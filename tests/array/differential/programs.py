@@ -25,7 +25,7 @@ class Program(Expressions):
         super().__init__(dice, least)
         optional = [self.masked, self.scatter, self.several, self.rebind, self.look, self.out]
         self.repeatable = [self.compute] * 2 + [self.assign, self.update] * dice.choice((0, 1, 2))
-        self.repeatable += self.some(optional, 0.35)
+        self.repeatable += self.some([*optional, self.dwell], 0.35)
         self.statements = [*self.repeatable, self.drop]
         self.statements += self.some([self.loop, self.loop, self.alias, self.drop], 0.5)
         self.exported = None
@@ -113,6 +113,16 @@ class Program(Expressions):
     def look(self):
         shape = self.piece(self.frame)
         self.emit(f"look({self.expression(shape, self.pick((0, 0, 2))).code})")
+
+    def dwell(self):
+        """Reads one array's elements often enough that a GPU's may move to the host."""
+        if arrays := [it for it in self.variables if it.writable and it.shape]:
+            name, _, shape, *_ = self.favourite = self.pick(arrays)
+            to, source = (
+                ", ".join(views.element(self.dice, n, self.turns) for n in shape) for _ in "ab"
+            )
+            line = self.pick((f"{name}[{to}] = {name}[{source}]", f"{name}[{source}]"))
+            self.emit(f"for _ in range({self.pick((2, 3, 4, 12))}): {line}")
 
     def export(self):
         variable = self.exportable

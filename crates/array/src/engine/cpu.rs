@@ -1,4 +1,5 @@
-//! The engine of the built-in CPU device. It has finished each piece of work when it returns.
+//! The engine of the built-in CPU device, and of other devices' copies on the host. It has finished
+//! each piece of work when it returns.
 
 use anyq_cpu::OutOfMemory;
 use anyq_ir::{
@@ -11,7 +12,7 @@ use anyq_runtime::{Queue, Result, blocking, no_room};
 
 use super::interrupt::{self, Pool};
 use super::labels::{self, Primitive};
-use super::{Engine, Work};
+use super::{Engine, Work, host_threads};
 
 /// Work of fewer elementary steps is over before the host language could run another thread.
 const BRIEF: usize = 1 << 16;
@@ -36,7 +37,7 @@ fn compute<R>(
     may_stop: MayStop<'_>,
     job: impl FnOnce(&Pool<'_>) -> R,
 ) -> Result<R> {
-    let threads = work.queue.stream().threads()?;
+    let threads = host_threads(work.queue)?;
     let timed = |pool: &Pool<'_>| {
         let (stopwatch, result) = (Stopwatch::start(), job(pool));
         stopwatch.stop(work.queue, || Action::new(Kind::Launch, ""));

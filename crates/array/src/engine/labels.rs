@@ -21,6 +21,17 @@ pub(crate) fn kernel<'a>(
     })
 }
 
+/// The same for one operation that runs at once.
+#[inline]
+pub(crate) fn small(
+    name: &'static str,
+    dtype: DType,
+    shape: &[usize],
+    reason: &'static str,
+) -> Option<Scope> {
+    probe::label(|| Label { reason: Some(reason), ..label(&[name], dtype, shape) })
+}
+
 /// The same for work that does not fuse.
 #[inline]
 pub(super) fn primitive(work: &impl Primitive) -> Option<Scope> {
@@ -66,7 +77,7 @@ fn label(operations: &[&'static str], dtype: impl Into<Option<DType>>, shape: &[
 }
 
 /// The names of a reduction and of a scan.
-fn names(reducer: Reducer) -> [&'static str; 2] {
+pub(crate) fn names(reducer: Reducer) -> [&'static str; 2] {
     match reducer {
         Reducer::Sum => ["sum", "cumulative_sum"],
         Reducer::Prod => ["prod", "cumulative_prod"],

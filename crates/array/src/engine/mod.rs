@@ -12,7 +12,11 @@ use anyq_ir::{
     Compact, Histogram, HostPrimitive, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter,
     Search, Segments, Select, Sort,
 };
-use anyq_runtime::{Queue, Result, Usm, bail, hal::Fourier};
+use anyq_runtime::hal::{Fourier, ThreadPool};
+use anyq_runtime::{Queue, Result, Usm, bail};
+use std::sync::LazyLock;
+
+pub(crate) use cpu::CpuEngine;
 
 /// Where one call of an [`Engine`] runs.
 #[derive(Clone, Copy)]
@@ -101,10 +105,21 @@ pub(crate) fn is_host(queue: &Queue) -> bool {
     queue.device().hal().threads().is_some()
 }
 
+/// The threads that do the host's work for `queue`: its device's own once it is idle, or for small
+/// work on copies, the calling thread alone.
+#[inline]
+pub(crate) fn host_threads(queue: &Queue) -> Result<&ThreadPool> {
+    static ALONE: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPool::new(1, Vec::new()));
+    match queue.device().hal().threads() {
+        Some(threads) => queue.stream().wait_if_busy().map(|()| threads),
+        None => Ok(&ALONE),
+    }
+}
+
 /// The engine for the device of `queue`.
 pub(crate) fn for_queue(queue: &Queue) -> Box<dyn Engine> {
     if is_host(queue) {
-        return Box::new(cpu::CpuEngine);
+        return Box::new(CpuEngine);
     }
     Box::new(generated::GeneratedEngine::new(queue))
 }

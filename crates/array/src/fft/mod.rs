@@ -11,6 +11,7 @@
 
 mod butterflies;
 
+use crate::fusion::Options;
 use crate::{Array, Axes, DType, Index, Order, Place, Scalar, axes};
 use anyq_ir::{AxisOrder, Shape};
 use anyq_runtime::{Result, bail, hal::Fourier};
@@ -183,11 +184,15 @@ impl Array {
             padded[3 - lengths.len()..].copy_from_slice(&lengths);
             let (batch, double) = (batch.iter().product(), complex == DType::C128);
             let fourier = Fourier { batch, lengths: padded, double, inverse, real };
-            output.run_primitive([&input], |engine, work, [input], output| {
-                // SAFETY: both arrays are C-ordered and aligned, with the transform's shapes and
-                // types, and an input that it overwrites is a copy.
-                unsafe { engine.fourier(work, &fourier, input, output) }
-            })?;
+            output.run_primitive_with(
+                [&input],
+                Options::ON_DEVICE,
+                |engine, work, [input], output| {
+                    // SAFETY: both arrays are C-ordered and aligned, with the transform's shapes and
+                    // types, and an input that it overwrites is a copy.
+                    unsafe { engine.fourier(work, &fourier, input, output) }
+                },
+            )?;
             output
         };
         Ok(output

@@ -31,7 +31,7 @@ impl Array {
         }
         match (self.ndim(), other.ndim()) {
             // A long one is better fused with what makes its operands.
-            (1, 1) if k > SHORT || !self.scheduler().on_host => self.sum_of_products(other),
+            (1, 1) if k > SHORT || !self.reduces_on_host(other)? => self.sum_of_products(other),
             (..=2, ..=2) if let Some(product) = self.multiply_matrices(other) => product,
             (1, 1) => self.sum_of_products(other),
             (1, _) => self.expand_dims(&[0])?.multiply_stacks(other)?.squeeze(-2),

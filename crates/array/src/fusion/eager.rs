@@ -1,16 +1,10 @@
 //! Runs one small step at once on the host.
 
 use super::step::{Action, Source, Step};
-use anyq_cpu::{Executor, OutOfMemory};
+use anyq_cpu::{Executor, OutOfMemory, Strided};
 use anyq_runtime::{Result, no_room};
 
-/// Whether [`run`] can do `step`.
-#[inline]
-pub(super) fn takes(step: &Step<'_>) -> bool {
-    !matches!(step.action, Action::Gather { .. } | Action::Roll { .. })
-}
-
-/// Does a step that this module [`takes`], with the bits that a kernel would give.
+/// Does a step, with the bits that the host's engine would give.
 ///
 /// # Safety
 /// The step has 1 to [`SMALL`](anyq_cpu::SMALL) points. Its operands have memory on the host, and no
@@ -40,7 +34,12 @@ pub(super) unsafe fn run(executor: &mut Executor, step: &Step<'_>, overlaps: boo
                 let outcome = executor.reduce(how, &inputs[0], axes, output.address);
                 return outcome.map_err(|OutOfMemory(bytes)| no_room(bytes));
             }
-            _ => executor.apply(None, inputs, &output),
+            Action::Roll { shifts } => executor.roll(shifts, &inputs[0], &output),
+            Action::Gather { table, strides } => {
+                let table = Strided { shape: output.shape, strides, ..table.strided_operand() };
+                executor.gather_at(&table, &inputs[0], &output);
+            }
+            Action::Copy => executor.apply(None, inputs, &output),
         }
     }
     Ok(())

@@ -35,7 +35,7 @@ pub struct Report<Site = String> {
     pub sites: Vec<Site>,
     /// The bytes of each result that it wrote to memory, and why.
     pub stored: Vec<(usize, Cause)>,
-    /// Why it was launched.
+    /// Why it was launched. With [`Reason::Small`], it ran on the host.
     pub reason: Reason,
 }
 
@@ -75,6 +75,19 @@ impl Notes {
 
     pub fn add(&mut self, reports: impl IntoIterator<Item = Report<u32>>) {
         self.reports.extend(reports.into_iter().take(MAX_REPORTS - self.reports.len()));
+    }
+
+    /// Notes work that runs on the host's copies.
+    #[cold]
+    pub fn add_small(
+        &mut self,
+        operations: &[&'static str],
+        shape: &[usize],
+        site: Option<String>,
+    ) {
+        let sites = site.map(|site| self.number(site)).into_iter().collect();
+        let (operations, shape) = (operations.to_vec(), shape.to_vec());
+        self.add([Report { operations, shape, sites, stored: Vec::new(), reason: Reason::Small }]);
     }
 
     pub fn add_primitive(&mut self, output: &Array, site: Option<String>) {

@@ -1,9 +1,9 @@
 //! When array operations run.
 //!
-//! On the built-in CPU, an operation on a few elements runs at once. Any other is recorded on its
-//! queue's *tape*. When a result is needed, the operations that it depends on are planned together
-//! and become a few kernels, which store only what must be in memory. Fusion changes no bit of any
-//! result.
+//! An operation on a few elements runs at once on the host, if its operands are there: see
+//! [`set_small_on_host`]. Any other is recorded on its queue's *tape*. When a result is needed, the
+//! operations that it depends on are planned together and become a few kernels, which store only
+//! what must be in memory. Fusion changes no bit of any result.
 //!
 //! ```
 //! # use anyq_array::{Array, DType, fusion};
@@ -21,6 +21,7 @@ mod eager;
 mod explain;
 mod job;
 mod pending;
+mod placement;
 mod running;
 mod scheduler;
 mod step;
@@ -29,7 +30,8 @@ mod tests;
 
 pub use anyq_plan::Cause;
 pub use explain::{Explanation, Report, set_locator};
-pub(crate) use scheduler::Scheduler;
+pub(crate) use placement::{Demand, Named};
+pub(crate) use scheduler::{Options, Scheduler};
 pub(crate) use step::{Access, Action, Source, Sources};
 
 use anyq_runtime::Queue;
@@ -46,6 +48,14 @@ pub fn set_enabled(enabled: bool) {
 #[inline]
 pub fn is_enabled() -> bool {
     ENABLED.load(Relaxed)
+}
+
+/// Says whether small work on the arrays of `queue` may run on the host, on copies of them that are
+/// kept in step with the device. At first it may, unless the environment had `ANYQ_SMALL_ON_HOST=0`
+/// when the queue got its first array. This has no effect on the built-in CPU.
+pub fn set_small_on_host(queue: &Queue, enabled: bool) {
+    let scheduler = Scheduler::of(queue);
+    scheduler.uses_copies.store(enabled && !scheduler.on_host, Relaxed);
 }
 
 macro_rules! reasons {
@@ -76,7 +86,7 @@ reasons! {
     Overlap "overlap",
     /// The kernel ended in a reduction, and other work followed.
     Reduction "reduction",
-    /// The host read an array.
+    /// The host read an array, or was to replace one.
     Host "host",
     /// The queue was waited for, or given a kernel, a copy or an event.
     Flush "flush",
@@ -86,7 +96,7 @@ reasons! {
     Exposed "exposed",
     /// The kernel or the tape was full, or the tape kept too much memory alive.
     Cap "cap",
-    /// The work was small, or small work needed it.
+    /// The work was small and ran on the host, or on the built-in CPU, small work needed it.
     Small "small",
     /// Fusion was off.
     Disabled "disabled",
@@ -100,7 +110,7 @@ pub struct Counters {
     /// The elementwise operations, copies and reductions asked for.
     pub operations: u64,
     /// The kernels and unfusable operations launched. A device may run one in several passes.
-    /// Small work that the built-in CPU does on the calling thread is not a launch.
+    /// Small work that the calling thread does is not a launch.
     pub launches: u64,
     /// The bytes that those kernels wrote.
     pub stored_bytes: u64,

@@ -4,11 +4,12 @@
 use super::explain::{self, Notes};
 use super::job::{Job, Tally};
 use super::pending::Pending;
+use super::placement::{Demand, Named};
 use super::running::Running;
 use super::step::{Access, Action, Source, Step};
 use super::{Counters, Reason, eager, is_enabled};
-use crate::engine::{self, Engine, Work};
-use crate::{Array, DType, Order};
+use crate::engine::{self, CpuEngine, Engine, Work};
+use crate::{Array, DType, Order, host_copy::Current};
 use anyq_cpu::{Executor, OutOfMemory, SMALL};
 use anyq_plan::{Goal, Limits};
 use anyq_runtime::host::Guard;
@@ -21,6 +22,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 const BRIEF: usize = 1 << 15;
 /// Before an array of so many bytes gets memory, the tape lets go of what nobody else holds.
 const LARGE_BYTES: usize = 1 << 20;
+/// With 0, all work on a device's arrays stays on the device.
+const SMALL_ON_HOST: &str = "ANYQ_SMALL_ON_HOST";
 
 /// What arrays keep in their queue.
 pub(crate) struct Scheduler {
@@ -28,6 +31,8 @@ pub(crate) struct Scheduler {
     pub on_host: bool,
     /// Why the device can have no arrays, if a setting is wrong.
     refusal: Option<Error>,
+    /// Whether small work may run on copies in the host's memory. Never if `on_host`.
+    pub(super) uses_copies: AtomicBool,
     /// Whether `State::notes` is set.
     pub(super) explaining: AtomicBool,
     /// Set only while all work that has left the tape is done. It may be clear then too.
@@ -45,7 +50,21 @@ pub(super) struct State {
     pub notes: Option<Notes>,
 }
 
-type Locked<'a> = Guard<'a, State>;
+pub(super) type Locked<'a> = Guard<'a, State>;
+
+/// What sets a primitive apart from most.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Options {
+    /// It may write its inputs.
+    pub updates: bool,
+    /// Only the queue's own engine can run it.
+    pub on_device: bool,
+}
+
+impl Options {
+    pub const UPDATES: Self = Self { updates: true, on_device: false };
+    pub const ON_DEVICE: Self = Self { updates: false, on_device: true };
+}
 
 impl Scheduler {
     #[inline(always)]
@@ -78,7 +97,9 @@ impl Scheduler {
         let state = Lock::new(State { pending, running, engine, executor, counters, notes });
         let refusal = crate::startup::simd_level().err().filter(|_| on_host);
         let (explaining, is_idle) = Default::default();
-        Self { fp64: device.has(Aspect::Fp64), on_host, refusal, explaining, is_idle, state }
+        let is_off = std::env::var(SMALL_ON_HOST).is_ok_and(|value| value.trim() == "0");
+        let (fp64, uses_copies) = (device.has(Aspect::Fp64), (!on_host && !is_off).into());
+        Self { fp64, on_host, refusal, uses_copies, explaining, is_idle, state }
     }
 
     #[inline]
@@ -113,7 +134,7 @@ impl Scheduler {
     }
 
     #[inline(never)]
-    fn catch_up<'a>(
+    pub(super) fn catch_up<'a>(
         &'a self,
         mut state: Locked<'a>,
         queue: &Queue,
@@ -203,14 +224,14 @@ impl Scheduler {
     /// Runs a step of `size` points, if it is small and waits for nothing.
     #[inline(always)]
     fn try_now(&self, step: &Step<'_>, size: usize, overlaps: bool) -> Option<Result<()>> {
-        (size > 0 && self.is_eager(size) && eager::takes(step)).then_some(())?;
+        (size > 0 && self.is_eager(size)).then_some(())?;
         let mut state = self.state.lock();
         step.all(|access| state.is_ready(access)).then(|| state.run_now(step, overlaps))
     }
 
-    /// Takes a step that cannot run at once.
+    /// Takes a step that [`try_now`](Self::try_now) did not. It may be only for a `look`.
     #[inline(never)]
-    fn defer(&self, step: &Step<'_>, size: usize) -> Result<()> {
+    fn defer(&self, step: &Step<'_>, size: usize, look: bool) -> Result<()> {
         let (queue, accesses) = (&step.output.queue, step.accesses());
         accesses.iter().try_for_each(|(storage, _)| storage.check())?;
         if size == 0 {
@@ -218,6 +239,15 @@ impl Scheduler {
         }
         let site = self.explaining.load(Relaxed).then(explain::locate).flatten();
         let mut state = self.state.lock();
+        if !self.on_host {
+            let demand = if look { Demand::Look } else { Demand::of(step, size) };
+            let on_host;
+            (state, on_host) = self.place_on_host(state, queue, &accesses, demand)?;
+            if on_host {
+                return state.run_on_copies(step, site);
+            }
+            state = self.place_on_device(state, queue, &accesses, demand)?;
+        }
         let exposed = accesses.iter().any(|(storage, _)| storage.is_exposed());
         // A new small result, such as the division that ends a mean, may wait with its operand.
         let is_awaited = |&(storage, _): &Access<'_>| storage.on_tape().is_some_and(|it| it.1);
@@ -229,7 +259,7 @@ impl Scheduler {
         };
         if let Some(reason @ Reason::Small) = reason {
             state = self.catch_up(state, queue, &accesses, reason)?;
-            if self.is_eager(size) && eager::takes(step) {
+            if self.is_eager(size) {
                 return state.run_now(step, false);
             }
         } else if state.pending.is_full() {
@@ -274,17 +304,22 @@ impl State {
     }
 
     #[inline(always)]
-    fn executor(&mut self) -> Result<&mut Executor> {
-        self.counters.operations += 1;
+    fn count_small(&mut self) {
         self.counters.closes
             [if is_enabled() { Reason::Small } else { Reason::Disabled } as usize] += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn executor(&mut self) -> Result<&mut Executor> {
+        self.counters.operations += 1;
+        self.count_small();
         match &mut self.executor {
             Some(executor) => Ok(executor),
             none => Ok(none.insert(Executor::new().map_err(|OutOfMemory(bytes)| no_room(bytes))?)),
         }
     }
 
-    /// Runs a step that [`eager::takes`], and for which every access is ready.
+    /// Runs a small step for which every access is ready.
     #[inline]
     fn run_now(&mut self, step: &Step<'_>, overlaps: bool) -> Result<()> {
         let (queue, mut outcome) = (&step.output.queue, Ok(()));
@@ -304,7 +339,18 @@ impl Array {
     pub(crate) fn compute(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
         let (step, scheduler) = (Step { action, sources, output: self }, self.scheduler());
         let size = anyq_ir::size_of_shape(step.shape());
-        scheduler.try_now(&step, size, false).unwrap_or_else(|| scheduler.defer(&step, size))
+        scheduler.try_now(&step, size, false).unwrap_or_else(|| scheduler.defer(&step, size, false))
+    }
+
+    /// A C-ordered copy, whose making does not affect where later work runs.
+    pub(crate) fn copy_to_look_at(&self) -> Result<Array> {
+        let (output, scheduler) = (self.pending_like(self.dtype, Order::C)?, self.scheduler());
+        let step = Step { action: Action::Copy, sources: &[Source::Array(self)], output: &output };
+        let size = self.size();
+        scheduler
+            .try_now(&step, size, false)
+            .unwrap_or_else(|| scheduler.defer(&step, size, true))?;
+        Ok(output)
     }
 
     /// As [`compute`](Self::compute), for a copy or a row of the table whose sources may overlap
@@ -330,10 +376,30 @@ impl Array {
         accesses: &[Access<'_>],
         work: impl FnOnce(&mut Executor) -> R,
     ) -> Result<R> {
-        let mut state = self.scheduler().settle(&self.queue, accesses, Reason::Small)?;
+        Ok(work(self.lock_memory(accesses)?.executor()?))
+    }
+
+    /// As [`eagerly`](Self::eagerly) on any device. `None` if `what` is left to the device.
+    #[inline]
+    pub(crate) fn try_eagerly<R>(
+        &self,
+        accesses: &[Access<'_>],
+        what: Named<'_>,
+        work: impl FnOnce(&mut Executor) -> R,
+    ) -> Result<Option<R>> {
+        let locked = match self.scheduler().on_host {
+            true => Some((self.lock_memory(accesses)?, None)),
+            false => self.lock_copies(accesses, what)?,
+        };
+        locked.map(|(mut state, _timed)| Ok(work(state.executor()?))).transpose()
+    }
+
+    #[inline]
+    fn lock_memory(&self, accesses: &[Access<'_>]) -> Result<Locked<'_>> {
+        let state = self.scheduler().settle(&self.queue, accesses, Reason::Small)?;
         accesses.iter().try_for_each(|(storage, _)| storage.prepare(&self.queue, true))?;
         self.queue.stream().wait_if_busy()?;
-        Ok(work(state.executor()?))
+        Ok(state)
     }
 
     /// Calls `inspect` under the lock, once this array has memory and all work is launched that must
@@ -357,6 +423,10 @@ impl Array {
     #[inline(always)]
     pub(crate) fn is_at_hand(&self, writes: bool) -> bool {
         let scheduler = self.scheduler();
+        if !scheduler.on_host {
+            let copy = &self.storage.copy;
+            return if writes { copy.current() == Current::Host } else { copy.is_current() };
+        }
         scheduler.is_eager(1)
             && scheduler.is_idle.load(Relaxed)
             && self.storage.on_tape().is_none_or(|(_, written)| !writes && !written)
@@ -372,23 +442,24 @@ impl Array {
         inputs: [&Array; N],
         primitive: impl FnOnce(&mut dyn Engine, Work<'_>, [usize; N], usize) -> Result<()>,
     ) -> Result<()> {
-        self.run_primitive_with(inputs, false, primitive)
+        self.run_primitive_with(inputs, Options::default(), primitive)
     }
 
-    /// As [`run_primitive`](Self::run_primitive), for one that may write its inputs if it `updates`.
+    /// As [`run_primitive`](Self::run_primitive), for one that is not like most.
     pub(crate) fn run_primitive_with<const N: usize>(
         &self,
         inputs: [&Array; N],
-        updates: bool,
+        Options { updates, on_device }: Options,
         primitive: impl FnOnce(&mut dyn Engine, Work<'_>, [usize; N], usize) -> Result<()>,
     ) -> Result<()> {
         let (mut accesses, mut primitive) = (SmallVec::<[_; 5]>::new(), Some(primitive));
         inputs.iter().for_each(|input| accesses.push((&input.storage, updates)));
         accesses.push((&self.storage, true));
         let size = inputs.iter().fold(self.size(), |size, input| size.max(input.size()));
-        self.launch(&accesses, size, &mut |engine, work| {
+        self.launch(&accesses, size, on_device, &mut |engine, work, on_copies| {
             let primitive = primitive.take().expect("a primitive is launched once");
-            primitive(engine, work, inputs.map(Array::address), self.address())
+            let address = |it: &Array| if on_copies { it.host_address() } else { it.address() };
+            primitive(engine, work, inputs.map(address), address(self))
         })
     }
 
@@ -396,7 +467,8 @@ impl Array {
         &self,
         accesses: &[Access<'_>],
         size: usize,
-        primitive: &mut dyn FnMut(&mut dyn Engine, Work<'_>) -> Result<()>,
+        on_device: bool,
+        primitive: &mut dyn FnMut(&mut dyn Engine, Work<'_>, bool) -> Result<()>,
     ) -> Result<()> {
         let (scheduler, queue) = (self.scheduler(), &self.queue);
         if self.size() == 0 {
@@ -404,7 +476,27 @@ impl Array {
         }
         let site = scheduler.explaining.load(Relaxed).then(explain::locate);
         scheduler.make_room(queue, self.storage.bytes)?;
-        let mut state = scheduler.settle(queue, accesses, Reason::Unfusable)?;
+        let mut state = scheduler.state.lock();
+        if !scheduler.on_host {
+            let demand = match () {
+                () if on_device => Demand::Device,
+                () if self.storage.bytes == self.dtype.size() => Demand::Number(size),
+                () => Demand::Work(size),
+            };
+            let on_host;
+            (state, on_host) = scheduler.place_on_host(state, queue, accesses, demand)?;
+            if on_host {
+                state.count_small();
+                if let (Some(notes), Some(site)) = (&mut state.notes, site) {
+                    notes.add_small(&[], self.shape(), site);
+                }
+                return primitive(&mut CpuEngine, Work { queue, memory: &[] }, true);
+            }
+            state = scheduler.place_on_device(state, queue, accesses, demand)?;
+        }
+        if !accesses.iter().all(|&access| state.is_ready(access)) {
+            state = scheduler.catch_up(state, queue, accesses, Reason::Unfusable)?;
+        }
         let mut memory = SmallVec::<[&Usm; 5]>::new();
         for (storage, _) in accesses {
             storage.prepare(queue, scheduler.on_host)?;
@@ -421,12 +513,12 @@ impl Array {
             let outcome = {
                 let _job = claim.lock();
                 drop(state);
-                primitive(&mut *engine::for_queue(queue), work)
+                primitive(&mut *engine::for_queue(queue), work, false)
             };
             scheduler.state.lock().running.release(&claim);
             return outcome;
         }
-        primitive(&mut *state.engine, work)?;
+        primitive(&mut *state.engine, work, false)?;
         drop(state);
         finish_if_visible(queue, accesses)
     }

@@ -1,7 +1,7 @@
 //! Indexing that the host does at once: single elements, and a few elements picked by arrays.
 
 use super::out_of_bounds;
-use crate::fusion::{Access, Reason, Source};
+use crate::fusion::{Access, Demand, Named, Reason, Source};
 use crate::{
     Array, DType, Input, Value,
     array::{Site, checked_shape},
@@ -53,24 +53,29 @@ impl Array {
     pub fn element_at_hand(&self, index: &[isize], writes: bool) -> Option<*mut u8> {
         (self.is_at_hand(writes) && (!writes || self.is_writable())).then_some(())?;
         let offset = self.offset_of(index).ok()?;
-        Some(std::ptr::with_exposed_provenance_mut(self.storage.address() + offset))
+        Some(std::ptr::with_exposed_provenance_mut(self.storage.host_address() + offset))
     }
 
     /// Waits for the element at `offset` in the storage, which is one of this array's.
     #[inline]
     pub(crate) fn element_at(&self, offset: usize) -> Result<Value> {
         let size = self.dtype.size();
-        if !self.scheduler().is_eager(1) {
-            let bytes = &mut [0; 16][..size];
-            self.view(Layout { offset, ..Layout::default() }).read_bytes(bytes)?;
-            return Ok(Value::from_bytes(self.dtype, bytes));
-        }
-        self.settled(Reason::Host, false, || {
-            self.queue.stream().wait_if_busy()?;
-            let first = std::ptr::with_exposed_provenance(self.storage.address() + offset);
+        let read = || {
+            let first = std::ptr::with_exposed_provenance(self.storage.host_address() + offset);
             // SAFETY: the element is in the host's memory, and the lock keeps writers out.
-            Ok(Value::from_bytes(self.dtype, unsafe { from_raw_parts(first, size) }))
-        })
+            Value::from_bytes(self.dtype, unsafe { from_raw_parts(first, size) })
+        };
+        if self.scheduler().is_eager(1) {
+            let read = || self.queue.stream().wait_if_busy().map(|()| read());
+            return self.settled(Reason::Host, false, read);
+        } else if let Some(value) =
+            self.with_copies(&[(&self.storage, false)], Demand::Number(1), read)?
+        {
+            return Ok(value);
+        }
+        let bytes = &mut [0; 16][..size];
+        self.view(Layout { offset, ..Layout::default() }).read_bytes(bytes)?;
+        Ok(Value::from_bytes(self.dtype, bytes))
     }
 
     /// Writes `value`, converted, to the element at `index`, which has a coordinate for each axis.
@@ -78,21 +83,21 @@ impl Array {
     pub fn set_element<'a>(&self, index: &[isize], value: impl Into<Input<'a>>) -> Result<()> {
         self.check_writable()?;
         let (offset, value) = (self.offset_of(index)?, value.into());
-        let (Source::Value(number), true) =
-            (value.assigned(self.dtype)?, self.scheduler().is_eager(1))
-        else {
-            return self.view(Layout { offset, ..Layout::default() }).assign(value);
-        };
-        self.settled(Reason::Small, true, || {
-            self.queue.stream().wait_if_busy()?;
+        let assign = || self.view(Layout { offset, ..Layout::default() }).assign(value);
+        let Source::Value(number) = value.assigned(self.dtype)? else { return assign() };
+        let write = || {
             let first =
-                std::ptr::with_exposed_provenance_mut::<u8>(self.storage.address() + offset);
+                std::ptr::with_exposed_provenance_mut::<u8>(self.storage.host_address() + offset);
             // SAFETY: the element is in the host's memory, and the lock keeps other users out.
             anyq_ir::with_element!(self.dtype, T => unsafe {
                 first.copy_from_nonoverlapping(number.as_bytes().as_ptr(), size_of::<T>());
             });
-            Ok(())
-        })
+        };
+        if self.scheduler().is_eager(1) {
+            let write = || self.queue.stream().wait_if_busy().map(|()| write());
+            return self.settled(Reason::Small, true, write);
+        }
+        self.with_copies(&[(&self.storage, true)], Demand::Work(1), write)?.map_or_else(assign, Ok)
     }
 
     /// As [`flatnonzero`](Self::flatnonzero), if the array is small enough to be done at once.
@@ -156,27 +161,29 @@ impl Picking<'_> {
             shape = &whole;
         }
         checked_shape(shape, self.array.dtype).ok()?;
-        let count = size_of_shape(shape);
-        ((count > 0 || picked.contains(&0)) && self.array.scheduler().is_eager(count))
-            .then(|| then(picked, shape))?
+        let (count, scheduler) = (size_of_shape(shape), self.array.scheduler());
+        let is_small = scheduler.is_eager(count) || scheduler.may_use_copies(count);
+        ((count > 0 || picked.contains(&0)) && is_small).then(|| then(picked, shape))?
     }
 
     /// Calls `work` once the host may read the selection, or if it `writes`, write it, and may make
-    /// the `other` access.
+    /// the `other` access. `None` if the work is left to the device.
     #[inline(always)]
     fn with_picked(
         &self,
-        picked: &[usize],
+        [picked, shape]: [&[usize]; 2],
         writes: bool,
         other: Option<Access<'_>>,
         work: impl FnOnce(&mut anyq_cpu::Executor, &Picked<'_>) -> Result<(), OutOfRange>,
-    ) -> Result<()> {
+    ) -> Option<Result<()>> {
         let Self { array, rest, indexers, position: axis } = *self;
         let mut accesses = SmallVec::<[_; 4]>::new();
         accesses.push((&array.storage, writes));
         other.into_iter().for_each(|access| accesses.push(access));
         indexers.iter().for_each(|it| accesses.push((&it.by.storage, false)));
-        let outcome = array.eagerly(&accesses, |executor| {
+        let name = if writes { "scatter" } else { "gather" };
+        let what = Named { name, dtype: array.dtype, shape };
+        let outcome = array.try_eagerly(&accesses, what, |executor| {
             if picked.contains(&0) {
                 return Ok(());
             }
@@ -184,13 +191,15 @@ impl Picking<'_> {
             for &Indexer { by, extent, stride, .. } in indexers {
                 positions.push(Positions { values: by.strided_operand(), extent, stride });
             }
-            let (address, dtype) = (array.storage.address() + rest.offset, array.dtype);
+            let (address, dtype) = (array.storage.host_address() + rest.offset, array.dtype);
             let view = Strided { address, dtype, shape: &rest.shape, strides: &rest.strides };
             work(executor, &Picked { view, positions: &positions, shape: picked, axis })
-        })?;
-        outcome.or_else(|OutOfRange(at, position)| {
-            out_of_bounds(position, indexers[at].axis, indexers[at].extent)
-        })
+        });
+        Some(outcome.transpose()?.and_then(|outcome| {
+            outcome.or_else(|OutOfRange(at, position)| {
+                out_of_bounds(position, indexers[at].axis, indexers[at].extent)
+            })
+        }))
     }
 
     /// The selected elements, if they can be had at once.
@@ -198,19 +207,17 @@ impl Picking<'_> {
     pub fn gather(&self) -> Option<Result<Array>> {
         self.if_small(|picked, shape| {
             let operands = self.indexers.iter().map(|it| it.by).chain([self.array]);
-            Some(Site::common(operands).and_then(|site| {
-                let output = site.pending(shape, self.array.dtype)?;
-                self.with_picked(
-                    picked,
-                    false,
-                    Some((&output.storage, true)),
-                    |executor, picked| {
-                        // SAFETY: the operands are in the host's memory, and the output is new and C-ordered.
-                        unsafe { executor.gather(picked, output.address()) }
-                    },
-                )?;
-                Ok(output)
-            }))
+            let output =
+                match Site::common(operands).and_then(|it| it.pending(shape, self.array.dtype)) {
+                    Ok(output) => output,
+                    failure => return Some(failure),
+                };
+            let other = Some((&output.storage, true));
+            let outcome = self.with_picked([picked, shape], false, other, |executor, picked| {
+                // SAFETY: the operands are in the host's memory, and the output is new and C-ordered.
+                unsafe { executor.gather(picked, output.host_address()) }
+            })?;
+            Some(outcome.map(|()| output))
         })
     }
 
@@ -225,14 +232,14 @@ impl Picking<'_> {
             };
             values.array().is_none_or(fits).then_some(())?;
             let other = values.array().map(|array| (&array.storage, false));
-            Some(self.with_picked(picked, true, other, |executor, picked| {
+            self.with_picked([picked, shape], true, other, |executor, picked| {
                 let values = match &values {
                     Source::Array(array) => array.strided_operand(),
                     Source::Value(number) => Strided::from(number),
                 };
                 // SAFETY: the operands are in the host's memory, and nothing else is using them.
                 unsafe { executor.scatter(picked, shape, &values) }
-            }))
+            })
         })
     }
 

@@ -4,7 +4,7 @@
 use std::ops::{Mul, Neg};
 
 use super::stack::Stack;
-use crate::engine::factorise::on_host;
+use crate::engine::{factorise::on_host, host_threads};
 use crate::{Array, DType, Element};
 use anyq_ir::Complex64;
 use anyq_runtime::Result;
@@ -23,39 +23,45 @@ impl Number for Complex64 {}
 /// The elements of a matrix, by columns.
 type Columns<T> = SmallVec<[T; 16]>;
 
-/// A stack that is one small matrix on the CPU.
+/// A stack that is one small matrix in the host's memory.
 #[derive(Clone, Copy)]
 pub(super) struct Small<'a>(&'a Stack<'a>);
 
 impl<'a> Small<'a> {
     /// `None` unless the square `stack` is small, and so are its right sides if it has any.
     pub fn new(stack: &'a Stack<'a>, sides: Option<&Array>) -> Option<Self> {
-        let is_small = |array: &Array| array.ndim() <= 2 && (1..=ELEMENTS).contains(&array.size());
-        let suits = stack.a.scheduler().on_host && is_small(stack.a) && sides.is_none_or(is_small);
-        suits.then_some(Self(stack))
+        let scheduler = stack.a.scheduler();
+        let suits = |array: &Array| {
+            let is_copied =
+                scheduler.may_use_copies(array.size()) && array.storage.copy.is_current();
+            (scheduler.on_host || is_copied && scheduler.fp64)
+                && array.ndim() <= 2
+                && (1..=ELEMENTS).contains(&array.size())
+        };
+        (suits(stack.a) && sides.is_none_or(suits)).then_some(Self(stack))
     }
 
     /// The solution for `sides`, or without them the inverse. `None` if the matrix is singular.
     pub fn solve(self, sides: Option<&Array>) -> Result<Option<Array>> {
-        match self.0.working {
-            DType::F64 => self.solve_in::<f64>(sides),
-            _ => self.solve_in::<Complex64>(sides),
+        match self.0.dtype.is_complex() {
+            false => self.solve_in::<f64>(sides),
+            true => self.solve_in::<Complex64>(sides),
         }
     }
 
     /// The determinant, or `None` if it overflowed or came near 0 on the way.
     pub fn determinant(self) -> Result<Option<Complex64>> {
-        match self.0.working {
-            DType::F64 => self.determinant_in::<f64>(),
-            _ => self.determinant_in::<Complex64>(),
+        match self.0.dtype.is_complex() {
+            false => self.determinant_in::<f64>(),
+            true => self.determinant_in::<Complex64>(),
         }
     }
 
     /// The lower Cholesky factor, or `None` if the matrix is not positive definite.
     pub fn cholesky(self) -> Result<Option<Array>> {
-        match self.0.working {
-            DType::F64 => self.cholesky_in::<f64>(),
-            _ => self.cholesky_in::<Complex64>(),
+        match self.0.dtype.is_complex() {
+            false => self.cholesky_in::<f64>(),
+            true => self.cholesky_in::<Complex64>(),
         }
     }
 
@@ -141,7 +147,7 @@ impl<'a> Small<'a> {
             statuses: address::<i32>(&mut status),
         };
         // SAFETY: the caller's contract, and there is a status for the one matrix.
-        unsafe { on_host(queue, &job, queue.stream().threads()?) }?;
+        unsafe { on_host(queue, &job, host_threads(queue)?) }?;
         Ok(status == [0])
     }
 

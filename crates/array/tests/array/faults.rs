@@ -93,6 +93,7 @@ fn an_index_out_of_range_raises_and_writes_nothing() {
 fn each_driver_failure_is_reported_leaks_nothing_and_leaves_the_queue_usable() -> Result<()> {
     // The mock's kernels do nothing, so only what is copied has known values.
     let workload = |queue: &Queue| {
+        set_small_on_host(queue, false);
         let x = counting(&[2, 2], queue)?;
         let y = x.multiply(&x)?.add(1)?;
         for result in [y.sum(0)?, y.matmul(&x)?, y.sort(1, false)?, y] {

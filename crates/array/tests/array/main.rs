@@ -1,5 +1,6 @@
 //! Arrays on every device. The values were worked out by hand or with NumPy.
 
+mod copies;
 mod faults;
 mod functions;
 mod fusion;
@@ -10,14 +11,19 @@ mod mock;
 mod products;
 mod sharing;
 
-use anyq_array::{Array, DType};
+use anyq_array::{Array, DType, fusion::set_small_on_host};
 use anyq_runtime::{ErrorKind, Queue, Result, testing};
 
-/// Runs `test` with a new queue on each device.
+/// Runs `test` with a new queue on each device: with all work there, and with small work on the host.
 fn on_each_device(test: impl Fn(&Queue) -> Result<()>) {
     for device in testing::devices().unwrap() {
-        println!("on {device}");
-        test(&Queue::new(&device).unwrap()).unwrap_or_else(|error| panic!("on {device}: {error}"));
+        let has_copies = device.hal().threads().is_none();
+        for on_host in [false].into_iter().chain(has_copies.then_some(true)) {
+            println!("on {device}, small work on the host: {on_host}");
+            let queue = Queue::new(&device).unwrap();
+            set_small_on_host(&queue, on_host);
+            test(&queue).unwrap_or_else(|error| panic!("on {device}: {error}"));
+        }
     }
 }
 

@@ -9,7 +9,8 @@ mod picking;
 use std::mem::MaybeUninit;
 
 use anyq_ir::{
-    AxisOrder, DType, Layout, Op, Reducer, Signature, Value, Walk, is_c_ordered, memory_order,
+    AxisOrder, DType, Layout, Op, Reducer, Shape, Signature, Value, Walk, is_c_ordered,
+    memory_order,
 };
 use smallvec::SmallVec;
 
@@ -56,6 +57,16 @@ impl Strided<'_> {
     #[inline]
     fn is_contiguous(&self) -> bool {
         is_c_ordered(self.shape, self.strides, self.dtype.size())
+    }
+
+    /// Copies the elements, however many they are, in C order to `bytes`.
+    ///
+    /// # Safety
+    /// The elements are valid, and `bytes` is exactly as long as they are, and not empty.
+    pub unsafe fn pack(&self, bytes: &mut [u8]) {
+        let (load, to) = (Transfer::Load(self.dtype.size()), bytes.as_mut_ptr() as usize);
+        // SAFETY: the caller's contract, and a mutable borrow overlaps nothing.
+        unsafe { Space::new(self.shape).transfer(load, to, self) }
     }
 }
 
@@ -289,6 +300,36 @@ impl Executor {
         unsafe {
             self.apply(operation, inputs, &between);
             self.apply(None, &[between], output);
+        }
+    }
+
+    /// Copies `input` to `output`, moved along each axis by less than its extent. What leaves one
+    /// end comes in at the other.
+    ///
+    /// # Safety
+    /// The two are valid, do not overlap, and have one shape, of 1 to [`SMALL`] elements.
+    pub unsafe fn roll(&mut self, shifts: &[usize], input: &Strided<'_>, output: &Strided<'_>) {
+        let moved = || shifts.iter().copied().enumerate().filter(|&(_, shift)| shift > 0);
+        // Along each axis that moves, a piece is either the part that wraps around or the rest.
+        for piece in 0..1usize << moved().count() {
+            let mut shape = Shape::from_slice(input.shape);
+            let (mut from, mut to) = (input.address, output.address);
+            for (bit, (axis, shift)) in moved().enumerate() {
+                shape[axis] -= shift;
+                if piece >> bit & 1 == 0 {
+                    to = copy::step(to, shift, output.strides[axis]);
+                } else {
+                    from = copy::step(from, shape[axis], input.strides[axis]);
+                    shape[axis] = shift;
+                }
+            }
+            let [from, to] = [(from, input), (to, output)].map(|(address, whole)| Strided {
+                address,
+                shape: &shape,
+                ..*whole
+            });
+            // SAFETY: each piece is a part of its operand, and is not empty.
+            unsafe { self.apply(None, &[from], &to) };
         }
     }
 

@@ -5,7 +5,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use anyq_ir::DType;
 
-use super::{Executor, Pair, Space, Strided};
+use super::{Executor, Pair, Run, Space, Strided};
 use crate::copy::{self, Transfer, with_size};
 use crate::loops::with_avx2;
 
@@ -65,6 +65,32 @@ impl Executor {
     pub unsafe fn gather(&mut self, picked: &Picked<'_>, output: usize) -> Result<(), OutOfRange> {
         // SAFETY: each pair of addresses is of selected elements and of their place in the output.
         unsafe { self.move_picked::<false>(picked, output) }
+    }
+
+    /// Sets each element of `output` to the one that lies `offsets` bytes from that of `table`.
+    ///
+    /// # Safety
+    /// The output has the table's shape and 1 to [`SMALL`](super::SMALL) elements, and the offsets
+    /// broadcast to it. Both are valid, and so is each element that the offsets lead to.
+    pub unsafe fn gather_at(
+        &mut self,
+        table: &Strided<'_>,
+        offsets: &Strided<'_>,
+        output: &Strided<'_>,
+    ) {
+        let space = Space::new(output.shape);
+        let [given, own, found] = [0, 1, 2].map(|it| Pair::new(self.scratch, it, space.count));
+        // SAFETY: each area holds every point, and is written before it is read.
+        unsafe {
+            let offsets = given.spread(given.load(&space, offsets, DType::I64), space.count);
+            space.transfer(Transfer::Index, own.0[0], table);
+            let [offsets, origins] =
+                [offsets.0, own.0[0]].map(|it| from_raw_parts(it as *const usize, space.count));
+            with_size!(table.dtype.size(), N => for at in 0..space.count {
+                copy::bytes(found.0[0] + at * N, origins[at].wrapping_add(offsets[at]), N);
+            });
+            found.store(&space, Run(found.0[0], space.count, table.dtype), output);
+        }
     }
 
     /// Writes `values`, which broadcast to `shape`, the shape of what `picked` selects, to those

@@ -17,6 +17,12 @@ fn is_fusing() -> bool {
     fusion::is_enabled()
 }
 
+#[pyfunction]
+fn set_small_on_host(enabled: bool, device: Option<&Object<'_>>) -> Result<()> {
+    fusion::set_small_on_host(&queue_of(device)?, enabled);
+    Ok(())
+}
+
 /// Operations, launches, stored bytes, compiles and plans; then each reason, with its count.
 type Counts = ([u64; 5], Vec<(&'static str, u64)>);
 
@@ -62,6 +68,6 @@ impl Explanation {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    add_functions!(module: set_fusion, is_fusing, fusion_counts);
+    add_functions!(module: set_fusion, is_fusing, set_small_on_host, fusion_counts);
     module.add_class::<Explanation>()
 }

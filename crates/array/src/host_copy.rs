@@ -1,0 +1,114 @@
+//! A second copy of a device's storage, in the host's memory, and which of the two is current.
+//!
+//! Everything here but [`HostCopy::current`] is for the holder of the scheduler's lock, or for
+//! storage that nobody else has yet. `fusion/placement.rs` decides when the bytes move.
+
+use crate::storage::Storage;
+use anyq_runtime::{Queue, Result};
+use std::ptr::with_exposed_provenance_mut;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicUsize};
+
+/// Where a storage's contents are, counting the operations that are still on the tape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Current {
+    /// Nowhere: no operation has written it, and it has no memory. On a device that is the host,
+    /// this means nothing.
+    Nowhere,
+    /// On the device.
+    Device,
+    /// On the device for good, because code that the scheduler cannot see has had its address.
+    Pinned,
+    /// On the host, and the device needs no upload. Nothing on the tape writes the storage.
+    Both,
+    /// On the host alone. The tape may still read the older contents on the device.
+    Host,
+}
+
+#[derive(Default)]
+pub(crate) struct HostCopy {
+    /// The first byte, or 0 until there is a copy. The memory lasts as long as the storage.
+    address: AtomicUsize,
+    current: AtomicU8,
+    /// The estimated nanoseconds that small work has lost because the host lacked the contents.
+    lost: AtomicI32,
+}
+
+impl HostCopy {
+    #[inline]
+    pub fn current(&self) -> Current {
+        match self.current.load(Acquire) {
+            0 => Current::Nowhere,
+            1 => Current::Device,
+            2 => Current::Pinned,
+            3 => Current::Both,
+            _ => Current::Host,
+        }
+    }
+
+    /// The caller has put the contents there, or is about to.
+    #[inline]
+    pub fn set_current(&self, current: Current) {
+        self.current.store(current as u8, Release);
+    }
+
+    /// Whether the host's copy can be read.
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        matches!(self.current(), Current::Both | Current::Host)
+    }
+
+    pub fn lost(&self) -> i32 {
+        self.lost.load(Relaxed)
+    }
+
+    pub fn set_lost(&self, nanoseconds: i32) {
+        self.lost.store(nanoseconds, Relaxed);
+    }
+}
+
+impl Storage {
+    /// Where the host works on the first byte: in the copy, or on a device that is the host, in the
+    /// memory itself.
+    #[inline]
+    pub fn host_address(&self) -> usize {
+        match self.copy.address.load(Acquire) {
+            0 => self.address(),
+            copy => copy,
+        }
+    }
+
+    /// Gets memory for the copy if there is none yet, `zeroed` unless all of it is to be written.
+    #[inline]
+    pub fn allocate_copy(&self, zeroed: bool) -> Result<()> {
+        if self.copy.address.load(Relaxed) == 0 {
+            self.copy.address.store(self.allocate_local(zeroed)?, Release);
+        }
+        Ok(())
+    }
+
+    /// Waits for the device's contents, and fills the copy with them. No work that writes the
+    /// storage may be left to launch.
+    pub fn download(&self, queue: &Queue) -> Result<()> {
+        self.check()?;
+        self.allocate_copy(true)?;
+        let first = with_exposed_provenance_mut(self.host_address());
+        // SAFETY: the copy has this length, and nobody uses it while it is not current.
+        let bytes = unsafe { from_raw_parts_mut(first, self.bytes) };
+        queue.stream().read(bytes, self.allocate_usm(queue)?)?;
+        self.copy.set_current(Current::Both);
+        Ok(())
+    }
+
+    /// Sends the copy to the device. No work that uses the storage may be left to launch.
+    pub fn upload(&self, queue: &Queue) -> Result<()> {
+        let memory = self.allocate_usm(queue)?;
+        // Other threads run during the transfer. From here on their writes wait for the lock.
+        self.copy.set_current(Current::Both);
+        let first = with_exposed_provenance_mut(self.host_address());
+        // SAFETY: the copy has this length, and nobody can write it now.
+        let bytes = unsafe { from_raw_parts(first, self.bytes) };
+        queue.stream().write(memory, bytes).inspect_err(|_| self.copy.set_current(Current::Host))
+    }
+}
