@@ -35,7 +35,7 @@ class Cost:
 
 @pytest.fixture
 def queue(device):
-    """A queue of its own, which has seen no other test's kernels."""
+    """A queue of its own, which has seen no other test's work."""
     return anyq.SyclQueue(device)
 
 
@@ -71,6 +71,17 @@ def test_a_stencil_step_is_one_launch(queue, sample):
     assert (cost.launches, cost.stored_bytes) == (5, 5 * 80 * 80 * 4)
     assert cost.closes == {"overlap": 4, "flush": 1}
     assert_close(x, a)
+
+
+def test_a_new_queue_builds_nothing_that_its_context_has(device):
+    def compiles(context):
+        queue = anyq.SyclQueue(context, device)
+        with Cost(queue) as cost:
+            assert (xp.arange(5000, dtype="i4", sycl_queue=queue) * 3)[-1] == 14997
+        return cost.compiles
+
+    context, built = anyq.SyclContext(device), device.backend != anyq.backend_type.native_cpu
+    assert [compiles(it) for it in (context, context, anyq.SyclContext(device))] == [built, 0, built]
 
 
 def test_a_distance_stores_one_number(queue, sample):

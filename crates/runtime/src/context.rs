@@ -3,6 +3,7 @@
 use crate::anchor::{Anchor, anchored};
 use crate::fork::{Native, Origin};
 use crate::pool::Pool;
+use crate::program::Shared;
 use crate::timeline::ErrorHandler;
 use crate::{
     Device, Error, Lock, MemoryUsage, Platform, Queue, QueueOptions, Result, UsmKind, WeakQueue,
@@ -18,6 +19,7 @@ struct Inner {
     devices: Vec<Device>,
     /// For each device, a pool for each kind of memory.
     pools: Native<Vec<[Pool; 3]>>,
+    programs: Shared,
     hal: Native<Arc<dyn hal::Context>>,
     /// The queues of [`Context::cached_queue`], which must not keep their context alive.
     queues: Lock<Vec<WeakQueue>>,
@@ -52,6 +54,7 @@ impl Context {
         Ok(Self(Arc::new(Inner {
             devices,
             pools,
+            programs: Shared::default(),
             hal: origin.guard(hal),
             queues: Lock::default(),
             handler: Lock::default(),
@@ -135,6 +138,10 @@ impl Context {
     #[inline]
     pub(crate) fn pool(&self, device: usize, kind: UsmKind) -> &Pool {
         &self.0.pools[device][kind as usize]
+    }
+
+    pub(crate) fn shared_programs(&self) -> &Shared {
+        &self.0.programs
     }
 
     fn pools(&self) -> impl Iterator<Item = &Pool> {

@@ -6,18 +6,24 @@ use crate::hal::{Binary, Module, Signature, Source};
 use crate::profile::Kind;
 use crate::profile::probe::{Action, Stopwatch};
 use crate::{
-    Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
-    listed,
+    Context, Device, KernelLimits, Language, Lock, Param, Queue, Result, bail, blocking, error,
+    hal, listed,
 };
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use xxhash_rust::xxh3::Xxh3;
 
 /// The largest source text or SPIR-V module.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// The stack that a compiler gets. It is only address space until a program is that deep.
 const COMPILER_STACK: usize = 256 << 20;
+
+/// The most programs that a context keeps for its queues. Past that it starts afresh.
+const MOST_SHARED: usize = 4096;
 
 static COMPILED: AtomicU64 = AtomicU64::new(0);
 static FROM_CACHE: AtomicU64 = AtomicU64::new(0);
@@ -37,11 +43,20 @@ pub struct BuildCounts {
 pub struct Program(Arc<Built>);
 
 struct Built {
-    module: Native<Box<dyn Module>>,
-    kernels: Vec<Signature>,
+    code: Arc<Code>,
     context: Context,
     device: Device,
 }
+
+/// A program without its context, which can therefore keep it.
+struct Code {
+    module: Native<Box<dyn Module>>,
+    kernels: Vec<Signature>,
+}
+
+/// What [`Program::build_shared`] has built in a context, by a hash of the device and the source.
+#[derive(Default)]
+pub(crate) struct Shared(Lock<HashMap<u128, Arc<Code>>>);
 
 crate::identity!(Program);
 
@@ -137,12 +152,34 @@ impl Program {
         stopwatch.stop(queue, || Action::new(Kind::Compile, listed(names)).cached(cached));
         crate::exit::finish_work_at_exit();
         let (module, kernels) = (context.origin().guard(module), binary.kernels);
-        Ok(Self(Arc::new(Built {
-            module,
-            kernels,
-            context: context.clone(),
-            device: device.clone(),
-        })))
+        Ok(Self::of(queue, Arc::new(Code { module, kernels })))
+    }
+
+    /// As [`build`](Self::build), but once for all the queues of a device in a context. The source
+    /// must have no variables at program scope, since they would be shared too.
+    #[doc(hidden)]
+    pub fn build_shared(queue: &Queue, source: &Source<'_>) -> Result<Self> {
+        let (Shared(shared), mut key) = (queue.context().shared_programs(), Xxh3::new());
+        (queue.device_index(), source).hash(&mut key);
+        let key = key.digest128();
+        if let Some(code) = shared.lock().get(&key) {
+            return Ok(Self::of(queue, code.clone()));
+        }
+        let program = Self::build(queue, source)?;
+        let mut shared = shared.lock();
+        let forgotten = (shared.len() >= MOST_SHARED).then(|| std::mem::take(&mut *shared));
+        shared.entry(key).or_insert_with(|| program.0.code.clone());
+        drop(shared);
+        if forgotten.is_some() {
+            // A driver may wait for queued work before it unloads anything.
+            blocking(|| drop(forgotten));
+        }
+        Ok(program)
+    }
+
+    fn of(queue: &Queue, code: Arc<Code>) -> Self {
+        let (context, device) = (queue.context().clone(), queue.device().clone());
+        Self(Arc::new(Built { code, context, device }))
     }
 
     /// How many programs this process has compiled, and how many it found on disk.
@@ -152,14 +189,15 @@ impl Program {
 
     /// The names of the kernels.
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.0.kernels.iter().map(|signature| signature.name.as_str())
+        self.0.code.kernels.iter().map(|signature| signature.name.as_str())
     }
 
     /// The kernel called `name`, which for C++ may also be the mangled name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let origin = self.0.context.origin();
         origin.check()?;
-        let Some(index) = self.0.kernels.iter().position(|k| k.name == name || k.symbol == name)
+        let Some(index) =
+            self.0.code.kernels.iter().position(|k| k.name == name || k.symbol == name)
         else {
             bail!(
                 Value,
@@ -167,7 +205,7 @@ impl Program {
                 listed(self.kernel_names())
             );
         };
-        let hal = origin.guard(self.0.module.kernel(&self.0.kernels[index])?);
+        let hal = origin.guard(self.0.code.module.kernel(&self.0.code.kernels[index])?);
         Ok(Kernel(Arc::new(Loaded { hal, program: self.clone(), index })))
     }
 
@@ -288,7 +326,7 @@ impl Kernel {
     }
 
     pub(crate) fn signature(&self) -> &Signature {
-        &self.0.program.0.kernels[self.0.index]
+        &self.0.program.0.code.kernels[self.0.index]
     }
 
     pub(crate) fn hal(&self) -> &Arc<dyn hal::Kernel> {

@@ -108,6 +108,7 @@ fn random_programs_agree_with_the_model() -> Result<()> {
     for device in testing::devices()? {
         let programs = if device.hal().threads().is_some() { 40 } else { 2 };
         let queue = Queue::new(&device)?;
+        super::set_small_on_host(&queue, false);
         for seed in 0..programs {
             assert!(agrees(&queue, seed)?, "program {seed} on {device}");
         }

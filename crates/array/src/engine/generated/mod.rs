@@ -14,7 +14,7 @@ const PRINT: &str = "ANYQ_PRINT_KERNELS";
 /// Makes a CPU run the kernels that a GPU would, so that tests reach them without one.
 const AS_GPU: &str = "ANYQ_TEST_GPU_KERNELS";
 /// The most kernels that a queue keeps loaded, and the most programs that it remembers. Past that it
-/// starts afresh, and those that are still in use come back from the cache on disk.
+/// starts afresh, and those that are still in use come back from the context or from the disk.
 const CAPACITY: usize = 4096;
 
 fn is_set(variable: &str) -> bool {
@@ -98,9 +98,10 @@ impl Executor for Call<'_> {
         }
         let (language, code, options) = (target.language(), source.as_bytes(), target.options());
         let source = Source { language, code, options, constants: &[], kernels: None };
-        let program = anyq_runtime::Program::build(self.queue, &source).map_err(|error| {
-            error.during(format!("building an array kernel ({PRINT}=1 shows it)"))
-        })?;
+        let program =
+            anyq_runtime::Program::build_shared(self.queue, &source).map_err(|error| {
+                error.during(format!("building an array kernel ({PRINT}=1 shows it)"))
+            })?;
         let kernels = names.iter().map(|name| program.kernel(name)).collect::<Result<Vec<_>>>()?;
         self.kernels.extend(kernels);
         Ok(self.kernels.len() - names.len())
