@@ -81,7 +81,11 @@ def test_a_new_queue_builds_nothing_that_its_context_has(device):
         return cost.compiles
 
     context, built = anyq.SyclContext(device), device.backend != anyq.backend_type.native_cpu
-    assert [compiles(it) for it in (context, context, anyq.SyclContext(device))] == [built, 0, built]
+    assert [compiles(it) for it in (context, context, anyq.SyclContext(device))] == [
+        built,
+        0,
+        built,
+    ]
 
 
 def test_a_distance_stores_one_number(queue, sample):

@@ -37,7 +37,9 @@ def bring_to_host(x):
 
 
 def eliminate(np):
-    a = np.array(numpy.random.default_rng(0).random((80, 80), "f4") + 80 * numpy.eye(80, dtype="f4"))
+    a = np.array(
+        numpy.random.default_rng(0).random((80, 80), "f4") + 80 * numpy.eye(80, dtype="f4")
+    )
     for i in range(len(a)):
         for j in range(len(a)):
             k = min(i, j)

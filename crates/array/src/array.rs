@@ -324,7 +324,7 @@ impl Array {
     pub(crate) fn allocated(self) -> Result<Array> {
         let scheduler = self.scheduler();
         if scheduler.may_use_copies(self.size()) && self.queue.device().has_usm(self.usm_kind()) {
-            self.storage.allocate_copy(true)?;
+            self.storage.allocate_copy()?;
             self.storage.copy.set_current(Current::Both);
             return Ok(self);
         }

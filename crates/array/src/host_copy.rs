@@ -79,11 +79,11 @@ impl Storage {
         }
     }
 
-    /// Gets memory for the copy if there is none yet, `zeroed` unless all of it is to be written.
+    /// Gets memory for the copy if there is none yet.
     #[inline]
-    pub fn allocate_copy(&self, zeroed: bool) -> Result<()> {
+    pub fn allocate_copy(&self) -> Result<()> {
         if self.copy.address.load(Relaxed) == 0 {
-            self.copy.address.store(self.allocate_local(zeroed)?, Release);
+            self.copy.address.store(self.allocate_local()?, Release);
         }
         Ok(())
     }
@@ -92,7 +92,7 @@ impl Storage {
     /// storage may be left to launch.
     pub fn download(&self, queue: &Queue) -> Result<()> {
         self.check()?;
-        self.allocate_copy(true)?;
+        self.allocate_copy()?;
         let first = with_exposed_provenance_mut(self.host_address());
         // SAFETY: the copy has this length, and nobody uses it while it is not current.
         let bytes = unsafe { from_raw_parts_mut(first, self.bytes) };

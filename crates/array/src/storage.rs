@@ -3,7 +3,7 @@
 use crate::host_copy::{Current, HostCopy};
 use anyq_plan::BufferId;
 use anyq_runtime::{Error, Queue, Result, Usm, UsmKind, no_room};
-use std::alloc::{Layout, alloc, alloc_zeroed};
+use std::alloc::Layout;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -88,7 +88,7 @@ impl Storage {
         if self.is_allocated() {
             Ok(())
         } else if on_host && self.bytes <= LOCAL_BYTES {
-            self.address.store(self.allocate_local(false)?, Release);
+            self.address.store(self.allocate_local()?, Release);
             Ok(())
         } else {
             self.allocate_usm(queue).map(drop)
@@ -97,14 +97,11 @@ impl Storage {
 
     /// Gets local memory, which there must not be yet, and returns its address.
     #[inline(always)]
-    pub fn allocate_local(&self, zeroed: bool) -> Result<usize> {
-        if self.bytes > INLINE_BYTES {
-            return self.allocate_on_heap(zeroed);
-        } else if zeroed {
-            // SAFETY: nobody has the address of these bytes yet.
-            unsafe { self.inline.get().write_bytes(0, 1) };
+    pub fn allocate_local(&self) -> Result<usize> {
+        match self.bytes <= INLINE_BYTES {
+            true => Ok(self.inline.get().expose_provenance()),
+            false => self.allocate_on_heap(),
         }
-        Ok(self.inline.get().expose_provenance())
     }
 
     /// It has room to be aligned by hand, because the allocator is slow to align.
@@ -112,10 +109,9 @@ impl Storage {
         Layout::from_size_align(self.bytes + LINE, 1).expect("local memory is bounded")
     }
 
-    fn allocate_on_heap(&self, zeroed: bool) -> Result<usize> {
-        let layout = self.heap_layout();
+    fn allocate_on_heap(&self) -> Result<usize> {
         // SAFETY: the layout is not empty.
-        let heap = unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } };
+        let heap = unsafe { std::alloc::alloc(self.heap_layout()) };
         if heap.is_null() {
             return Err(no_room(self.bytes));
         }

@@ -84,6 +84,7 @@ fn price(storage: &Storage) -> i32 {
 
 fn is_on_device(storage: &Storage) -> bool {
     matches!(storage.copy.current(), Current::Device | Current::Pinned)
+        || storage.bytes > MOST_BYTES
 }
 
 /// Each storage once, if it is `current` there.
@@ -123,7 +124,7 @@ impl Scheduler {
     }
 
     /// Says whether the work runs on the host. If so, the host may make these accesses to its
-    /// copies for as long as it keeps the lock. It must write the whole of a new result.
+    /// copies for as long as it keeps the lock.
     #[inline]
     pub(super) fn place_on_host<'a>(
         &'a self,
@@ -146,7 +147,7 @@ impl Scheduler {
                 storage.copy.set_lost(0);
             }
         }
-        accesses.iter().try_for_each(|(storage, _)| storage.allocate_copy(false))?;
+        accesses.iter().try_for_each(|(storage, _)| storage.allocate_copy())?;
         for (storage, _) in accesses.iter().filter(|(_, writes)| *writes) {
             storage.copy.set_current(Current::Host);
         }
