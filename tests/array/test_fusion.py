@@ -88,6 +88,17 @@ def test_a_new_queue_builds_nothing_that_its_context_has(device):
     ]
 
 
+def test_a_plans_kernels_are_built_once_each_before_any_is_launched(device):
+    queue = anyq.SyclQueue(anyq.SyclContext(device), device)
+    x = xp.asarray(np.arange(9000, dtype="i4"), sycl_queue=queue)
+    with anyq.profile() as p:
+        results = x[:5000] + 1, x[:6000] * 2, -x
+    kinds = [record.kind for record in p.records if record.kind in ("compile", "launch")]
+    builds = 0 if device.backend == anyq.backend_type.native_cpu else 3
+    assert kinds == ["compile"] * builds + ["launch"] * 3
+    assert [result[-1] for result in results] == [5000, 11998, -8999]
+
+
 def test_a_distance_stores_one_number(queue, sample):
     (a, x), (b, y) = sample(100_000), sample(100_000)
     with Cost(queue) as cost:

@@ -85,6 +85,16 @@ impl Generator {
         Self { target, programs, pipelines, algorithms }
     }
 
+    /// What it writes kernels for.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Whether it has run `program`.
+    pub fn knows(&self, program: &Program) -> bool {
+        self.programs.contains_key(program)
+    }
+
     /// How many programs and pipelines it remembers.
     pub fn remembered(&self) -> usize {
         self.programs.len() + self.pipelines.len()

@@ -58,6 +58,14 @@ struct Code {
 #[derive(Default)]
 pub(crate) struct Shared(Lock<HashMap<u128, Arc<Code>>>);
 
+impl Shared {
+    fn key(queue: &Queue, source: &Source<'_>) -> u128 {
+        let mut key = Xxh3::new();
+        (queue.device_index(), source).hash(&mut key);
+        key.digest128()
+    }
+}
+
 crate::identity!(Program);
 
 impl Program {
@@ -159,14 +167,11 @@ impl Program {
     /// must have no variables at program scope, since they would be shared too.
     #[doc(hidden)]
     pub fn build_shared(queue: &Queue, source: &Source<'_>) -> Result<Self> {
-        let (Shared(shared), mut key) = (queue.context().shared_programs(), Xxh3::new());
-        (queue.device_index(), source).hash(&mut key);
-        let key = key.digest128();
-        if let Some(code) = shared.lock().get(&key) {
-            return Ok(Self::of(queue, code.clone()));
+        if let Some(program) = Self::shared(queue, source) {
+            return Ok(program);
         }
-        let program = Self::build(queue, source)?;
-        let mut shared = shared.lock();
+        let (program, key) = (Self::build(queue, source)?, Shared::key(queue, source));
+        let mut shared = queue.context().shared_programs().0.lock();
         let forgotten = (shared.len() >= MOST_SHARED).then(|| std::mem::take(&mut *shared));
         shared.entry(key).or_insert_with(|| program.0.code.clone());
         drop(shared);
@@ -175,6 +180,14 @@ impl Program {
             blocking(|| drop(forgotten));
         }
         Ok(program)
+    }
+
+    /// What [`build_shared`](Self::build_shared) gives, if that needs no build.
+    #[doc(hidden)]
+    pub fn shared(queue: &Queue, source: &Source<'_>) -> Option<Self> {
+        let key = Shared::key(queue, source);
+        let code = queue.context().shared_programs().0.lock().get(&key)?.clone();
+        Some(Self::of(queue, code))
     }
 
     fn of(queue: &Queue, code: Arc<Code>) -> Self {

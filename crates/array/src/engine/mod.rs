@@ -12,6 +12,7 @@ use anyq_ir::{
     Compact, Histogram, HostPrimitive, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter,
     Search, Segments, Select, Sort,
 };
+use anyq_plan::Task;
 use anyq_runtime::hal::{Fourier, ThreadPool};
 use anyq_runtime::{Queue, Result, Usm, bail};
 use std::sync::LazyLock;
@@ -40,6 +41,9 @@ pub(crate) struct Work<'a> {
 pub(crate) trait Engine: Send {
     /// Runs `program` at every point of `launch`, which is collapsed.
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()>;
+
+    /// Hints that these tasks are to be run, so that it can get their kernels ready together.
+    fn expect(&mut self, _: &Queue, _: &[&Task]) {}
 
     /// The most points in a row of a [`pipeline`](Self::pipeline); 0 if the engine runs none.
     fn longest_row(&mut self, queue: &Queue) -> usize;

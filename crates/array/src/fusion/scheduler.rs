@@ -174,9 +174,13 @@ impl Scheduler {
     ) -> Result<Locked<'a>> {
         self.is_idle.store(false, Relaxed);
         let State { pending, running, engine, counters, notes, .. } = &mut *state;
+        let plans = pending.plans();
         let tasks = pending.take(goal, |accesses| {
             running.finish(queue, &mut **engine, counters, |job| job.conflicts(accesses()))
         })?;
+        if !self.on_host && pending.plans() > plans {
+            engine.expect(queue, &tasks.iter().map(|ready| &ready.task).collect::<Vec<_>>());
+        }
         let mut job = Job { tasks, reason: Some(reason), on_host: self.on_host };
         let mut tally = Tally { reports: notes.is_some().then(Vec::new), ..Tally::default() };
         let outcome = if may_unlock && self.on_host && job.points() >= BRIEF {

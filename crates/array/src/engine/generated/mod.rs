@@ -1,13 +1,17 @@
 //! The engine for devices that compile kernels: it carries out what `anyq-codegen` decides.
 
+mod ahead;
+
 use super::{Engine, Work, labels};
 use anyq_codegen::{Executor, Generator, KernelId, Target};
 use anyq_ir::{
     Compact, Histogram, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Segments,
     Select, Sort,
 };
+use anyq_plan::{Rows, Task};
 use anyq_runtime::hal::{Arg, Fourier, Gemm, NdRange, Source};
-use anyq_runtime::{Kernel, Queue, Result, Usm, UsmKind, blocking, error};
+use anyq_runtime::{Error, Kernel, Queue, Result, Usm, UsmKind, blocking, error};
+use std::convert::Infallible;
 
 /// Prints each kernel's source to standard error before it is built.
 const PRINT: &str = "ANYQ_PRINT_KERNELS";
@@ -25,6 +29,8 @@ pub(crate) struct GeneratedEngine {
     /// `None` until the first kernel, since it takes the compiler to know the language.
     generator: Option<Generator>,
     kernels: Vec<Kernel>,
+    /// The sources that could not be built ahead, each for the launch that needs it to report.
+    failed: Vec<(String, Error)>,
     capacity: usize,
     /// Whether the queue has a vendor's matrix products, once that has been asked.
     has_blas: Option<bool>,
@@ -37,6 +43,7 @@ impl GeneratedEngine {
         Self {
             generator: None,
             kernels: Vec::new(),
+            failed: Vec::new(),
             capacity: CAPACITY,
             has_blas: None,
             has_fft: None,
@@ -57,8 +64,8 @@ impl GeneratedEngine {
             blocking(|| self.kernels.clear());
         }
         let generator = ready(&mut self.generator, queue)?;
-        let (kernels, has_blas) = (&mut self.kernels, &mut self.has_blas);
-        work(generator, &mut Call { queue, memory, kernels, has_blas, scratch: Vec::new() })
+        let (kernels, failed, has_blas) = (&mut self.kernels, &mut self.failed, &mut self.has_blas);
+        work(generator, &mut Call { queue, memory, kernels, failed, has_blas, scratch: Vec::new() })
     }
 }
 
@@ -75,11 +82,22 @@ fn ready<'a>(generator: &'a mut Option<Generator>, queue: &Queue) -> Result<&'a 
     }
 }
 
+fn describe<'a>(target: &'a Target, source: &'a str) -> Source<'a> {
+    let (language, code, options) = (target.language(), source.as_bytes(), target.options());
+    Source { language, code, options, constants: &[], kernels: None }
+}
+
+fn build(queue: &Queue, target: &Target, source: &str) -> Result<anyq_runtime::Program> {
+    anyq_runtime::Program::build_shared(queue, &describe(target, source))
+        .map_err(|error| error.during(format!("building an array kernel ({PRINT}=1 shows it)")))
+}
+
 /// One call of the engine.
 struct Call<'a> {
     queue: &'a Queue,
     memory: &'a [&'a Usm],
     kernels: &'a mut Vec<Kernel>,
+    failed: &'a mut Vec<(String, Error)>,
     has_blas: &'a mut Option<bool>,
     scratch: Vec<Usm>,
 }
@@ -96,12 +114,10 @@ impl Executor for Call<'_> {
         if is_set(PRINT) {
             eprintln!("// {} in {}\n{source}", names.join(", "), target.language());
         }
-        let (language, code, options) = (target.language(), source.as_bytes(), target.options());
-        let source = Source { language, code, options, constants: &[], kernels: None };
-        let program =
-            anyq_runtime::Program::build_shared(self.queue, &source).map_err(|error| {
-                error.during(format!("building an array kernel ({PRINT}=1 shows it)"))
-            })?;
+        if let Some(at) = self.failed.iter().position(|(failed, _)| failed == source) {
+            return Err(self.failed.swap_remove(at).1);
+        }
+        let program = build(self.queue, target, source)?;
         let kernels = names.iter().map(|name| program.kernel(name)).collect::<Result<Vec<_>>>()?;
         self.kernels.extend(kernels);
         Ok(self.kernels.len() - names.len())
@@ -158,6 +174,31 @@ impl Engine for GeneratedEngine {
     unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
         // SAFETY: the contracts are the same.
         unsafe { self.submit(work, |generator, work| generator.run(work, program, launch)) }
+    }
+
+    fn expect(&mut self, queue: &Queue, mut tasks: &[&Task]) {
+        // A plain fill or copy may be left to the driver, which needs no compiler for it.
+        let computes =
+            |program: &Program| program.instructions.len() > 1 || program.reduction.is_some();
+        // A source that is printed comes before its build, which may be what crashes.
+        if !tasks.iter().any(|task| computes(&task.kernel.program)) || is_set(PRINT) {
+            return;
+        }
+        let Ok(generator) = ready(&mut self.generator, queue) else { return };
+        let mut launches = Vec::new();
+        while let Some(&task) = tasks.first() {
+            // A pipeline is one kernel, which depends on where its temporaries go.
+            let pipeline = Rows::find(tasks.iter().copied(), || generator.longest_row());
+            let program = &task.kernel.program;
+            if pipeline.is_none() && computes(program) && !generator.knows(program) {
+                let Ok(()) = task.clone().for_each_piece(&mut |launch| {
+                    launches.push((program, launch.clone()));
+                    Ok::<_, Infallible>(())
+                });
+            }
+            tasks = &tasks[pipeline.map_or(1, |rows| rows.tasks)..];
+        }
+        self.failed = ahead::build_all(queue, generator.target(), &launches);
     }
 
     fn longest_row(&mut self, queue: &Queue) -> usize {
