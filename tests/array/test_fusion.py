@@ -80,16 +80,13 @@ def test_a_new_queue_builds_nothing_that_its_context_has(device):
             assert (xp.arange(5000, dtype="i4", sycl_queue=queue) * 3)[-1] == 14997
         return cost.compiles
 
-    context, built = anyq.SyclContext(device), device.backend != anyq.backend_type.native_cpu
-    assert [compiles(it) for it in (context, context, anyq.SyclContext(device))] == [
-        built,
-        0,
-        built,
-    ]
+    first, second = anyq.SyclContext([device]), anyq.SyclContext([device])
+    builds = 0 if device.backend == anyq.backend_type.native_cpu else 1
+    assert [compiles(it) for it in (first, first, second)] == [builds, 0, builds]
 
 
 def test_a_plans_kernels_are_built_once_each_before_any_is_launched(device):
-    queue = anyq.SyclQueue(anyq.SyclContext(device), device)
+    queue = anyq.SyclQueue(anyq.SyclContext([device]), device)
     x = xp.asarray(np.arange(9000, dtype="i4"), sycl_queue=queue)
     with anyq.profile() as p:
         results = x[:5000] + 1, x[:6000] * 2, -x
