@@ -62,6 +62,8 @@ pub fn initialize(selector: Selector) -> Result<Startup> {
     let doubles = device.has(Aspect::Fp64).then_some(DType::F64);
     for dtype in [DType::I32, DType::I64, DType::F32].into_iter().chain(doubles) {
         let one = Array::from_bytes(&[0; 8][..dtype.size()], &[1], dtype, &queue)?;
+        // Otherwise the host would do so little work, and nothing would be compiled.
+        one.pin()?;
         square(&one, &Array::empty(&[1], dtype, &queue)?)?;
     }
     let warm_up_time = start.elapsed() - queue_time;

@@ -207,17 +207,14 @@ impl Picking<'_> {
     pub fn gather(&self) -> Option<Result<Array>> {
         self.if_small(|picked, shape| {
             let operands = self.indexers.iter().map(|it| it.by).chain([self.array]);
-            let output =
-                match Site::common(operands).and_then(|it| it.pending(shape, self.array.dtype)) {
-                    Ok(output) => output,
-                    failure => return Some(failure),
-                };
+            let result = Site::common(operands).and_then(|it| it.pending(shape, self.array.dtype));
+            let Ok(output) = &result else { return Some(result) };
             let other = Some((&output.storage, true));
             let outcome = self.with_picked([picked, shape], false, other, |executor, picked| {
                 // SAFETY: the operands are in the host's memory, and the output is new and C-ordered.
                 unsafe { executor.gather(picked, output.host_address()) }
             })?;
-            Some(outcome.map(|()| output))
+            if let Err(error) = outcome { Some(Err(error)) } else { Some(result) }
         })
     }
 
