@@ -18,6 +18,7 @@ from timing import measure, per_call, report
 
 import anyq
 import anyq.fusion
+import anyq.numpy
 
 SOURCE = "kernel void put(global int *p, int v) { p[get_global_id(0)] = v; }"
 Times = dict[str, float]
@@ -34,8 +35,11 @@ def arrays(library: Library, is_gpu: bool) -> Times:
     times = {f"a + a on {size} elements, kept": per_call(lambda: kept.append(a + a), wait)}
     assert library.download(a + a).tolist() == [2] * size
     if is_gpu:
+        queue = a.sycl_queue if isinstance(a, anyq.numpy.ndarray) else None
+        anyq.fusion.set_small_on_host(False, queue)
         with anyq.fusion.disabled():
             times["the same, each launched"] = per_call(lambda: kept.append(a + a), wait)
+        anyq.fusion.set_small_on_host(True, queue)
         host = numpy.random.default_rng(0).random(1 << 25)
         large, _, times["256 MiB up"] = measure(lambda: library.upload(host), library.wait)
         back, _, times["256 MiB down"] = measure(lambda: library.download(large), len)

@@ -41,7 +41,12 @@ pub fn report(out: &mut dyn Write, filter: Option<&str>) -> Outcome {
         }
         for (name, check) in CHECKS {
             let start = Instant::now();
-            let (count, label, detail) = match Queue::new(&device).and_then(|queue| check(&queue)) {
+            let outcome = Queue::new(&device).and_then(|queue| {
+                // It is the device that is being tested.
+                fusion::set_small_on_host(&queue, false);
+                check(&queue)
+            });
+            let (count, label, detail) = match outcome {
                 Ok(()) => (&mut passed, "ok", format!("{:.1?}", start.elapsed())),
                 Err(error) if error.kind() == ErrorKind::Unsupported => {
                     (&mut skipped, "skipped", error.to_string())

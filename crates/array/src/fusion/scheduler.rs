@@ -384,21 +384,25 @@ impl Array {
     }
 
     /// As [`eagerly`](Self::eagerly) on any device. `None` if `what` is left to the device.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_eagerly<R>(
         &self,
         accesses: &[Access<'_>],
         what: Named<'_>,
         work: impl FnOnce(&mut Executor) -> R,
     ) -> Result<Option<R>> {
-        let locked = match self.scheduler().on_host {
-            true => Some((self.lock_memory(accesses)?, None)),
-            false => self.lock_copies(accesses, what)?,
-        };
-        locked.map(|(mut state, _timed)| Ok(work(state.executor()?))).transpose()
+        let (mut state, _timed);
+        if self.scheduler().on_host {
+            state = self.lock_memory(accesses)?;
+        } else if let Some(locked) = self.lock_copies(accesses, what)? {
+            (state, _timed) = locked;
+        } else {
+            return Ok(None);
+        }
+        Ok(Some(work(state.executor()?)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn lock_memory(&self, accesses: &[Access<'_>]) -> Result<Locked<'_>> {
         let state = self.scheduler().settle(&self.queue, accesses, Reason::Small)?;
         accesses.iter().try_for_each(|(storage, _)| storage.prepare(&self.queue, true))?;
