@@ -31,6 +31,8 @@ pub(crate) struct GeneratedEngine {
     kernels: Vec<Kernel>,
     /// The sources that could not be built ahead, each for the launch that needs it to report.
     failed: Vec<(String, Error)>,
+    /// The same for the compiler itself, and the next launch.
+    unready: Option<Error>,
     capacity: usize,
     /// Whether the queue has a vendor's matrix products, once that has been asked.
     has_blas: Option<bool>,
@@ -44,6 +46,7 @@ impl GeneratedEngine {
             generator: None,
             kernels: Vec::new(),
             failed: Vec::new(),
+            unready: None,
             capacity: CAPACITY,
             has_blas: None,
             has_fft: None,
@@ -57,6 +60,7 @@ impl GeneratedEngine {
         Work { queue, memory }: Work<'_>,
         work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
     ) -> Result<()> {
+        self.unready.take().map_or(Ok(()), Err)?;
         let remembered = self.generator.as_ref().map_or(0, Generator::remembered);
         if remembered.max(self.kernels.len()) > self.capacity {
             self.generator = None;
@@ -184,7 +188,10 @@ impl Engine for GeneratedEngine {
         if !tasks.iter().any(|task| computes(&task.kernel.program)) || is_set(PRINT) {
             return;
         }
-        let Ok(generator) = ready(&mut self.generator, queue) else { return };
+        let generator = match ready(&mut self.generator, queue) {
+            Ok(generator) => generator,
+            Err(error) => return self.unready = Some(error),
+        };
         let mut launches = Vec::new();
         while let Some(&task) = tasks.first() {
             // A pipeline is one kernel, which depends on where its temporaries go.
