@@ -224,8 +224,9 @@ def test_other_forms(agrees, source):
 
 
 def test_special_functions_give_scalars(np, x):
-    special = np.scipy.special
-    assert {kind(getattr(special, name)(x[1] / 2)) for name in special.__all__} == {"scalar"}
+    functions = [getattr(np.scipy.special, name) for name in np.scipy.special.__all__]
+    results = [it(*[x[1] / 2] * it.nin) for it in functions if isinstance(it, np.ufunc)]
+    assert set(map(kind, results)) == {"scalar"}
     assert kind([np.logsumexp(x), np.reduce_hypot(x), np.rsqrt(x[0])]) == ["scalar"] * 3
 
 
