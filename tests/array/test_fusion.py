@@ -358,6 +358,24 @@ def test_an_iteration_that_tests_for_convergence_is_one_launch_a_turn(queue, sam
     assert cost.stored_bytes == 10 * (x.nbytes + 4)
 
 
+def test_a_total_that_a_loop_never_reads_does_not_pile_up(queue, sample):
+    def descend(x, steps):
+        total = x * 0
+        for _ in range(steps):
+            total += x
+            x = x * (0.5 + 1 / (x @ x))
+        return total
+
+    a, x = sample(50_000)
+    with Cost(queue):
+        total = descend(x, 8)
+    with Cost(queue) as cost:
+        total = descend(x, 41)
+    assert (cost.compiles, cost.closes.get("cap", 0)) == (0, 0)
+    assert cost.plans <= 2
+    assert_close(total, descend(a, 41))
+
+
 def test_reading_one_array_launches_no_work_for_another(queue, sample):
     (_, x), (_, y) = sample(100_000), sample(100_000)
     before = fusion.counters(queue).launches

@@ -38,6 +38,8 @@ struct Buffer {
     awaited: bool,
     /// Whether it depends on a result that the flush computes into no memory.
     downstream: bool,
+    /// Whether it waits on memory that only the tape holds.
+    retains: bool,
     is_goal: bool,
     /// The number of selected operations that write it, up to 2.
     writers: u8,
@@ -106,12 +108,34 @@ impl Selection {
     /// Selects the operations that `goal` depends on, and those that must come before them.
     pub fn select(&mut self, tape: &Tape, statuses: &[Status], goal: Goal<'_>) {
         self.select_for(tape, statuses, goal);
-        if let Goal::Buffers(wanted) = goal
-            && let mut more = self.sibling_reductions(tape, statuses)
-            && !more.is_empty()
-        {
+        let Goal::Buffers(wanted @ [_, ..]) = goal else { return };
+        let mut more = self.sibling_reductions(tape, statuses);
+        self.add_releasing(tape, statuses, &mut more);
+        if !more.is_empty() {
             more.extend(wanted);
             self.select_for(tape, statuses, Goal::Buffers(&more));
+        }
+    }
+
+    /// Adds the held results that wait on memory which only the tape holds. Otherwise a total that a
+    /// loop updates and never reads would pile up, and be run in ever different kernels.
+    fn add_releasing(
+        &mut self,
+        tape: &Tape,
+        statuses: &[Status],
+        found: &mut Vec<(BufferId, bool)>,
+    ) {
+        for (operation, _) in
+            tape.operations.iter().zip(&self.fates).filter(|it| *it.1 == Fate::Waits)
+        {
+            let is_orphan = |input: usize| statuses[input].allocated && !statuses[input].held;
+            let output = operation.written();
+            if operation.read().any(|input| is_orphan(input) || self.buffers[input].retains) {
+                self.buffers[output].retains = true;
+                if statuses[output].held && operation.computed_by == 0 {
+                    found.push((output as BufferId, false));
+                }
+            }
         }
     }
 
