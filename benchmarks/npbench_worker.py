@@ -102,6 +102,11 @@ def make_inputs(job: Job) -> None:
         save(folder, "inputs", {name: values[name] for name in about["input_args"]})
 
 
+def norm(x: Any) -> float:
+    """Not `numpy.linalg.norm`, after which the threads of its BLAS would spin through a timed call."""
+    return math.sqrt(numpy.square(abs(x)).sum())
+
+
 def distance(got: Any, expected: Any) -> float:
     """The norm of the error over that of `expected`. NaNs and infinities must be the same."""
     if numpy.array_equal(got, expected):
@@ -113,7 +118,7 @@ def distance(got: Any, expected: Any) -> float:
         got, expected = got[finite], expected[finite]
     scale = numpy.float64(numpy.max(abs(expected), initial=0)) or numpy.float64(1)
     expected = expected / scale
-    error = numpy.linalg.norm(got / scale - expected) / (numpy.linalg.norm(expected) or 1)
+    error = norm(got / scale - expected) / (norm(expected) or 1)
     return float(error) if numpy.isfinite(error) else math.inf
 
 

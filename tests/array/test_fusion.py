@@ -367,12 +367,9 @@ def test_a_total_that_a_loop_never_reads_does_not_pile_up(queue, sample):
         return total
 
     a, x = sample(50_000)
-    with Cost(queue):
-        total = descend(x, 8)
-    with Cost(queue) as cost:
+    with fusion.explain(queue) as launches:
         total = descend(x, 41)
-    assert (cost.compiles, cost.closes.get("cap", 0)) == (0, 0)
-    assert cost.plans <= 2
+    assert max(it.operations.count("add") for it in launches) in range(1, 6)
     assert_close(total, descend(a, 41))
 
 
