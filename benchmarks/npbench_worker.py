@@ -103,7 +103,7 @@ def make_inputs(job: Job) -> None:
 
 
 def norm(x: Any) -> float:
-    """Not `numpy.linalg.norm`, after which the threads of its BLAS would spin through a timed call."""
+    """Not `numpy.linalg.norm`, whose BLAS threads would then spin through a timed call."""
     return math.sqrt(numpy.square(abs(x)).sum())
 
 
