@@ -13,7 +13,9 @@ import anyq.numpy as _xp
 from anyq import ExecutionPlacementError as ExecutionPlacementError
 from anyq.numpy import *  # noqa: F403
 from anyq.numpy._interchange import DLDeviceType as DLDeviceType
+from anyq.numpy._operations import TABLE as _TABLE
 from anyq.numpy._support import along as _along
+from anyq.numpy._support import is_ours as _is_ours
 from anyq.numpy._support import on_host as _on_host
 from anyq.numpy._typing import Ints as _Ints
 
@@ -22,6 +24,9 @@ __array_namespace_info__ = _xp.__array_namespace_info__
 
 from_numpy = _xp.array
 to_numpy = _xp.asnumpy
+
+# Here these are ufuncs, which take `out` and `order`.
+real, imag = _TABLE["real"], _TABLE["imag"]
 
 # Arrays are printed by NumPy.
 get_print_options = numpy.get_printoptions
@@ -32,10 +37,10 @@ _USM_TYPES = ("device", "shared", "host")
 
 
 class _EveryArray(type):
-    """Makes every array an instance of `usm_ndarray`, since all functions give `ndarray`."""
+    """Makes our arrays and scalars instances of `usm_ndarray`, as every result is in dpnp."""
 
     def __instancecheck__(cls, instance: object) -> builtins.bool:
-        return cls.__subclasscheck__(type(instance))
+        return _is_ours(instance) if cls is usm_ndarray else type.__instancecheck__(cls, instance)
 
     def __subclasscheck__(cls, subclass: type) -> builtins.bool:
         return type.__subclasscheck__(_xp.ndarray if cls is usm_ndarray else cls, subclass)
@@ -116,6 +121,8 @@ def cumulative_logsumexp(
     out: _xp.ndarray | None = None,
 ) -> _xp.ndarray:
     """The running logarithm of the sum of exponentials."""
+    if axis is None and x.ndim > 1:
+        raise ValueError("an array of more than one dimension needs an axis")
     return _xp.cumlogsumexp(x, axis=axis, dtype=dtype, include_initial=include_initial, out=out)
 
 

@@ -50,6 +50,13 @@ class USMAllocationError(MemoryError):
     """Memory could not be allocated. The message gives the size that was asked for."""
 
 
+class CastingError(TypeError, ValueError):
+    """The casting rule forbids a conversion, or a function is not defined for these data types.
+
+    NumPy raises `TypeError` for these, and dpnp mostly `ValueError`.
+    """
+
+
 class ExecutionPlacementError(ValueError):
     """The operands of an operation belong to different queues or contexts."""
 

@@ -64,6 +64,16 @@ raises xp.array([[1]], ndmax=1)
 xp.convolve(v, w, 1), xp.sort(v, kind="merge"), xp.nanmax(p * 9, 1, xp.zeros(len(p), int))
 i.choose(1, 2, x.astype("f4")), xp.choose(i, [1, 2.5, 3]), z.conj(z * 0)
 xp.vstack([type("Box", (), {"__module__": "", "__array__": lambda *a, x=x, **k: x})(), y])
+xp.einsum("ij->ji", i, dtype=float), xp.einsum("ij->j", i, dtype=float)
+float(xp.linspace(v, 2, 1, retstep=True)[1])
+xp.unravel_index(k, (9, 9), None), xp.fft.fftn(i, axes=()), xp.fft.ifftn(xp.array(2))
+xp.unique(xp.array([[xp.nan, 3], [1, xp.nan], [xp.nan, 2], [xp.nan, 2], [1, 0]]), True, axis=0)
+xp.interp([0.5, 1.5], [0, 1, 2], [1, xp.inf, 2j]), xp.histogram(v + 0j, density=True)[0].dtype.kind
+xp.matmul(v, w, out=xp.zeros(3)), xp.vecdot(x, y, out=xp.zeros((2, len(x))))
+xp.matmul(*[xp.eye(2, order="F")] * 2, order="A").strides, xp.correlate(v[:2], v).strides
+xp.ndarray((2, 3), "i4", strides=(4, 8)).strides
+raises xp.ndarray((2, 3), "i4", strides=(4, 80))
+xp.array(numpy.arange(24).reshape(2, 3, 4).transpose(2, 0, 1)).ravel("K")
 """
 
 
@@ -79,6 +89,16 @@ def test_a_strided_view_stays_within_its_allocation(queue):
         tricks.sliding_window_view(x, 2, writeable=True)
     tricks.as_strided(x, (2,), (8,))[...] = 9
     assert x.tolist() == [9, 1, 9, 3]
+
+
+@pytest.mark.parametrize("error", [TypeError, ValueError])
+@pytest.mark.parametrize(
+    "call",
+    [lambda x: x.__iadd__(0.5), lambda x: x * 1.0 & 1, lambda x: xp.outer(x, 1j, x[:, None])],
+)
+def test_a_refused_type_raises_both_numpys_class_and_dpnps(call, error):
+    with pytest.raises(error, match=r"cannot cast|not defined"):
+        call(xp.arange(3))
 
 
 def test_an_array_keeps_its_size():

@@ -151,6 +151,34 @@ def test_memset(queue, digits, value, count, expected):
     assert bytes(digits) == bytes(10)
 
 
+@pytest.mark.parametrize(
+    ("value", "dtype"), [(-3, "i2"), (2**63, "u8"), (1, "f4"), (1 - 2j, "c16")]
+)
+def test_fill(queue, value, dtype):
+    size = np.dtype(dtype).itemsize
+    memory = MemoryUSMDevice(5 * size, queue=queue)
+    zeroed = queue.fill_async(memory, 0, 5 * size)
+    queue.fill_async(memory, value, 3, [zeroed], dtype).wait()
+    queue.fill(memory, 7, 0, dtype)
+    assert np.frombuffer(bytes(memory), dtype).tolist() == [value] * 3 + [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("value", "count", "dtype", "cause"),
+    [
+        (256, 1, "u1", "cannot be stored"),
+        (1.5, 1, "i4", "cannot be stored"),
+        (1, 1, "nonsense", "cannot be stored"),
+        (1, 1, "O", "not a type of number"),
+        (1, 3, "i4", "pass the end"),
+    ],
+)
+def test_a_refused_fill_writes_nothing(queue, digits, value, count, dtype, cause):
+    with pytest.raises(ValueError, match=cause):
+        queue.fill(digits, value, count, dtype)
+    assert bytes(digits) == b"0123456789"
+
+
 def test_hints_change_nothing(queue, digits):
     queue.prefetch(digits)
     queue.prefetch(digits, 99)

@@ -149,7 +149,7 @@ pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting
     let (from, to) = (signature.output, output.dtype);
     if !from.can_cast(to, casting) {
         bail!(
-            Type,
+            Cast,
             "cannot cast the output of {op} from {from} to {to} with casting rule '{}'",
             casting.name()
         );

@@ -45,6 +45,7 @@ use anyq_runtime::{Error, ErrorKind, Queue};
 pub fn refusal(error: TypeError) -> Error {
     match error {
         TypeError::Unsupported(message) => Error::new(ErrorKind::Type, message),
+        TypeError::NoLoop(message) => Error::new(ErrorKind::Cast, message),
         TypeError::Overflow(message) => Error::new(ErrorKind::Overflow, message),
         TypeError::Invalid(message) => Error::new(ErrorKind::Value, message),
     }

@@ -649,6 +649,60 @@ __dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill128(
     __dpctl_keep const uint64_t *value,
     size_t count);
 
+/* As `DPCTLQueue_Memset`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_MemsetWithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    uint8_t value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
+/* As `DPCTLQueue_Fill8`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill8WithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    uint8_t value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
+/* As `DPCTLQueue_Fill16`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill16WithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    uint16_t value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
+/* As `DPCTLQueue_Fill32`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill32WithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    uint32_t value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
+/* As `DPCTLQueue_Fill64`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill64WithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    uint64_t value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
+/* As `DPCTLQueue_Fill128`, to run after `events` events. */
+__dpctl_give DPCTLSyclEventRef DPCTLQueue_Fill128WithEvents(
+    __dpctl_keep DPCTLSyclQueueRef queue,
+    __dpctl_keep void *memory,
+    __dpctl_keep const uint64_t *value,
+    size_t count,
+    __dpctl_keep const DPCTLSyclEventRef *after,
+    size_t events);
+
 /* The top of this thread's stack of queues, else the default queue of the process. */
 __dpctl_give DPCTLSyclQueueRef DPCTLQueueMgr_GetCurrentQueue(void);
 

@@ -68,10 +68,16 @@ fn range(pointer: *const u8, bytes: usize) -> Result<Usm> {
     require(pointer, "memory")?.slice(0, bytes)
 }
 
-fn fill(queue: &Queue, pointer: *mut u8, pattern: &[u8], count: usize) -> Result<Event> {
+fn fill(
+    queue: &Queue,
+    pointer: *mut u8,
+    pattern: &[u8],
+    count: usize,
+    after: &[Event],
+) -> Result<Event> {
     let too_many = || error!(Value, "{count} values do not fit any memory");
     let bytes = count.checked_mul(pattern.len()).ok_or_else(too_many)?;
-    queue.fill(&range(pointer, bytes)?, pattern, &[])
+    queue.fill(&range(pointer, bytes)?, pattern, after)
 }
 
 fn wide(halves: &[u64]) -> Vec<u8> {
@@ -128,22 +134,46 @@ exports! {
         -> Event = queue.advise(&range(memory, bytes)?, advice)?;
     /// The same as `DPCTLQueue_Fill8`.
     fn DPCTLQueue_Memset(queue: &Queue, memory: *mut u8, value: u8, count: usize) -> Event =
-        fill(queue, memory, &[value], count)?;
+        fill(queue, memory, &[value], count, &[])?;
     /// Queues a fill of USM with `count` bytes.
     fn DPCTLQueue_Fill8(queue: &Queue, memory: *mut u8, value: u8, count: usize) -> Event =
-        fill(queue, memory, &[value], count)?;
+        fill(queue, memory, &[value], count, &[])?;
     /// Queues a fill with `count` values of 16 bits.
     fn DPCTLQueue_Fill16(queue: &Queue, memory: *mut u8, value: u16, count: usize) -> Event =
-        fill(queue, memory, &value.to_ne_bytes(), count)?;
+        fill(queue, memory, &value.to_ne_bytes(), count, &[])?;
     /// Queues a fill with `count` values of 32 bits.
     fn DPCTLQueue_Fill32(queue: &Queue, memory: *mut u8, value: u32, count: usize) -> Event =
-        fill(queue, memory, &value.to_ne_bytes(), count)?;
+        fill(queue, memory, &value.to_ne_bytes(), count, &[])?;
     /// Queues a fill with `count` values of 64 bits.
     fn DPCTLQueue_Fill64(queue: &Queue, memory: *mut u8, value: u64, count: usize) -> Event =
-        fill(queue, memory, &value.to_ne_bytes(), count)?;
+        fill(queue, memory, &value.to_ne_bytes(), count, &[])?;
     /// Queues a fill with `count` values of 128 bits. `value` points to the two halves.
     fn DPCTLQueue_Fill128(queue: &Queue, memory: *mut u8, value: List<u64>, count: usize) -> Event =
-        fill(queue, memory, &wide(value.of(2)?), count)?;
+        fill(queue, memory, &wide(value.of(2)?), count, &[])?;
+    /// As `DPCTLQueue_Memset`, to run after `events` events.
+    fn DPCTLQueue_MemsetWithEvents(
+        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &[value], count, &after.objects(events)?)?;
+    /// As `DPCTLQueue_Fill8`, to run after `events` events.
+    fn DPCTLQueue_Fill8WithEvents(
+        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &[value], count, &after.objects(events)?)?;
+    /// As `DPCTLQueue_Fill16`, to run after `events` events.
+    fn DPCTLQueue_Fill16WithEvents(
+        queue: &Queue, memory: *mut u8, value: u16, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
+    /// As `DPCTLQueue_Fill32`, to run after `events` events.
+    fn DPCTLQueue_Fill32WithEvents(
+        queue: &Queue, memory: *mut u8, value: u32, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
+    /// As `DPCTLQueue_Fill64`, to run after `events` events.
+    fn DPCTLQueue_Fill64WithEvents(
+        queue: &Queue, memory: *mut u8, value: u64, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
+    /// As `DPCTLQueue_Fill128`, to run after `events` events.
+    fn DPCTLQueue_Fill128WithEvents(
+        queue: &Queue, memory: *mut u8, value: List<u64>, count: usize, after: Events, events: usize
+    ) -> Event = fill(queue, memory, &wide(value.of(2)?), count, &after.objects(events)?)?;
 
     /// The top of this thread's stack of queues, else the default queue of the process.
     fn DPCTLQueueMgr_GetCurrentQueue() -> Queue = Queue::current()?;

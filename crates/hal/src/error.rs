@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Value,
     /// An argument has a type that the operation cannot take.
     Type,
+    /// The casting rule forbids a conversion, or a function is not defined for these data types.
+    Cast,
     /// An index is out of range.
     Index,
     /// An axis is out of range.

@@ -268,8 +268,10 @@ impl Casting {
 /// Why types or values were refused. Each variant holds the whole message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TypeError {
-    /// The operation is not defined for these types: Python's `TypeError`.
+    /// The operands are too many or too few, or a number is of another kind: Python's `TypeError`.
     Unsupported(String),
+    /// The operation is not defined for these types.
+    NoLoop(String),
     /// A number does not fit the type: Python's `OverflowError`.
     Overflow(String),
     /// A number has no meaning here: Python's `ValueError`.
@@ -278,7 +280,10 @@ pub enum TypeError {
 
 impl fmt::Display for TypeError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Unsupported(message) | Self::Overflow(message) | Self::Invalid(message)) = self;
+        let (Self::Unsupported(message)
+        | Self::NoLoop(message)
+        | Self::Overflow(message)
+        | Self::Invalid(message)) = self;
         formatter.write_str(message)
     }
 }

@@ -20,6 +20,7 @@ fn exception_of(kind: ErrorKind) -> (&'static str, &'static str) {
         ErrorKind::Selector | ErrorKind::NoDevice => (OURS, "SyclDeviceCreationError"),
         ErrorKind::Value => ("builtins", "ValueError"),
         ErrorKind::Type => ("builtins", "TypeError"),
+        ErrorKind::Cast => (OURS, "CastingError"),
         ErrorKind::Index => ("builtins", "IndexError"),
         ErrorKind::Overflow => ("builtins", "OverflowError"),
         ErrorKind::Axis => ("numpy.exceptions", "AxisError"),

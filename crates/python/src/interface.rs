@@ -52,6 +52,23 @@ pub fn item_size(dtype: &Object<'_>) -> Result<usize> {
         .extract()?)
 }
 
+/// The bytes of the number `value` as a `dtype`, by default `uint8`, which must be able to hold it.
+pub fn bytes_of(value: &Object<'_>, dtype: Option<&Object<'_>>) -> Result<Vec<u8>> {
+    let numpy = value.py().import("numpy")?;
+    let dtype = dtype.map_or_else(|| numpy.getattr("uint8"), |dtype| Ok(dtype.clone()))?;
+    let convert = || -> PyResult<(char, Vec<u8>)> {
+        let element = numpy.call_method1("empty", ((), &dtype))?;
+        numpy.call_method1("copyto", (&element, value))?;
+        let kind = element.getattr("dtype")?.getattr("kind")?;
+        Ok((kind.extract()?, element.call_method0("tobytes")?.extract()?))
+    };
+    match convert() {
+        Ok(('b' | 'i' | 'u' | 'f' | 'c', bytes)) => Ok(bytes),
+        Ok(_) => raise!(Cast, "{dtype} is not a type of number"),
+        Err(error) => raise!(Cast, "{value} cannot be stored as {dtype}: {error}"),
+    }
+}
+
 /// Where `object` lies, if it is one of our arrays or has the interface. An interface that is
 /// malformed, or that reaches outside a live allocation, raises `ValueError`.
 pub fn view_of(object: &Object<'_>) -> Result<Option<View>> {

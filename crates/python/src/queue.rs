@@ -6,7 +6,7 @@ use crate::convert::{Capsuled, Object, choose, handle, member_name, reduce, type
 use crate::device::{SyclDevice, select};
 use crate::error::{OrRaise, Result, raise};
 use crate::event::{SyclEvent, events_of};
-use crate::interface::item_size;
+use crate::interface::{bytes_of, item_size};
 use crate::launch::launch;
 use crate::operand::{Transfer, usm_prefix};
 use crate::program::SyclKernel;
@@ -179,6 +179,40 @@ impl SyclQueue {
     ) -> Result<SyclEvent> {
         let memory = usm_prefix(&self.0, mem, count, true)?;
         Ok(SyclEvent(self.0.fill(&memory, &[val as u8], &events_of(dEvents)?)?))
+    }
+
+    /// Sets the first `count` elements of `dtype` in the USM `dest` to `value`.
+    #[pyo3(
+        signature = (dest, value, count, dtype=None),
+        text_signature = "($self, dest, value, count, dtype='u1')"
+    )]
+    fn fill(
+        &self,
+        dest: &Object<'_>,
+        value: &Object<'_>,
+        count: usize,
+        dtype: Option<&Object<'_>>,
+    ) -> Result<()> {
+        Ok(self.fill_async(dest, value, count, None, dtype)?.0.wait()?)
+    }
+
+    /// Like `fill`, without waiting.
+    #[pyo3(
+        signature = (dest, value, count, dEvents=None, dtype=None),
+        text_signature = "($self, dest, value, count, dEvents=None, dtype='u1')"
+    )]
+    fn fill_async(
+        &self,
+        dest: &Object<'_>,
+        value: &Object<'_>,
+        count: usize,
+        dEvents: Option<&Object<'_>>,
+        dtype: Option<&Object<'_>>,
+    ) -> Result<SyclEvent> {
+        let pattern = bytes_of(value, dtype)?;
+        let memory = usm_prefix(&self.0, dest, 0, true)?;
+        let memory = memory.slice(0, count.saturating_mul(pattern.len()))?;
+        Ok(SyclEvent(self.0.fill(&memory, &pattern, &events_of(dEvents)?)?))
     }
 
     /// Moves the first `count` bytes of shared USM to the device, where the driver can. A `count`

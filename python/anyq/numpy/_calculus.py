@@ -10,7 +10,7 @@ from ._elementwise import where
 from ._native import asarrays, ndarray, operands
 from ._operations import rint
 from ._statistics import diff
-from ._support import axes_of, beside, check_cast, inexact, vector, widest
+from ._support import axes_of, beside, check_cast, coerced, inexact, vector, widest
 from ._typing import ArrayLike, Ints, Number
 
 __all__ = ["convolve", "correlate", "ediff1d", "gradient", "interp", "trapezoid", "unwrap"]
@@ -71,7 +71,7 @@ def gradient(
 
     `varargs` is one spacing for all axes, or for each a spacing or a vector of coordinates.
     """
-    y = inexact(asarrays(f, *varargs)[0])
+    y = inexact(coerced(asarrays(f, *varargs)[0], *varargs))
     axes = axes_of(axis, y.ndim)
     if edge_order not in (1, 2):
         raise ValueError(f"edge_order is 1 or 2, not {edge_order}")
@@ -194,7 +194,7 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid", method: str = "au
     first, second = _signals(a, v)
     second = second.conj() if second.dtype.kind == "c" else second
     if first.size < second.size:
-        return _slide(second, first, mode, method)[::-1]
+        return _slide(second, first, mode, method)[::-1].copy()
     return _slide(first, second, mode, method)
 
 

@@ -326,7 +326,7 @@ def linspace(
         result = positions * (step if intervals > 0 else stop - start) + start
         if endpoint and num > 1:
             result[-1:] = stop
-        step = step[0, ...]
+        step = step[0, ...] if intervals > 0 else asarray(numpy.nan, like=step)
         if dtype is not None:
             result = (result // 1 if numpy.dtype(dtype).kind in "iu" else result).astype(dtype)
     result = _native.moveaxis(result, 0, axis)

@@ -148,6 +148,10 @@ def _ranks(x: ndarray, axis: int) -> ndarray:
     if not x.size:
         return zeros(count, int, **beside(x))
     ranks = _native.moveaxis(x, axis, 0).reshape(count, -1)
+    if x.dtype.kind in "fc":  # NaNs tie in the order, but an entry that has one equals no other
+        own = (ranks != ranks).any(1) * arange(1, count + 1, **beside(x))
+        ranks = _native.unique(ranks, True, False, True, False)[1].reshape(count, -1)
+        ranks = _native.concat([ranks, own[:, None]], 1)
     while True:
         distinct, inverse = _native.unique(ranks, False, False, True, False)
         ranks = inverse.reshape(count, -1)

@@ -219,6 +219,9 @@ def einsum(
     5
     """
     subscripts, arrays = _split(operands)
+    if dtype is not None and out is None and len(arrays) == 1:
+        (term,), labels = _parse(subscripts, [arrays[0].shape])
+        dtype = dtype if set(term.labels) - set(labels) else None  # NumPy's view keeps its type
     if dtype is not None or out is not None or len({x.dtype for x in arrays}) > 1:
         if dtype is None:
             dtype = result_type(*arrays, *([] if out is None else [check_out(out)]))

@@ -10,6 +10,8 @@ _SHORT |= {"B": "behaved", "CA": "carray", "FA": "farray", "X": "writebackifcopy
 class Flags:
     """How an array lies in memory, and whether it can be written. Keys work too: `flags["C"]`."""
 
+    __slots__ = ("_array",)
+
     def __init__(self, array: ndarray) -> None:
         self._array = array
 

@@ -66,7 +66,7 @@ def piecewise(x: ArrayLike, condlist: ArrayLike, funclist: Any, *args: Any, **kw
         conditions.append(~functools.reduce(operator.or_, conditions))
     if len(funclist) != len(conditions):
         raise ValueError(f"{len(conditions)} conditions need as many functions, or one more")
-    result = coerced(zeros_like(x), *conditions, *funclist)
+    result = coerced(zeros_like(x), *conditions, funclist, *funclist)
     for condition, piece in zip(conditions, funclist, strict=True):
         if not callable(piece):
             result[condition] = piece

@@ -198,7 +198,7 @@ def _fits_int32(edges: NDArray[Any]) -> bool:
 def _density(counts: ndarray, edges: Sequence[ndarray]) -> ndarray:
     found = counts / counts.sum(keepdims=True)
     for after, own in enumerate(reversed(edges)):
-        found = found / widest(diff(own))[(...,) + (None,) * after]
+        found = found / widest(diff(own).real)[(...,) + (None,) * after]
     return found
 
 

@@ -5,6 +5,7 @@ from types import EllipsisType
 
 import numpy
 
+from .._errors import CastingError
 from . import _native, _statistics
 from ._creation import full
 from ._elementwise import divide_whole, round, where
@@ -53,7 +54,7 @@ __all__ = [
 def floating(x: ndarray) -> ndarray:
     """`x` in the type that a ufunc of real numbers computes in. Complex is a `TypeError`."""
     if x.dtype.kind == "c":
-        raise TypeError(f"the function is not defined for {x.dtype}")
+        raise CastingError(f"the function is not defined for {x.dtype}")
     return x.astype(cbrt._resolve((x,))[-1], copy=False)
 
 
@@ -151,13 +152,14 @@ def real_if_close(a: ArrayLike, tol: float = 100) -> ndarray:
 
 def _terms(x: ArrayLike, dtype: DTypeLike, out: ndarray | None) -> ndarray:
     """`x` in the type to compute in, which is no less precise than `out`."""
-    (terms,) = asarrays(x)
+    terms = floating(inexact(asarrays(x)[0]))
     dtype = accumulator(terms, dtype, out)
-    return floating(terms if dtype is None else terms.astype(dtype, copy=False))
+    is_real = dtype is not None and numpy.dtype(dtype).kind == "f"
+    return terms.astype(dtype, copy=False) if is_real else terms
 
 
 def _result(result: ndarray, dtype: DTypeLike, out: ndarray | None) -> ndarray:
-    return into(out, result if dtype is None else result.astype(dtype, copy=False))
+    return into(out, result if dtype is None else result.astype(dtype, copy=False), "unsafe")
 
 
 def logsumexp(
@@ -186,11 +188,12 @@ def cumlogsumexp(
     include_initial: bool = False,
     out: ndarray | None = None,
 ) -> ndarray:
-    """The running :func:`logsumexp`; with `include_initial`, minus infinity comes first."""
+    """The running :func:`logsumexp` along `axis`, or of the flattened array.
+
+    With `include_initial`, minus infinity comes first.
+    """
     terms = _terms(x, dtype, out)
     if axis is None:
-        if terms.ndim > 1:
-            raise ValueError("an array of more than one dimension needs an axis")
         terms, axis = terms.reshape(-1), 0
     found = logaddexp.accumulate(terms, axis)
     if include_initial:

@@ -53,6 +53,15 @@ def _by_axes(
     return _native.moveaxis(multiply(left, right), range(-ranks[2], 0), result)
 
 
+def _deliver(out: ndarray | None, product: ndarray, order: str | None, casting: str) -> ndarray:
+    """As in a ufunc, `out` may have more leading axes than the product."""
+    if isinstance(out, ndarray) and out.ndim > product.ndim:
+        product = _native.broadcast_to(
+            product, out.shape[: out.ndim - product.ndim] + product.shape
+        )
+    return into(out, product if order == "K" else in_order(product, order), casting)
+
+
 def matmul(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -74,7 +83,9 @@ def matmul(
     factors = _factors(x1, x2, dtype, casting)
     left, right = (min(x.ndim, 2) for x in factors)
     product = _by_axes(_native.matmul, factors, axes, (left, right, left + right - 2))
-    return into(out, product if order == "K" else in_order(product, order), casting)
+    if order in ("A", "a"):
+        order = "F" if all(x.flags.f_contiguous for x in factors) else "C"
+    return _deliver(out, product, order, casting)
 
 
 def vecdot(
@@ -100,8 +111,8 @@ def vecdot(
         raise TypeError("axes cannot be given with axis or keepdims")
     factors = _factors(x1, x2, dtype, casting)
     product = _by_axes(lambda a, b: _native.vecdot(a, b, axis), factors, axes, (1, 1, 0))
-    return into(
-        out, in_order(_native.expand_dims(product, axis) if keepdims else product, order), casting
+    return _deliver(
+        out, _native.expand_dims(product, axis) if keepdims else product, order, casting
     )
 
 
@@ -193,7 +204,7 @@ def _with_vectors(
     left, right = factors = _factors(x1, x2, dtype, casting)
     if left.ndim < ranks[0] or right.ndim < ranks[1]:
         raise ValueError(f"shapes {left.shape} and {right.shape} are no matrix and vector")
-    return into(out, in_order(_by_axes(multiply, factors, axes, ranks), order), casting)
+    return _deliver(out, _by_axes(multiply, factors, axes, ranks), order, casting)
 
 
 def matvec(x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, **kwargs: Any) -> ndarray:

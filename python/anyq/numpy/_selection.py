@@ -207,9 +207,9 @@ def fill_diagonal(a: ndarray, val: ArrayLike, wrap: bool = False) -> None:
     flatiter(x)[:end:step] = val
 
 
-def _extents(shape: Ints, order: str) -> list[int]:
+def _extents(shape: Ints, order: str | None) -> list[int]:
     """The extents from the fastest axis to the slowest."""
-    if order not in ("C", "F", "c", "f"):
+    if order not in ("C", "F", "c", "f", None):
         raise ValueError(f"order is 'C' or 'F', not {order!r}")
     extents = [
         operator.index(extent)
@@ -217,18 +217,18 @@ def _extents(shape: Ints, order: str) -> list[int]:
     ]
     if math.prod(extents) >= 2**63:
         raise ValueError(f"an array of shape {shape} would be too large")
-    return extents[::-1] if order.upper() == "C" else extents
+    return extents[::-1] if order not in ("F", "f") else extents
 
 
 def ravel_multi_index(
-    multi_index: ArrayLike, dims: Ints, mode: str | Sequence[str] = "raise", order: str = "C"
+    multi_index: ArrayLike, dims: Ints, mode: str | Sequence[str] = "raise", order: str | None = "C"
 ) -> ndarray:
     """The flat positions, counted in `order`, of the given coordinates in an array of `dims`."""
     extents, coordinates = _extents(dims, order), asarrays(*multi_index)
     modes = [mode] * len(extents) if isinstance(mode, str) else mode
     if not len(coordinates) == len(modes) == len(extents):
         raise ValueError(f"there must be coordinates and a mode for each of {len(extents)} axes")
-    axes = list(zip(coordinates, modes, strict=True))[:: -1 if order.upper() == "C" else 1]
+    axes = list(zip(coordinates, modes, strict=True))[:: -1 if order not in ("F", "f") else 1]
     terms = (
         _within(x, x, extents[at], its_mode).astype(int, copy=False) * math.prod(extents[:at])
         for at, (x, its_mode) in enumerate(axes)
@@ -236,14 +236,14 @@ def ravel_multi_index(
     return functools.reduce(operator.add, terms)
 
 
-def unravel_index(indices: ArrayLike, shape: Ints, order: str = "C") -> tuple[ndarray, ...]:
+def unravel_index(indices: ArrayLike, shape: Ints, order: str | None = "C") -> tuple[ndarray, ...]:
     """The coordinates of flat positions, counted in `order`, in an array of `shape`."""
     extents, x = _extents(shape, order), indices
     if not (type(x) in SCALARS and x.dtype == "int64" and 0 <= x < math.prod(extents)):
         (x,) = asarrays(indices)
         x = _within(x, x, math.prod(extents), "raise").astype(int, copy=False)
     coordinates = [x // math.prod(extents[:at]) % extent for at, extent in enumerate(extents)]
-    return tuple(coordinates[::-1] if order.upper() == "C" else coordinates)
+    return tuple(coordinates[::-1] if order not in ("F", "f") else coordinates)
 
 
 class flatiter:

@@ -7,6 +7,7 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._anyq import SyclQueue
+from .._errors import CastingError
 from . import _native
 from ._native import Device, ndarray, to_scalar
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
@@ -76,7 +77,7 @@ def axes_of(axis: Ints | None, ndim: int) -> tuple[int, ...]:
 def check_cast(what: str, source: Any, target: Any, casting: str) -> None:
     """Raises `TypeError` unless the rule `casting` allows the conversion."""
     if not numpy.can_cast(source, target, casting):  # type: ignore[arg-type]
-        raise TypeError(
+        raise CastingError(
             f"cannot cast {what} from {source} to {target} with casting rule {casting!r}"
         )
 

@@ -16,7 +16,7 @@ from .._anyq import SyclQueue
 from . import _native
 from ._dispatch import guard
 from ._native import ndarray
-from ._support import into
+from ._support import into, on_host
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Ints
 
 __all__ = [
@@ -92,7 +92,10 @@ def _over(name: str, what: str) -> _Over:
         norm: str | None = None,
         out: ndarray | None = None,
     ) -> ndarray:
-        return into(out, _native.fft_over(name[:-1], a, s, axes, norm))
+        (x,) = _native.asarrays(a)
+        if "r" not in name and s is None and (not x.ndim if axes is None else on_host(axes) == []):
+            return x  # With no axis to transform, NumPy does not make it complex.
+        return into(out, _native.fft_over(name[:-1], x, s, axes, norm))
 
     default = "two" if plane else "`len(s)`, or all"
     _describe(transform, name, f"{what}, of shape `s` over `axes`: by default the last {default}.")

@@ -28,7 +28,7 @@ pub(super) fn lower(reducer: Reducer, dtype: DType) -> Result<(Reducer, DType)> 
         (_, DType::Bool) => (reducer, DType::U8),
         (Sum | Prod, DType::F16) => (reducer, DType::F32),
         (BitAnd | BitOr | BitXor, _) if dtype.is_inexact() => {
-            bail!(Type, "{} is not defined for {dtype}", reducer.op())
+            bail!(Cast, "{} is not defined for {dtype}", reducer.op())
         }
         _ => (reducer, dtype),
     })

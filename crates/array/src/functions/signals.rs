@@ -1,6 +1,7 @@
 //! Linear interpolation and correlation of vectors. The host has a loop for each, in real numbers.
 
-use crate::{Array, DType, Order, Reducer, Scalar, Side, array::Site, concat, engine, result_type};
+use crate::{Array, DType, Op, Order, Reducer, Scalar, Side};
+use crate::{apply, array::Site, concat, engine, result_type};
 use anyq_ir::{Correlate, HostPrimitive, Interpolate};
 use anyq_runtime::{Result, bail};
 
@@ -15,13 +16,18 @@ impl Array {
         } else if len == 0 || knots.shape() != [len] || values.shape() != [len] {
             bail!(Value, "the knots and their values must be vectors of one length above 0");
         }
-        let dtype = if values.dtype.is_complex() { real.complex() } else { real };
+        if values.dtype.is_complex() {
+            // A complex product would turn an infinity in one part into NaN in both.
+            let real = self.interp(knots, &values.real_view())?;
+            let imaginary = self.interp(knots, &values.imag_view()?)?;
+            return apply(Op::Complex, &[(&real).into(), (&imaginary).into()]);
+        }
         let (points, knots) = (self.contiguous(real)?, knots.contiguous(real)?);
-        let values = values.contiguous(dtype)?;
-        if dtype != DType::F64 || len == 1 || !engine::is_host(site.queue) {
+        let values = values.contiguous(real)?;
+        if real != DType::F64 || len == 1 || !engine::is_host(site.queue) {
             return points.interp_by_search(&knots, &values);
         }
-        let output = site.pending(self.shape(), dtype)?;
+        let output = site.pending(self.shape(), real)?;
         let inputs = [&knots, &values, &points];
         output.run_primitive(inputs, |engine, work, [knots, values, points], output| {
             let job = Interpolate { knots, values, len, points, count, output };

@@ -43,7 +43,7 @@ fn shapes_types_and_queues_are_checked_at_once() {
         assert_refused(x.astype(DType::I8)?.add(300), Overflow, "300");
         assert_refused(
             apply_into(Op::Divide, &[(&x).into(), 2.into()], &x, Casting::SameKind),
-            Type,
+            Cast,
             "same_kind",
         );
         assert_refused(y.broadcast_to(&[2, 2])?.assign(0), Value, "read-only");

@@ -247,7 +247,7 @@ impl Op {
             Self::Negative => "; use logical_not, or the ~ operator",
             _ => "",
         };
-        TypeError::Unsupported(format!("{self} is not defined for {types}{fix}"))
+        TypeError::NoLoop(format!("{self} is not defined for {types}{fix}"))
     }
 }
 

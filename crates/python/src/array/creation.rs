@@ -58,12 +58,13 @@ pub fn construct(
 ) -> Result<Array> {
     let order = order_or(order, Order::C);
     let Some(buffer) = buffer else {
-        if strides.is_some() || offset != 0 {
-            raise!(Value, "strides and an offset describe a buffer, and none was given");
+        if offset != 0 {
+            raise!(Value, "an offset describes a buffer, and none was given");
         }
         let place = request.place(None)?;
         let dtype = chosen(dtype, Kind::Float, &place);
-        return laid_out(shape, order, None, |shape| Array::empty(shape, dtype, &place));
+        let new = laid_out(shape, order, None, |shape| Array::empty(shape, dtype, &place))?;
+        return Ok(strides.map_or(Ok(new.clone()), |strides| new.as_strided(shape, strides, 0))?);
     };
     let (memory, queue, own) = match super::input::array_of(buffer) {
         Some(array) => (super::exposure::kept(array)?, array.queue().clone(), Some(array)),

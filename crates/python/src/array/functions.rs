@@ -25,7 +25,7 @@ natives! {
     fn astype(x: ArrayArg<'py>, dtype: DTypeArg, order: Option<Named<Order>>, casting: Named<Casting>) {
         let (from, to) = (x.dtype(), dtype.on(x.queue()));
         if !from.can_cast(to, casting.0) {
-            raise!(Type, "cannot cast {from} to {to} with casting rule '{}'", casting.0.name());
+            raise!(Cast, "cannot cast {from} to {to} with casting rule '{}'", casting.0.name());
         }
         warn_of_lost_parts(x.0.py(), from, to)?;
         x.astype_in(to, order_or(order, Order::Keep))

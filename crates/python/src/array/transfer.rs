@@ -128,15 +128,20 @@ fn upload(object: &Object<'_>, dtype: Option<DType>, place: &Place) -> Result<Ar
     let host = convert.call1((object, dtype.map(|dtype| dtype_object(py, dtype)).transpose()?))?;
     let found = dtype::parse(&host.getattr(intern!(py, "dtype"))?)?;
     let dtype = dtype.unwrap_or(found.on_device(has_fp64(&place.queue)));
-    let transposed =
-        host.getattr(intern!(py, "flags"))?.getattr(intern!(py, "fnc"))?.is_truthy()?;
-    let host = if transposed { host.getattr(intern!(py, "T"))? } else { host };
+    // The copy keeps the order of the axes in memory, unless they are in C's or some repeat.
+    let strides: Vec<isize> = host.getattr(intern!(py, "strides"))?.extract()?;
+    let unmoved: Vec<isize> = (0..strides.len().cast_signed()).collect();
+    let mut axes = unmoved.clone();
+    let flags = host.getattr(intern!(py, "flags"))?;
+    if !strides.contains(&0) && !flags.getattr(intern!(py, "c_contiguous"))?.is_truthy()? {
+        axes.sort_by_key(|&axis| std::cmp::Reverse(strides[axis.cast_unsigned()].unsigned_abs()));
+    }
+    let host = host.call_method1(intern!(py, "transpose"), (&axes,))?;
     let host = convert.call1((host, dtype_object(py, dtype)?, intern!(py, "C")))?;
     let shape: Vec<usize> = host.getattr(intern!(py, "shape"))?.extract()?;
     let buffer = Lent::of(&host)?;
     let bytes = buffer.as_deref().and_then(Lent::bytes).ok_or_else(no_buffer)?;
-    let array = Array::from_bytes(bytes, &shape, dtype, place)?;
-    Ok(if transposed { array.transpose() } else { array })
+    Ok(Array::from_bytes(bytes, &shape, dtype, place)?.moveaxis(&unmoved, &axes)?)
 }
 
 /// A copy of a NumPy array that already has C's order and the type that it is to have.

@@ -7,7 +7,7 @@ import numpy
 from .... import numpy as np
 from ... import _native
 from ..._native import asarrays, ndarray
-from ..._support import beside
+from ..._support import beside, coerced
 from ..._typing import ArrayLike
 from ._checks import checked
 
@@ -36,7 +36,7 @@ def lu_solve(
 ) -> ndarray:
     """Solves `a @ x == b` from `lu_factor(a)`; `trans` 1 transposes `a` and 2 conjugates it too."""
     factors, pivots, sides = asarrays(*lu_and_piv, b)
-    return _native.lu_solve(factors, pivots, checked(sides, check_finite), trans)
+    return _native.lu_solve(factors, pivots, checked(coerced(sides, factors), check_finite), trans)
 
 
 def lu(
