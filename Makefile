@@ -25,13 +25,13 @@ TEST_EXTRAS := test
 endif
 test-rust test-python test-dpctl vendors: export ANYQ_CACHE_DIR ?= $(CURDIR)/target/kernel-cache
 
-.PHONY: demo test test-rust test-python test-simd test-dpctl lint vendors peer wheel
+.PHONY: demo test test-rust test-python test-simd test-dpctl test-dpnp lint vendors peer wheel
 
 # `make demo BOOK=options.npy` prices that file.
 demo: $(VENV)/installed
 	$(BIN)/python examples/quickstart.py $(if $(BOOK),"$$BOOK")
 
-test: test-rust test-python test-simd test-dpctl
+test: test-rust test-python test-simd test-dpctl test-dpnp
 
 test-rust: $(VENV)/test-tools
 	cargo test --locked --workspace --exclude anyq-ze-test-driver -- $(RUST_TESTS)
@@ -52,6 +52,12 @@ test-simd: $(VENV)/test-tools
 
 test-dpctl: $(VENV)/test-tools
 	$(BIN)/python scripts/dpctl_tests.py
+
+# `make test-dpnp SAMPLE=1` runs them all.
+SAMPLE ?= 0.1
+
+test-dpnp: $(VENV)/test-tools
+	ONEAPI_DEVICE_SELECTOR='native_cpu:*' $(BIN)/python scripts/dpnp_tests.py --sample $(SAMPLE)
 
 lint: $(VENV)/test-tools
 	cargo fmt --all --check

@@ -13,12 +13,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+from wheel_tests import fetch_tests
+
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "dpctl==0.22.1"
 
 #: The `ONEAPI_DEVICE_SELECTOR` of each configuration, and what its default device must satisfy.
 CONFIGURATIONS = {
@@ -81,21 +81,6 @@ DPCTL_SKIPS = {
     "test_sycl_usm::test_memory_gpu_context": 1,
     "test_work_group_memory::test_submit_work_group_memory": 1,
 }
-
-
-def fetch_tests(scratch: Path) -> Path:
-    """The folder of dpctl's tests in `scratch`, downloaded if it is not there."""
-    tests = scratch / "dpctl_tests"
-    if not tests.is_dir():
-        scratch.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=scratch) as download:
-            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", RELEASE]
-            subprocess.run([*pip, "--only-binary=:all:", "--dest", download], check=True)
-            with zipfile.ZipFile(next(Path(download).glob("*.whl"))) as wheel:
-                members = [name for name in wheel.namelist() if name.startswith("dpctl/tests/")]
-                wheel.extractall(download, members)
-            Path(download, "dpctl", "tests").rename(tests)
-    return tests
 
 
 def read_outcomes(report: Path, excused: dict[str, str]) -> dict[str, collections.Counter[str]]:
@@ -173,7 +158,7 @@ def main() -> int:
     arguments = parser.parse_args(sys.argv[1:split])
     if unknown := set(arguments.configurations) - CONFIGURATIONS.keys():
         parser.error(f"no such configuration: {', '.join(unknown)}")
-    tests = fetch_tests(arguments.scratch.resolve())
+    tests = fetch_tests("dpctl", "0.22.1", arguments.scratch.resolve() / "dpctl_tests")
     faults = [
         f"{configuration}: {fault}"
         for configuration in arguments.configurations or ["intel", "native_cpu"]
