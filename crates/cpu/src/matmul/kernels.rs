@@ -292,11 +292,17 @@ unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: 
 #[inline(always)]
 unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
     let &Product { m, n, .. } = product;
-    // A block takes a row from each quarter, which makes four long streams even of short rows.
-    let spacing = m / 4;
+    // A block takes a row from each of several equal parts, which makes long streams even of short
+    // rows. One real column leaves registers for more streams.
+    let streamed = if P == 1 && n == 1 { m / STREAMS } else { 0 };
+    let first = STREAMS * streamed;
+    let spacing = (m - first) / 4;
     // SAFETY: the conditions keep each block within the product's rows and columns.
     unsafe {
-        for row in 0..spacing {
+        for row in 0..streamed {
+            dot_block::<V, P, STREAMS, 1, 1>(product, [row, 0], streamed);
+        }
+        for row in first..first + spacing {
             let mut column = 0;
             while P == 1 && column + 2 <= n {
                 dot_block::<V, P, 4, 2, 1>(product, [row, column], spacing);
@@ -306,7 +312,7 @@ unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
                 dot_block::<V, P, 4, 1, 1>(product, [row, column], spacing);
             }
         }
-        for row in 4 * spacing..m {
+        for row in first + 4 * spacing..m {
             for column in 0..n {
                 dot_block::<V, P, 1, 1, 4>(product, [row, column], 1);
             }
@@ -338,8 +344,8 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
         let zero = V::splat(Scalar::of(0));
         let mut sums = [[[[zero; P]; C]; R]; U];
         let mut at = 0;
-        // Taking a run of vectors from one row before the next reads memory a little faster.
-        let run = if U > 1 { U } else { 4 / C };
+        // With few rows, taking a run of vectors from one before the next reads memory faster.
+        let run = if U > 1 || R == STREAMS { U } else { 4 / C };
         macro_rules! add_vectors {
             ($count:expr, $mask:expr) => {
                 let mut terms = [[zero; 4]; C];
