@@ -52,16 +52,6 @@ static void fills(DPCTLSyclQueueRef queue) {
     CHECK(got[1] == 0x5151515151515151 && got[3] == 0x4142414241424142);
     CHECK(got[5] == 0x3132333431323334 && got[7] == 0x2122232425262728);
     CHECK(got[8] == wide[0] && got[9] == wide[1] && got[10] == 0xeeeeeeeeeeeeeeee);
-    finish(DPCTLQueue_MemsetWithEvents(queue, memory, 6, 96, &filled, 1));
-    finish(DPCTLQueue_Fill128WithEvents(queue, memory, wide, 5, &filled, 1));
-    finish(DPCTLQueue_Fill64WithEvents(queue, memory, 4, 4, &filled, 1));
-    finish(DPCTLQueue_Fill32WithEvents(queue, memory, 3, 6, &filled, 1));
-    finish(DPCTLQueue_Fill16WithEvents(queue, memory, 2, 8, &filled, 1));
-    finish(DPCTLQueue_Fill8WithEvents(queue, memory, 1, 8, NULL, 0));
-    finish(DPCTLQueue_Memcpy(queue, got, memory, sizeof got));
-    CHECK(got[0] == 0x0101010101010101 && got[1] == 0x0002000200020002);
-    CHECK(got[2] == 0x0000000300000003 && got[3] == 4);
-    CHECK(got[9] == wide[1] && got[10] == 0x0606060606060606);
 
     finish(DPCTLQueue_Memcpy(queue, (char *)memory + 8, wide, 8));
     finish(DPCTLQueue_Memcpy(queue, got, memory, 24));

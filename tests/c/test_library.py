@@ -74,7 +74,7 @@ def test_the_programs_call_every_function(programs):
     assert called == symbols(HOME / LIBRARY, "--defined-only")
 
 
-@pytest.mark.parametrize("name", [*PORTABLE, "mistakes"])
+@pytest.mark.parametrize("name", [*PORTABLE, "fills", "mistakes"])
 def test_on_each_device(programs, name, device, tmp_path):
     if name == "kernels" and not (device.has_aspect_online_compiler and device.has_aspect_fp64):
         pytest.skip("needs the aspects online_compiler and fp64")

@@ -9,8 +9,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 /// faer multiplies without a buffer up to so many rows, columns and terms.
 const SMALL: usize = 16;
 /// Room for what is allocated between the question and faer's own request. Any allocation may make
-/// glibc map 128 MiB of addresses, of which it keeps half for a thread's arena.
-const MARGIN: usize = 130 << 20;
+/// glibc map 128 MiB of addresses, of which it keeps half for a thread's arena. Threads that have
+/// just started do that at the same moment, so there is room for four.
+const MARGIN: usize = 4 * (130 << 20);
 
 thread_local! {
     /// Whether this thread has its buffer, and whether all threads of its pool are known to.
