@@ -214,8 +214,9 @@ def results_for_nulls(library, env):
     widths = {}
     for result, name in re.findall(r"^(\w.*[ *])(DPCTL\w+)\(", header, re.MULTILINE):
         narrow = "c_int32" if re.search(r"(^int|32_t|Type) $", result) else "c_int64"
-        # dpctl lacks the first of these, and crashes in the other two.
-        if not re.search("QueueMgr|ByCounts|GetSubGroupSizes", name) and result != "void ":
+        # dpctl lacks the first two of these, and crashes in the others.
+        left_out = r"QueueMgr|(Memset|Fill\d+)WithEvents|ByCounts|GetSubGroupSizes"
+        if not re.search(left_out, name) and result != "void ":
             widths[name] = "c_int8" if result == "bool " else narrow
     return run(sys.executable, "-c", NULLS, library, json.dumps(widths), env=env).stdout
 
