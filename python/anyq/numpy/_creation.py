@@ -14,7 +14,7 @@ import numpy
 from .._anyq import SyclQueue
 from . import _native
 from ._native import asarrays, ndarray, to_scalar
-from ._support import beside, check_subok, coerced, in_order, is_ours
+from ._support import beside, check_subok, coerced, in_order, is_ours, portable
 from ._typing import ArrayLike, DeviceLike, DTypeLike, HostArray, Ints, Number
 
 __all__ = [
@@ -316,7 +316,7 @@ def linspace(
         step = asarray(spacing, like=result) if retstep else result
     else:
         common = numpy.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0)
-        work = {"float64": float, "complex128": complex}.get(common.name, common)
+        work = portable(common)
         ends = [_native.asarray(end, work, None, None, request) for end in ends]
         ends = [coerced(end, start, stop) if usm_type is None else end for end in ends]
         # The new axis also keeps single numbers from becoming scalars, which would wait.

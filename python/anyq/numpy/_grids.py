@@ -12,7 +12,7 @@ from ._creation import arange, asarray, empty, eye, linspace, ones, tril, triu, 
 from ._dtypes import result_type
 from ._native import asarrays, ndarray
 from ._operations import log10, sign
-from ._support import Placement, beside, on_host
+from ._support import Placement, beside, on_host, portable
 from ._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -198,7 +198,7 @@ class _Grid:
         spans = key if isinstance(key, tuple) else (key,)
         parts = [part for span in spans for part in (span.start, span.stop, span.step)]
         common = result_type(0, *(abs(it) for it in parts if it is not None))
-        dtype: DTypeLike = float if common == "float64" else common
+        dtype = portable(common)
         if isinstance(key, slice):  # NumPy gives one axis its default types
             dtype = float if common.kind == "f" else int
         axes = _spread([self._axis(span, dtype) for span in spans])

@@ -8,7 +8,7 @@ from . import _native
 from ._creation import arange, asarray, linspace
 from ._host import lent
 from ._native import operands
-from ._support import beside, is_not_held, is_ours
+from ._support import beside, is_not_held, is_ours, portable
 
 __all__ = ["c_", "r_"]
 
@@ -79,7 +79,7 @@ class _Joiner:
         if not all(type(it) in (bool, int, float, complex) for it in parts):
             parts = list(operands(*parts))
         common = numpy.result_type(*(getattr(it, "dtype", it) for it in parts))
-        dtype = {"d": float, "D": complex}.get(common.char, common)  # or the device's widest
+        dtype = portable(common)
         arrays = [_grown(asarray(it, dtype, **place), ndim, position) for it in parts]
         return _native.concat(arrays, axis)
 

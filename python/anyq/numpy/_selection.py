@@ -17,7 +17,18 @@ from ._editing import resize
 from ._elementwise import where as choose_by
 from ._indexing import positions
 from ._native import asarrays, ndarray, operands
-from ._support import SCALARS, along, beside, check_cast, coerced, into, is_ours, on_host, writable
+from ._support import (
+    SCALARS,
+    along,
+    beside,
+    check_cast,
+    coerced,
+    into,
+    is_ours,
+    on_host,
+    portable,
+    writable,
+)
 from ._typing import ArrayLike, Ints
 
 __all__ = [
@@ -53,8 +64,7 @@ def choose(
         raise ValueError("there must be at least one choice")
     index = coerced(asarrays(index, *options)[0], *options)
     # Python's numbers take the type of the arrays among the choices.
-    common = result_type(*options)
-    dtype = {"d": float, "D": complex}.get(common.char, common)
+    dtype = portable(result_type(*options))
     options = [
         coerced(asarray(it, dtype, like=None if is_ours(it) else index), index) for it in options
     ]

@@ -69,6 +69,11 @@ def default_float(x: ndarray) -> numpy.dtype[Any]:
     return _native.dtype_for(float, x)
 
 
+def portable(dtype: numpy.dtype[Any]) -> DTypeLike:
+    """`dtype`, but Python's type for double precision, which means the device's widest."""
+    return {"d": float, "D": complex}.get(dtype.char, dtype)
+
+
 def axes_of(axis: Ints | None, ndim: int) -> tuple[int, ...]:
     """The axes that an `axis` argument names, counted from 0."""
     return tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)  # type: ignore[arg-type]
@@ -104,8 +109,7 @@ def accumulator(a: ArrayLike, dtype: DTypeLike, out: ndarray | EllipsisType | No
     if dtype is not None or out is None or out is ...:
         return dtype
     x, out = _native.asarrays(a, check_out(out))
-    common = numpy.promote_types(x.dtype, out.dtype)
-    return {"float64": float, "complex128": complex}.get(common.name, common)
+    return portable(numpy.promote_types(x.dtype, out.dtype))
 
 
 def into(
