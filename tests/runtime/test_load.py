@@ -209,9 +209,7 @@ def test_running_out_of_memory_is_an_error_that_the_program_survives(python):
 @pytest.mark.parametrize(
     "work", ["a @ a", "a.T @ a", "xp.linalg.inv(a)", "xp.linalg.inv(a[:40, :40])"]
 )
-def test_a_first_product_with_no_address_space_is_an_error(python, cpu_precision, work):
-    if "inv" in work:
-        cpu_precision.allow("float64")  # or the matrix is copied, as from another device
+def test_a_first_product_with_no_address_space_is_an_error(python, work):
     code = f"""
     import resource
     import anyq.numpy as xp

@@ -20,6 +20,7 @@ mod norms;
 mod small;
 mod stack;
 mod systems;
+mod through_host;
 
 pub use decompositions::*;
 pub use norms::*;

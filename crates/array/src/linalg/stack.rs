@@ -1,14 +1,14 @@
 //! Stacks of matrices in the form that the factorisation routines take.
 
+use super::through_host::through_host;
 use crate::axes::tuple;
 use crate::engine::factorise::{has_solver, on_device, on_host};
 use crate::engine::is_like_gpu;
 use crate::fusion::Options;
 use crate::{Array, DType, Kind, Order, Scalar, default_dtype, result_type};
 use anyq_ir::Shape;
-use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
+use anyq_runtime::hal::{BlasType, Factorisation, Routine};
 use anyq_runtime::{Aspect, Result, bail, error};
-use std::sync::LazyLock;
 
 /// Where a vendor's library has no routine for stacks, it makes several launches for each matrix.
 /// More matrices than this, of no more rows and columns than this, are done sooner by our kernels.
@@ -217,58 +217,4 @@ impl<'a> Stack<'a> {
         }
         Ok(())
     }
-}
-
-/// Copies the operands to the host, does `job` there in double precision, and copies them back.
-fn through_host(mut job: Factorisation, operands: &[&Array], statuses: &Array) -> Result<()> {
-    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
-        ThreadPool::new(std::thread::available_parallelism().map_or(1, usize::from), Vec::new())
-    });
-    let is_single = |array: &Array| array.dtype.real() == DType::F32;
-    let bytes = |array: &Array| array.size() * array.dtype.size();
-    let arrays = || operands.iter().copied().chain([statuses]);
-    // A copy in single precision is there beside the one in double.
-    let needed = arrays().map(|array| bytes(array) * if is_single(array) { 3 } else { 1 }).sum();
-    statuses.queue.stream().check_available(needed)?;
-    let mut copies = Vec::new();
-    for array in arrays() {
-        let mut words = vec![0f64; bytes(array).div_ceil(8)];
-        array.read_bytes(&mut bytemuck::cast_slice_mut(&mut words)[..bytes(array)])?;
-        if is_single(array) {
-            let singles: &[f32] = bytemuck::cast_slice(&words);
-            words = singles[..bytes(array) / 4].iter().map(|&single| single.into()).collect();
-        }
-        copies.push(words);
-    }
-    for (index, array) in operands.iter().enumerate() {
-        let step = bytes(array) / job.batch * if is_single(array) { 2 } else { 1 };
-        job.operands[index] = (copies[index].as_mut_ptr() as usize, step);
-    }
-    job.statuses = copies[operands.len()].as_mut_ptr() as usize;
-    job.element =
-        if operands[0].dtype.is_complex() { BlasType::DoubleComplex } else { BlasType::Double };
-    // SAFETY: the copies have the shapes of the operands, in double precision.
-    unsafe { on_host(&statuses.queue, &job, &POOL) }?;
-    // The factors of a system are only read, and may be the user's.
-    let unchanged = match job.routine {
-        Routine::Solve { .. } => 2,
-        Routine::Triangular { .. } => 1,
-        _ => 0,
-    };
-    for (array, words) in arrays().zip(copies).skip(unchanged) {
-        let singles: Vec<f32> =
-            words.iter().take_while(|_| is_single(array)).map(|&word| word as f32).collect();
-        let data: &[u8] = if is_single(array) {
-            bytemuck::cast_slice(&singles)
-        } else {
-            bytemuck::cast_slice(&words)
-        };
-        array.assign(&Array::from_bytes(
-            &data[..bytes(array)],
-            array.shape(),
-            array.dtype,
-            array.place(),
-        )?)?;
-    }
-    Ok(())
 }
