@@ -178,6 +178,7 @@ def halves(device):
 
 def test_sub_devices(device, halves):
     assert len({device, *halves}) == 3
+    assert f"sub-device 1 of {device.filter_string}" in repr(halves[1])
     for half in halves:
         assert half.max_compute_units == 1
         assert half.parent_device == half.get_unpartitioned_parent_device() == device

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import anyq
+from anyq import kernel_api
 from anyq.program import (
     SpecializationConstant,
     SyclProgramCompilationError,
@@ -191,8 +192,13 @@ def test_a_vector_by_value(queue, kernel, out):
 
 @pytest.mark.parametrize(
     "tile",
-    [anyq.WorkGroupMemory(16), anyq.WorkGroupMemory("i4", 4), anyq.LocalAccessor("i4", (2, 2))],
-    ids=["bytes", "elements", "accessor"],
+    [
+        anyq.WorkGroupMemory(16),
+        anyq.WorkGroupMemory("i4", 4),
+        anyq.LocalAccessor("i4", (2, 2)),
+        kernel_api.LocalAccessor((2, 2), "i4"),
+    ],
+    ids=["bytes", "elements", "accessor", "kernel_api"],
 )
 def test_work_group_memory(queue, kernel, upload, tile):
     data = upload(np.arange(8, dtype="i4"))

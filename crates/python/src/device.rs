@@ -186,10 +186,9 @@ impl SyclDevice {
 
     fn __repr__(&self) -> String {
         let (backend, class) = (self.0.backend(), self.0.device_type());
-        format!(
-            "<anyq.SyclDevice [backend_type.{backend}, device_type.{class}, {}]>",
-            self.0.name()
-        )
+        // Sub-devices have their parent's name.
+        let name = if self.0.parent().is_some() { &self.0.to_string() } else { self.0.name() };
+        format!("<anyq.SyclDevice [backend_type.{backend}, device_type.{class}, {name}]>")
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {

@@ -163,6 +163,10 @@ impl<'py> Argument<'py> {
             untyped(Number::Int(integer))
         } else if let Ok(float) = object.cast::<PyFloat>() {
             untyped(Number::Float(float.value()))
+        } else if object
+            .is_instance(&object.py().import("anyq.kernel_api")?.getattr("LocalAccessor")?)?
+        {
+            Ok(Self::Plain(KernelArg::local(object.getattr("nbytes")?.extract()?)))
         } else {
             raise!(Type, "a kernel cannot take {}", type_name(object))
         }

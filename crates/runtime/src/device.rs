@@ -18,12 +18,20 @@ pub struct Device(Arc<Inner>);
 struct Inner {
     hal: Arc<dyn hal::Device>,
     platform: Platform,
-    parent: Option<(Device, PartitionProperty)>,
+    part: Option<Part>,
     /// The place among the back end's visible devices.
     listed_at: Option<usize>,
     default_queue: OnceLock<Queue>,
     own_context: OnceLock<Context>,
     anchor: Anchor<Device>,
+}
+
+/// Where a sub-device came from.
+pub(crate) struct Part {
+    parent: Device,
+    property: PartitionProperty,
+    /// The place among the sub-devices that were made with it.
+    index: usize,
 }
 
 crate::identity!(Device);
@@ -42,13 +50,13 @@ impl Device {
     pub(crate) fn new(
         platform: Platform,
         hal: Arc<dyn hal::Device>,
-        parent: Option<(Self, PartitionProperty)>,
+        part: Option<Part>,
         listed_at: Option<usize>,
     ) -> Self {
         Self(Arc::new(Inner {
             hal,
             platform,
-            parent,
+            part,
             listed_at,
             default_queue: OnceLock::new(),
             own_context: OnceLock::new(),
@@ -235,10 +243,9 @@ impl Device {
     pub fn partition(&self, how: &Partition) -> Result<Vec<Self>> {
         self.0.platform.origin().check()?;
         let property = self.check_partition(how)?;
-        let parts = self.0.hal.partition(how)?.into_iter();
-        Ok(parts
-            .map(|p| Self::new(self.0.platform, p, Some((self.clone(), property)), None))
-            .collect())
+        let part = |index| Some(Part { parent: self.clone(), property, index });
+        let parts = self.0.hal.partition(how)?.into_iter().enumerate();
+        Ok(parts.map(|(index, hal)| Self::new(self.0.platform, hal, part(index), None)).collect())
     }
 
     fn check_partition(&self, how: &Partition) -> Result<PartitionProperty> {
@@ -274,12 +281,12 @@ impl Device {
 
     /// The device that this one was split from.
     pub fn parent(&self) -> Option<&Self> {
-        self.0.parent.as_ref().map(|(parent, _)| parent)
+        self.0.part.as_ref().map(|part| &part.parent)
     }
 
     /// How this device was split from its parent.
     pub fn partition_type(&self) -> PartitionProperty {
-        self.0.parent.as_ref().map_or(PartitionProperty::NoPartition, |(_, property)| *property)
+        self.0.part.as_ref().map_or(PartitionProperty::NoPartition, |part| part.property)
     }
 
     /// The device that this one is a component of.
@@ -345,9 +352,9 @@ impl Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.filter_string(), self.parent()) {
+        match (self.filter_string(), &self.0.part) {
             (Some(filter), _) => write!(f, "{filter} ({})", self.name()),
-            (None, Some(parent)) => write!(f, "a sub-device of {parent}"),
+            (None, Some(part)) => write!(f, "sub-device {} of {}", part.index, part.parent),
             (None, None) => write!(f, "{} ({})", self.backend(), self.name()),
         }
     }

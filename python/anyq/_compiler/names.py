@@ -1,6 +1,7 @@
 """The objects of `anyq.kernel_api` that stand for SYCL's. `sycl` gives them their meaning."""
 
 import enum
+import math
 import operator
 from collections.abc import Iterable
 from typing import Any, NoReturn, Protocol, Self, SupportsIndex
@@ -73,6 +74,11 @@ class LocalAccessor:
         self.shape, self.dtype = sizes_of(shape, "a shape"), numpy.dtype(dtype)
         if not is_supported(self.dtype):
             raise TypeError(f"a local array holds numbers, not {self.dtype}")
+
+    @property
+    def nbytes(self) -> int:
+        """The local memory that each group needs for it."""
+        return math.prod(self.shape) * self.dtype.itemsize
 
     def __repr__(self) -> str:
         return f"LocalAccessor({self.shape}, {self.dtype.name!r})"
