@@ -17,7 +17,7 @@ const STORAGE_FUNCTION: u32 = StorageClass::Function as u32;
 
 /// What the instructions declare, by id.
 #[derive(Default)]
-struct Module {
+struct Declarations {
     has_memory_model: bool,
     entry_points: Vec<(u32, String)>,
     local_sizes: HashMap<u32, [usize; 3]>,
@@ -72,7 +72,7 @@ pub(crate) fn kernels(bytes: &[u8]) -> Result<Vec<Signature>> {
 
 /// The kernels that call `get_work_dim()`, themselves or through other functions.
 pub(crate) fn readers_of_work_dim(bytes: &[u8]) -> Result<HashSet<String>> {
-    let Module { entry_points, work_dim: mut reached, mut users, .. } =
+    let Declarations { entry_points, work_dim: mut reached, mut users, .. } =
         parse(bytes).map_err(invalid)?;
     let mut pending: Vec<_> = reached.iter().copied().collect();
     while let Some(id) = pending.pop() {
@@ -90,14 +90,14 @@ fn invalid(cause: &str) -> crate::Error {
     error!(Build, "not a valid SPIR-V module: {cause}")
 }
 
-fn parse(bytes: &[u8]) -> Result<Module, &'static str> {
+fn parse(bytes: &[u8]) -> Result<Declarations, &'static str> {
     let (words, odd) = bytes.as_chunks();
     let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
     if words.first() != Some(&MAGIC_NUMBER) {
         return Err("it does not start with the little-endian magic number");
     }
     let mut rest = words.get(5..).filter(|_| odd.is_empty()).ok_or("it is cut short")?;
-    let mut module = Module::default();
+    let mut module = Declarations::default();
     while let Some(&first) = rest.first() {
         let operands = rest.get(1..(first >> 16) as usize).ok_or("an instruction is cut short")?;
         if let Some(opcode) = Op::from_u32(first & 0xffff) {
@@ -115,7 +115,7 @@ fn parse(bytes: &[u8]) -> Result<Module, &'static str> {
     Ok(module)
 }
 
-impl Module {
+impl Declarations {
     fn take(&mut self, opcode: Op, operands: &[u32]) -> Result<(), &'static str> {
         let scalar =
             |class, bits: u32| DataType::Number { class, bytes: (bits / 8) as u8, lanes: 1 };

@@ -16,10 +16,10 @@ pub struct List {
     context: Arc<Context>,
     device: Handle,
     in_order: bool,
-    state: Mutex<State>,
+    state: Mutex<ListState>,
 }
 
-struct State {
+struct ListState {
     queue: Box<dyn Queue>,
     /// Whether a command has been appended since the last barrier, or since the last signal.
     unfenced: bool,
@@ -31,7 +31,7 @@ struct State {
 }
 
 impl List {
-    fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> R {
+    fn with<R>(&self, work: impl FnOnce(&mut ListState) -> R) -> R {
         work(&mut self.state.try_lock().expect("two threads use one command list"))
     }
 
@@ -83,7 +83,8 @@ pub extern "C" fn create(
     assert_eq!((desc.ordinal, desc.index), (COMPUTE_GROUP, 0), "that engine runs no kernels");
     let in_order = desc.flags & COMMAND_QUEUE_FLAG_IN_ORDER != 0 && !*IS_OLD;
     let queue = context.cpu.queue(0, false).unwrap();
-    let state = State { queue, unfenced: false, unsignalled: false, held: 0, kernels: Vec::new() };
+    let state =
+        ListState { queue, unfenced: false, unsignalled: false, held: 0, kernels: Vec::new() };
     publish(List { context, device, in_order, state: Mutex::new(state) }, made)
 }
 

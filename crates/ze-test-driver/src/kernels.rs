@@ -27,12 +27,12 @@ pub struct Kernel {
     pub module: Arc<Module>,
     cpu: Arc<dyn anyq_hal::Kernel>,
     signature: Signature,
-    state: Mutex<State>,
+    state: Mutex<LaunchSettings>,
 }
 
 /// What has been set. A launch uses it up, so that one which relies on the last is caught.
 #[derive(Default)]
-struct State {
+struct LaunchSettings {
     /// The size of each argument, and its bytes unless it is local memory or a null pointer.
     args: Vec<Option<(usize, Vec<u8>)>>,
     group: Option<[u32; 3]>,
@@ -208,14 +208,14 @@ pub unsafe extern "C" fn set_argument(
 }
 
 impl Kernel {
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, LaunchSettings> {
         self.state.try_lock().expect("two threads use one kernel")
     }
 
     /// # Safety
     /// The kernel is sound on its arguments.
     pub unsafe fn launch(&self, queue: &mut dyn Queue, groups: &group_count) -> Result<()> {
-        let State { args, group } = std::mem::take(&mut *self.state());
+        let LaunchSettings { args, group } = std::mem::take(&mut *self.state());
         let args = self.signature.params.iter().enumerate().map(|(index, param)| {
             let (size, bytes) = args[index].as_ref().expect("an argument is not set");
             match param.kind {

@@ -42,12 +42,12 @@ macro_rules! functions {
                 symbols: $crate::cuda::api::Symbols<'_>,
             ) -> Result<Self, String> {
                 Ok(Self {$($name: {
-                    type Function = unsafe extern "C" fn($($type),*) -> i32;
+                    type FnPointer = unsafe extern "C" fn($($type),*) -> i32;
                     let names = [$($symbol),+];
                     let name = names[vendor as usize % names.len()];
                     let address = symbols(name)?;
                     // SAFETY: the row has the vendor's declaration.
-                    (unsafe { std::mem::transmute::<*const std::ffi::c_void, Function>(address) }, name)
+                    (unsafe { std::mem::transmute::<*const std::ffi::c_void, FnPointer>(address) }, name)
                 },)+})
             }
 

@@ -72,13 +72,13 @@ impl Functions {
 }
 
 /// A library handle that works on one stream. It stays in the default math mode, which has no TF32.
-pub(super) struct Session {
+pub(super) struct BlasSession {
     card: &'static Card,
     functions: Functions,
     handle: Handle,
 }
 
-impl Session {
+impl BlasSession {
     /// `None` if the library is not installed, or has no kernels for the card.
     pub(super) fn open(card: &'static Card, stream: Handle) -> Result<Option<Self>> {
         let names = names(card.api.vendor);
@@ -112,7 +112,7 @@ fn check(card: &Card, operation: &'static str, status: i32) -> Result<()> {
     Err(Error::new(kind, format!("{prefix} {what}")).with_native(operation, status.into()))
 }
 
-impl Blas for Session {
+impl Blas for BlasSession {
     #[rustfmt::skip]
     unsafe fn gemm(&mut self, gemm: &Gemm) -> Result<()> {
         /// One, then zero, as complex numbers. Their real parts serve the real types.
@@ -149,7 +149,7 @@ impl Blas for Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for BlasSession {
     fn drop(&mut self) {
         if let Ok(_current) = self.card.enter() {
             // SAFETY: the handle is live, and the call waits for the work that uses it.

@@ -1,4 +1,4 @@
-//! A card, and how a thread makes it current.
+//! A card, its memory, and how a thread makes it current.
 
 use super::api::{Api, Cuda, Handle, VendorApi};
 use super::constants::*;
@@ -7,11 +7,11 @@ use super::properties::Properties;
 use super::rtc::Rtc;
 use super::staging::Staging;
 use super::vendor::Vendor;
-use crate::{DeviceInfo, Peer, Result};
+use crate::{DeviceInfo, ErrorKind, Peer, Result, UsmKind, bail};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// One GPU and what all its contexts share. It lasts as long as the process and so does its
 /// primary context, which means that nothing has to be torn down at exit.
@@ -28,7 +28,7 @@ pub(super) struct Card {
     /// Whether managed pages move on demand. If not, shared USM is pinned host memory.
     pub migrates: bool,
     /// The bytes of managed memory that are allocated.
-    pub managed: AtomicU64,
+    managed: AtomicU64,
     pub events: EventPool,
     pub clock: Clock,
     pub staging: Staging,
@@ -115,6 +115,73 @@ impl Card {
         let _current = self.enter()?;
         // SAFETY: the call writes two sizes.
         Ok(self.api.ask(|free| unsafe { self.api.memory_info(free, &mut 0) })? as u64)
+    }
+
+    /// The kind of memory that serves as `kind`. Where managed pages do not move on demand, as on
+    /// Windows and WSL 2, the host faults if it touches any of them while any kernel runs.
+    fn backing(&self, kind: UsmKind) -> UsmKind {
+        if kind == UsmKind::Shared && !self.migrates { UsmKind::Host } else { kind }
+    }
+
+    pub(super) fn allocate(&self, kind: UsmKind, bytes: usize) -> Result<*mut u8> {
+        let (api, kind, _current) = (self.api, self.backing(kind), self.enter()?);
+        if kind == UsmKind::Shared {
+            self.reserve_managed(bytes as u64)?;
+        }
+        let mut pointer = std::ptr::null_mut();
+        // SAFETY: each call writes one address.
+        let status = unsafe {
+            match kind {
+                UsmKind::Device => api.allocate(&mut pointer, bytes),
+                UsmKind::Shared => api.allocate_managed(&mut pointer, bytes, ATTACH_GLOBAL),
+                UsmKind::Host => api.allocate_pinned(&mut pointer, bytes, PORTABLE | MAPPED),
+            }
+        };
+        if status.is_ok() {
+            return Ok(pointer);
+        }
+        self.forget_managed(kind, bytes);
+        api.clear(status);
+        Err(match status.code {
+            // The size is the only value that can be wrong, and pinning is the system's to refuse.
+            INVALID_VALUE | OPERATING_SYSTEM => {
+                status.error(ErrorKind::OutOfMemory, "the driver refused the size")
+            }
+            _ => api.explain(status),
+        })
+    }
+
+    /// # Safety
+    /// The allocation is live and unused, and was made with this kind and size.
+    pub(super) unsafe fn free(&self, kind: UsmKind, pointer: *mut u8, bytes: usize) {
+        let kind = self.backing(kind);
+        // SAFETY: the caller says that the allocation is live and unused.
+        self.release(|api| unsafe {
+            if kind == UsmKind::Host { api.free_pinned(pointer) } else { api.free(pointer) }
+        });
+        self.forget_managed(kind, bytes);
+    }
+
+    /// The driver grants more managed memory than the card has, and touching it can hang the card.
+    /// Untouched pages count as free, so the sum of all requests is limited too.
+    fn reserve_managed(&self, bytes: u64) -> Result<()> {
+        let (free, total) = (self.free_memory()?, self.info.global_mem_size);
+        let available = |held: u64| free.min(total.saturating_sub(held));
+        let fits = |held| (bytes <= available(held)).then(|| held + bytes);
+        if let Err(held) = self.managed.fetch_update(Relaxed, Relaxed, fits) {
+            bail!(
+                OutOfMemory,
+                "shared memory must fit the card, which has room for {} bytes",
+                available(held)
+            );
+        }
+        Ok(())
+    }
+
+    fn forget_managed(&self, kind: UsmKind, bytes: usize) {
+        if kind == UsmKind::Shared {
+            self.managed.fetch_sub(bytes as u64, Relaxed);
+        }
     }
 
     /// Where a library of the toolkit that works on this card may be, best first.

@@ -1,77 +1,16 @@
-//! Contexts and their memory.
+//! Contexts.
 
 use super::card::Card;
-use super::constants::*;
 use super::ipc::{Exported, Mapped};
 use super::kernel::Image;
 use super::queue::Stream;
 use super::signatures;
 use crate::{
-    Binary, Context, ErrorKind, Export, Language, Mapping, Module, Queue, Result, Source, UsmKind,
-    bail,
+    Binary, Context, Export, Language, Mapping, Module, Queue, Result, Source, UsmKind, bail,
 };
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The cards of a context. All the cards of a process share one address space already.
 pub(super) struct CardContext(pub Vec<&'static Card>);
-
-impl Card {
-    /// The kind of memory that serves as `kind`. Where managed pages do not move on demand, as on
-    /// Windows and WSL 2, the host faults if it touches any of them while any kernel runs.
-    fn backing(&self, kind: UsmKind) -> UsmKind {
-        if kind == UsmKind::Shared && !self.migrates { UsmKind::Host } else { kind }
-    }
-
-    pub(super) fn allocate(&self, kind: UsmKind, bytes: usize) -> Result<*mut u8> {
-        let (api, kind, _current) = (self.api, self.backing(kind), self.enter()?);
-        if kind == UsmKind::Shared {
-            self.reserve_managed(bytes as u64)?;
-        }
-        let mut pointer = std::ptr::null_mut();
-        // SAFETY: each call writes one address.
-        let status = unsafe {
-            match kind {
-                UsmKind::Device => api.allocate(&mut pointer, bytes),
-                UsmKind::Shared => api.allocate_managed(&mut pointer, bytes, ATTACH_GLOBAL),
-                UsmKind::Host => api.allocate_pinned(&mut pointer, bytes, PORTABLE | MAPPED),
-            }
-        };
-        if status.is_ok() {
-            return Ok(pointer);
-        }
-        self.forget_managed(kind, bytes);
-        api.clear(status);
-        Err(match status.code {
-            // The size is the only value that can be wrong, and pinning is the system's to refuse.
-            INVALID_VALUE | OPERATING_SYSTEM => {
-                status.error(ErrorKind::OutOfMemory, "the driver refused the size")
-            }
-            _ => api.explain(status),
-        })
-    }
-
-    /// The driver grants more managed memory than the card has, and touching it can hang the card.
-    /// Untouched pages count as free, so the sum of all requests is limited too.
-    fn reserve_managed(&self, bytes: u64) -> Result<()> {
-        let (free, total) = (self.free_memory()?, self.info.global_mem_size);
-        let available = |held: u64| free.min(total.saturating_sub(held));
-        let fits = |held| (bytes <= available(held)).then(|| held + bytes);
-        if let Err(held) = self.managed.fetch_update(Relaxed, Relaxed, fits) {
-            bail!(
-                OutOfMemory,
-                "shared memory must fit the card, which has room for {} bytes",
-                available(held)
-            );
-        }
-        Ok(())
-    }
-
-    fn forget_managed(&self, kind: UsmKind, bytes: usize) {
-        if kind == UsmKind::Shared {
-            self.managed.fetch_sub(bytes as u64, Relaxed);
-        }
-    }
-}
 
 impl Context for CardContext {
     fn allocate(&self, device: usize, kind: UsmKind, bytes: usize, _: usize) -> Result<*mut u8> {
@@ -79,13 +18,8 @@ impl Context for CardContext {
     }
 
     unsafe fn free(&self, device: usize, kind: UsmKind, pointer: *mut u8, bytes: usize, _: usize) {
-        let card = self.0[device];
-        let kind = card.backing(kind);
-        // SAFETY: the caller says that the allocation is live and unused.
-        card.release(|api| unsafe {
-            if kind == UsmKind::Host { api.free_pinned(pointer) } else { api.free(pointer) }
-        });
-        card.forget_managed(kind, bytes);
+        // SAFETY: the caller says that the allocation is live and unused, and how it was made.
+        unsafe { self.0[device].free(kind, pointer, bytes) }
     }
 
     unsafe fn export(

@@ -1,13 +1,14 @@
 //! Queues.
 
 use super::api::Handle;
-use super::blas::Session;
+use super::blas::BlasSession;
 use super::card::{Card, CurrentGuard};
 use super::constants::{INVALID_VALUE, NON_BLOCKING};
 use super::event::{Event, Mark};
 use super::fft::Plans;
 use super::kernel::Function;
 use super::replay::Replay;
+use super::solver::SolverSession;
 use super::staging;
 use crate::{
     Arg, Blas, ErrorKind, Fft, Kernel, Marker, NdRange, Precedence, Queue, Result, UsmKind, ours,
@@ -22,9 +23,9 @@ pub(super) struct Stream {
     profiling: bool,
     replay: Replay,
     /// `None` until it is asked for.
-    blas: Option<Option<Session>>,
+    blas: Option<Option<BlasSession>>,
     fft: Option<Option<Plans>>,
-    solver: Option<Option<super::solver::Session>>,
+    solver: Option<Option<SolverSession>>,
 }
 
 impl Stream {
@@ -192,7 +193,7 @@ impl Queue for Stream {
     fn blas(&mut self) -> Result<Option<&mut dyn Blas>> {
         self.release()?;
         if self.blas.is_none() {
-            self.blas = Some(Session::open(self.card, self.handle)?);
+            self.blas = Some(BlasSession::open(self.card, self.handle)?);
         }
         Ok(self.blas.iter_mut().flatten().next().map(|session| session as _))
     }
@@ -207,7 +208,7 @@ impl Queue for Stream {
     fn solver(&mut self) -> Result<Option<&mut dyn crate::Solver>> {
         self.release()?;
         if self.solver.is_none() {
-            self.solver = Some(super::solver::Session::open(self.card, self.handle)?);
+            self.solver = Some(SolverSession::open(self.card, self.handle)?);
         }
         Ok(self.solver.iter_mut().flatten().next().map(|session| session as _))
     }

@@ -126,7 +126,7 @@ impl Rtc {
         let options = options.map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
-        let (functions, program) = (&self.functions, Program::new(self, source)?);
+        let (functions, program) = (&self.functions, Compilation::new(self, source)?);
         // SAFETY: the program is live, and each option is a string that outlives the call.
         let status =
             unsafe { functions.compile(program.handle, options.len() as i32, options.as_ptr()) };
@@ -182,12 +182,12 @@ impl Nvrtc {
 }
 
 /// One compilation.
-struct Program<'a> {
+struct Compilation<'a> {
     rtc: &'a Rtc,
     handle: Handle,
 }
 
-impl<'a> Program<'a> {
+impl<'a> Compilation<'a> {
     fn new(rtc: &'a Rtc, source: &str) -> Result<Self> {
         // hipRTC refuses an empty source.
         let source = if source.is_empty() { "\n" } else { source };
@@ -218,7 +218,7 @@ impl<'a> Program<'a> {
     }
 }
 
-impl Drop for Program<'_> {
+impl Drop for Compilation<'_> {
     fn drop(&mut self) {
         // SAFETY: the program is live, and is not used again.
         unsafe { self.rtc.functions.destroy(&mut self.handle) }.ignore();

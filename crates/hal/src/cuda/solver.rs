@@ -18,7 +18,7 @@ const GROUP: usize = 1 << 14;
 const MEDIUM: i32 = 256;
 
 /// Library handles that work on one stream.
-pub(super) struct Session {
+pub(super) struct SolverSession {
     card: &'static Card,
     library: &'static Library,
     /// What has cuBLAS's functions.
@@ -100,7 +100,7 @@ fn name(job: &Factorisation) -> Result<String> {
     })
 }
 
-impl Session {
+impl SolverSession {
     /// `None` if the library is not installed.
     pub(super) fn open(card: &'static Card, stream: Handle) -> Result<Option<Self>> {
         if !matches!(card.api.vendor, Vendor::Nvidia) {
@@ -253,7 +253,7 @@ impl Session {
     }
 }
 
-impl Solver for Session {
+impl Solver for SolverSession {
     fn workspace(&mut self, job: &Factorisation) -> Result<usize> {
         let _current = self.card.enter()?;
         let size = match job.element {
@@ -275,7 +275,7 @@ impl Solver for Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for SolverSession {
     fn drop(&mut self) {
         let destroy = |name: &str, handle: Handle| {
             let _current = self.card.enter()?;

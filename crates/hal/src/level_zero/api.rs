@@ -135,6 +135,15 @@ api! {
     );
 }
 
+/// Drivers and devices are never destroyed.
+#[derive(Clone, Copy)]
+pub(super) struct Driver {
+    pub api: &'static Api,
+    pub handle: Handle,
+    pub api_version: (u32, u32),
+    pub version: u32,
+}
+
 /// Calls a function that writes one value.
 pub(super) fn one<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
     let mut value = T::default();

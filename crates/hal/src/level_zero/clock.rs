@@ -1,7 +1,7 @@
 //! The times of events.
 
-use super::Device;
 use super::api::one;
+use super::handles::Device;
 use crate::{Result, bail};
 use std::ops::Range;
 use std::time::Instant;

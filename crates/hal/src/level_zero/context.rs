@@ -1,40 +1,12 @@
-//! Level Zero contexts and their memory.
+//! What a Level Zero context makes: memory, queues and modules.
 
-use super::api::{Api, Owned, one};
+use super::api::one;
+use super::handles::{Context, Device};
 use super::module::Module;
+use super::ocloc;
 use super::queue::Queue;
 use super::sys::*;
-use super::{Device, ocloc};
 use crate::{Binary, Language, Result, Source, UsmKind, bail, spirv};
-use std::sync::Arc;
-
-/// Cloning shares the context.
-#[derive(Clone)]
-pub(super) struct Context {
-    pub api: &'static Api,
-    owned: Arc<Owned>,
-    pub devices: Arc<[Device]>,
-}
-
-impl Context {
-    /// `devices` are of one driver, and not empty.
-    pub fn new(devices: Arc<[Device]>) -> Result<Self> {
-        let super::Driver { api, handle: driver, .. } = devices[0].driver;
-        let handles: Vec<_> = devices.iter().map(|device| device.handle).collect();
-        let (desc, count) = (context_desc::default(), handles.len() as u32);
-        // SAFETY: the devices are the driver's.
-        let owned = unsafe {
-            api.create(Api::zeContextDestroy, |made| {
-                api.zeContextCreateEx(driver, &desc, count, handles.as_ptr(), made)
-            })
-        }?;
-        Ok(Self { api, owned: Arc::new(owned), devices })
-    }
-
-    pub fn handle(&self) -> Handle {
-        self.owned.handle
-    }
-}
 
 impl crate::Context for Context {
     fn allocate(

@@ -1,9 +1,8 @@
 //! Markers, as events that are used again and again.
 
-use super::Device;
 use super::api::{Api, Owned, one};
 use super::clock::Clock;
-use super::context::Context;
+use super::handles::{Context, Device};
 use super::list::CommandList;
 use super::sys::*;
 use crate::waiter::Waiter;

@@ -1,7 +1,6 @@
 //! The properties of a Level Zero device.
 
-use super::Driver;
-use super::api::{list, one};
+use super::api::{Driver, list, one};
 use super::sys::*;
 use crate::{
     AffinityDomain, Aspect, CacheType, DeviceInfo, FpConfig, ImageLimits, LocalMemType,

@@ -1,7 +1,7 @@
 //! An immediate command list, which a queue and its markers share.
 
 use super::api::{Api, Owned};
-use super::context::Context;
+use super::handles::Context;
 use super::module::NativeKernel;
 use super::sys::*;
 use crate::{Error, ErrorKind, Result};
@@ -14,14 +14,14 @@ const LAG: u64 = 10_000_000;
 pub(super) struct CommandList {
     owned: Owned,
     /// Locked during any call on the list.
-    state: Mutex<State>,
+    state: Mutex<History>,
     /// The driver tells of a hang only in one long wait, and leaves every event pending.
     loss: OnceLock<Error>,
     _context: Context,
 }
 
 #[derive(Default)]
-struct State {
+struct History {
     appended: u64,
     /// How many commands there were when the list was last synchronised.
     synchronised: u64,
@@ -47,7 +47,7 @@ impl CommandList {
         self.owned.handle
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, History> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

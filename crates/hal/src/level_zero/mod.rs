@@ -7,6 +7,7 @@ mod api;
 mod clock;
 mod context;
 mod event;
+mod handles;
 #[cfg(test)]
 mod header_check;
 mod info;
@@ -21,8 +22,9 @@ use crate::{
     AffinityDomain, Aspect, Compiler, DeviceInfo, Discovery, Language, Partition, Peer, Platform,
     PlatformInfo, Report, Result, bail, ours,
 };
-use api::{Api, list, one};
-use std::sync::{Arc, OnceLock};
+use api::{Api, Driver, list, one};
+use handles::{Context, Device};
+use std::sync::Arc;
 use sys::*;
 
 pub(crate) fn discover() -> Discovery {
@@ -71,7 +73,7 @@ fn platform(api: &'static Api, handle: Handle) -> Result<Platform> {
     let (mut devices, mut composites) = (Vec::<Arc<dyn crate::Device>>::new(), Vec::new());
     for handle in handles {
         let mut device = Device::new(driver, handle)?;
-        device.composite = driver.composite(handle, &mut composites);
+        device.composite = composite(driver, handle, &mut composites);
         device.info.aspects.extend(device.composite.as_ref().map(|_| Aspect::IsComponent));
         devices.push(Arc::new(device));
     }
@@ -82,46 +84,17 @@ fn platform(api: &'static Api, handle: Handle) -> Result<Platform> {
     Ok(Platform { info: PlatformInfo { name: "Level Zero".into(), vendor, version }, devices })
 }
 
-/// Drivers and devices are never destroyed.
-#[derive(Clone, Copy)]
-struct Driver {
-    api: &'static Api,
-    handle: Handle,
-    api_version: (u32, u32),
-    version: u32,
-}
-
-impl Driver {
-    /// The card of which `device` is one tile, from `known` or added to it. Drivers tell this
-    /// only if `ZE_FLAT_DEVICE_HIERARCHY` is `COMBINED`.
-    fn composite(self, device: Handle, known: &mut Vec<Arc<Device>>) -> Option<Arc<Device>> {
-        // SAFETY: the device is valid.
-        let root = one(|root| unsafe { self.api.zeDeviceGetRootDevice(device, root) }).ok()?;
-        if !root.0.is_null() && !known.iter().any(|whole| whole.handle == root) {
-            let mut whole = Device::new(self, root).ok()?;
-            whole.info.aspects.push(Aspect::IsComposite);
-            known.push(Arc::new(whole));
-        }
-        known.iter().find(|whole| whole.handle == root).cloned()
+/// The card of which `device` is one tile, from `known` or added to it. Drivers tell this only if
+/// `ZE_FLAT_DEVICE_HIERARCHY` is `COMBINED`.
+fn composite(driver: Driver, device: Handle, known: &mut Vec<Arc<Device>>) -> Option<Arc<Device>> {
+    // SAFETY: the device is valid.
+    let root = one(|root| unsafe { driver.api.zeDeviceGetRootDevice(device, root) }).ok()?;
+    if !root.0.is_null() && !known.iter().any(|whole| whole.handle == root) {
+        let mut whole = Device::new(driver, root).ok()?;
+        whole.info.aspects.push(Aspect::IsComposite);
+        known.push(Arc::new(whole));
     }
-}
-
-/// Cloning shares the device.
-#[derive(Clone)]
-struct Device {
-    driver: Driver,
-    handle: Handle,
-    info: DeviceInfo,
-    details: info::DeviceDetails,
-    composite: Option<Arc<Device>>,
-    compiler: OnceLock<Compiler>,
-}
-
-impl Device {
-    fn new(driver: Driver, handle: Handle) -> Result<Self> {
-        let (info, details) = info::describe(driver, handle)?;
-        Ok(Self { driver, handle, info, details, composite: None, compiler: OnceLock::new() })
-    }
+    known.iter().find(|whole| whole.handle == root).cloned()
 }
 
 impl crate::Device for Device {
@@ -179,7 +152,7 @@ impl crate::Device for Device {
 
     fn open(&self, devices: &[Arc<dyn crate::Device>]) -> Result<Box<dyn crate::Context>> {
         let devices = devices.iter().map(|device| ours::<Self>(&**device).cloned());
-        Ok(Box::new(context::Context::new(devices.collect::<Result<_>>()?)?))
+        Ok(Box::new(Context::new(devices.collect::<Result<_>>()?)?))
     }
 
     fn native(&self) -> usize {

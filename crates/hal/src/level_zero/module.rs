@@ -1,7 +1,7 @@
 //! Level Zero modules and kernels.
 
 use super::api::{Api, Owned, list, one};
-use super::context::Context;
+use super::handles::Context;
 use super::sys::*;
 use crate::{Arg, KernelLimits, NdRange, Result, Signature, bail, c_string, join_options, text};
 use std::ptr::null;

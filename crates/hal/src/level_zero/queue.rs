@@ -1,8 +1,8 @@
 //! Queues, as immediate command lists.
 
 use super::api::Api;
-use super::context::Context;
 use super::event::{Events, Marker};
+use super::handles::Context;
 use super::list::CommandList;
 use super::module::Kernel;
 use super::sys::*;

@@ -11,7 +11,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
 /// Where the file is open, and which file it is: numbers of processes and descriptors are reused.
 #[derive(Serialize, Deserialize)]
-struct Handle {
+struct SharedFile {
     process: u32,
     descriptor: i32,
     identity: (u64, u64),
@@ -55,7 +55,7 @@ fn refused(cause: io::Error) -> Error {
 
 pub(super) struct Exported {
     _file: File,
-    handle: Handle,
+    handle: SharedFile,
     address: usize,
     bytes: usize,
 }
@@ -74,7 +74,8 @@ impl Exported {
         // SAFETY: the range is live, and does not change meanwhile.
         file.write_all(unsafe { std::slice::from_raw_parts(start, bytes) }).map_err(refused)?;
         let (process, descriptor) = (std::process::id(), file.as_raw_fd());
-        let handle = Handle { process, descriptor, identity: identity(&file).map_err(refused)? };
+        let handle =
+            SharedFile { process, descriptor, identity: identity(&file).map_err(refused)? };
         // SAFETY: the pages are the caller's, and the new ones have the same contents.
         let address = unsafe { map(start.addr(), bytes, Some(&file)) }.map_err(refused)?;
         Ok(Self { _file: file, handle, address, bytes })
@@ -100,7 +101,7 @@ pub(super) struct Mapped {
 
 impl Mapped {
     pub fn open(handle: &[u8], bytes: usize) -> Result<Self> {
-        let handle: Handle = rmp_serde::from_slice(handle)
+        let handle: SharedFile = rmp_serde::from_slice(handle)
             .map_err(|_| error!(Value, "these bytes are not an IPC handle of native_cpu"))?;
         let gone = || {
             error!(

@@ -11,18 +11,18 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-struct Driver {
+struct CpuOpenCl {
     device: Arc<dyn Device>,
     context: Box<dyn Context>,
     process: u32,
 }
 
-fn driver() -> Result<&'static Driver> {
-    static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
+fn driver() -> Result<&'static CpuOpenCl> {
+    static DRIVER: OnceLock<Result<CpuOpenCl>> = OnceLock::new();
     let start = || {
         let device = opencl::cpu_device()?;
         let context = device.open(std::slice::from_ref(&device))?;
-        Ok(Driver { device, context, process: std::process::id() })
+        Ok(CpuOpenCl { device, context, process: std::process::id() })
     };
     let driver = match DRIVER.get_or_init(start) {
         Ok(driver) if driver.process == std::process::id() => Ok(driver),

@@ -111,9 +111,9 @@ macro_rules! api {
         }
     };
     (@call $api:ident.$name:ident($($arg:ident: $type:ty),*) -> $output:ty) => {{
-        type Function = unsafe extern "system" fn($($type),*) -> $output;
+        type FnPointer = unsafe extern "system" fn($($type),*) -> $output;
         // SAFETY: the pointer is null or the function of that name, which has this type.
-        let function = unsafe { std::mem::transmute::<Handle, Option<Function>>($api.$name) };
+        let function = unsafe { std::mem::transmute::<Handle, Option<FnPointer>>($api.$name) };
         let function = function.ok_or_else(|| missing(stringify!($name)))?;
         // SAFETY: the caller passes the arguments that OpenCL's specification asks for.
         unsafe { function($($arg),*) }

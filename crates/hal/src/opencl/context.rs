@@ -1,55 +1,15 @@
-//! OpenCL contexts and their memory.
+//! What an OpenCL context makes: memory, queues and programs.
 
-use super::api::{Api, Handle, Owned};
+use super::api::{Api, Handle};
+use super::handles::{Context, Device};
 use super::info::{ALIGNMENT, SVM_ATOMICS, SVM_FINE_GRAIN_BUFFER};
 use super::program::Program;
 use super::queue::Queue;
-use super::{Device, nvidia, signature};
+use super::{nvidia, signature};
 use crate::{Binary, Module, Result, Source, UsmKind, bail, error};
 use std::ptr::null;
-use std::sync::Arc;
-
-/// Cloning shares the context.
-#[derive(Clone)]
-pub(super) struct Context {
-    pub api: &'static Api,
-    /// Whether memory is Intel's USM rather than SVM.
-    pub usm: bool,
-    /// The SVM capabilities that all the devices have.
-    svm: u64,
-    owned: Arc<Owned>,
-    pub devices: Arc<[Device]>,
-}
 
 impl Context {
-    /// `devices` are of one platform, and not empty.
-    pub fn new(devices: Arc<[Device]>) -> Result<Self> {
-        const PLATFORM: isize = 0x1084;
-        let driver = &devices[0].driver;
-        let (api, usm) = (driver.api, driver.usm);
-        let properties = [PLATFORM, driver.platform.0 as isize, 0];
-        let handles: Vec<_> = devices.iter().map(Device::handle).collect();
-        // SAFETY: the devices are valid, the properties end with 0, and the new reference is ours.
-        let owned = unsafe {
-            let (count, handles) = (handles.len() as u32, handles.as_ptr());
-            let made = api.clCreateContext(properties.as_ptr(), count, handles, null(), null())?;
-            Arc::new(api.own(made, Api::clReleaseContext))
-        };
-        let svm = devices.iter().fold(!0, |common, device| common & device.properties.svm());
-        Ok(Self { api, usm, svm, owned, devices })
-    }
-
-    pub fn handle(&self) -> Handle {
-        self.owned.handle
-    }
-
-    pub fn is_nvidia(&self) -> bool {
-        // PoCL can drive the same cards, with a compiler of its own.
-        let device = &self.devices[0];
-        device.info.vendor_id == Some(nvidia::VENDOR_ID)
-            && device.driver.info.name.contains("NVIDIA")
-    }
-
     fn allocate_svm(&self, device: &Device, kind: UsmKind, bytes: usize) -> Result<Handle> {
         const READ_WRITE: u64 = 1;
         const FINE_GRAIN: u64 = 1 << 10;
@@ -125,7 +85,7 @@ impl crate::Context for Context {
                 (program, kernels)
             }
             (Err(error), None) if nvidia::choked_on_description(&error) => {
-                nvidia::describe_apart(source, compile)?
+                signature::describe_apart(source, compile)?
             }
             (Err(error), None) => return Err(error),
         };

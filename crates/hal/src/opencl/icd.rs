@@ -53,11 +53,11 @@ pub(super) fn family(library: &Path) -> String {
 }
 
 /// A platform and its functions.
-pub(super) type Platform = (Handle, &'static Api);
+pub(super) type BoundPlatform = (Handle, &'static Api);
 
 /// The platforms of the driver at `path`, which is loaded at most once.
-pub(super) fn load(path: &Path) -> Result<Vec<Platform>> {
-    static LOADED: Mutex<Vec<(PathBuf, Result<Vec<Platform>>)>> = Mutex::new(Vec::new());
+pub(super) fn load(path: &Path) -> Result<Vec<BoundPlatform>> {
+    static LOADED: Mutex<Vec<(PathBuf, Result<Vec<BoundPlatform>>)>> = Mutex::new(Vec::new());
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
     match loaded.iter().find(|(other, _)| family(other) == family(path)) {
         // The system would resolve one build's symbols and plug-ins to the other's.
@@ -87,18 +87,18 @@ pub(crate) fn forked() -> crate::Error {
     )
 }
 
-fn platforms(library: &'static libloading::Library, is_loader: bool) -> Result<Vec<Platform>> {
-    type List = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> i32;
+fn platforms(library: &'static libloading::Library, is_loader: bool) -> Result<Vec<BoundPlatform>> {
+    type GetPlatforms = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> i32;
     type Find = unsafe extern "system" fn(*const c_char) -> *mut c_void;
     // SAFETY: these are the types of the functions, and a null address becomes `None`.
     let list = unsafe {
         if is_loader {
-            library::symbol::<List>(library, "clGetPlatformIDs").ok()
+            library::symbol::<GetPlatforms>(library, "clGetPlatformIDs").ok()
         } else {
             library::symbol::<Find>(library, "clGetExtensionFunctionAddress").ok().and_then(
                 |find| {
                     let address = find(c"clIcdGetPlatformIDsKHR".as_ptr());
-                    std::mem::transmute::<*mut c_void, Option<List>>(address)
+                    std::mem::transmute::<*mut c_void, Option<GetPlatforms>>(address)
                 },
             )
         }

@@ -2,6 +2,7 @@
 
 mod api;
 mod context;
+mod handles;
 mod icd;
 mod info;
 mod nvidia;
@@ -13,7 +14,8 @@ use crate::{
     Attempt, Compiler, DeviceInfo, Discovery, Partition, Platform, PlatformInfo, Result, bail,
     error, ours, text,
 };
-use api::{Api, Handle, Owned};
+use api::{Api, Handle};
+use handles::{Context, Device, Driver, Lineage};
 pub(crate) use icd::forked;
 use info::Properties;
 use std::path::Path;
@@ -106,52 +108,12 @@ fn platform(handle: Handle, api: &'static Api) -> Result<Platform> {
     let usm = all.iter().all(Properties::has_usm);
     let driver = Arc::new(Driver { api, platform: handle, info: info.clone(), usm });
     let usable = all.into_iter().filter(|device| usm || device.svm() != 0);
-    let devices: Vec<_> = usable.map(|device| Device::describe(&driver, device, None)).collect();
+    let devices: Vec<_> =
+        usable.map(|device| Arc::new(Device::new(&driver, device, None)) as _).collect();
     if devices.is_empty() {
         bail!(NoDevice, "{} has no device with shared virtual memory (OpenCL 2.0)", info.name);
     }
     Ok(Platform { info, devices })
-}
-
-/// What the devices of a platform have in common.
-struct Driver {
-    api: &'static Api,
-    platform: Handle,
-    info: PlatformInfo,
-    /// Whether memory is Intel's USM rather than SVM.
-    usm: bool,
-}
-
-/// Cloning shares the device.
-#[derive(Clone)]
-struct Device {
-    driver: Arc<Driver>,
-    properties: Properties,
-    info: DeviceInfo,
-    compiler: Option<Compiler>,
-    /// For a sub-device, the references to it and to its ancestors.
-    lineage: Option<Arc<Lineage>>,
-}
-
-struct Lineage {
-    _own: Owned,
-    _parent: Option<Arc<Lineage>>,
-}
-
-impl Device {
-    fn describe(
-        driver: &Arc<Driver>,
-        properties: Properties,
-        lineage: Option<Arc<Lineage>>,
-    ) -> Arc<dyn crate::Device> {
-        let info = properties.describe(driver.usm);
-        let compiler = properties.compiler(&driver.info, &info);
-        Arc::new(Self { driver: Arc::clone(driver), properties, info, compiler, lineage })
-    }
-
-    fn handle(&self) -> Handle {
-        self.properties.device()
-    }
 }
 
 impl crate::Device for Device {
@@ -174,7 +136,7 @@ impl crate::Device for Device {
             let (own, properties) =
                 unsafe { (api.own(handle, Api::clReleaseDevice), Properties::new(api, handle)) };
             let lineage = Lineage { _own: own, _parent: self.lineage.clone() };
-            Self::describe(&self.driver, properties, Some(Arc::new(lineage)))
+            Arc::new(Self::new(&self.driver, properties, Some(Arc::new(lineage)))) as _
         };
         Ok(handles.into_iter().map(part).collect())
     }
@@ -193,7 +155,7 @@ impl crate::Device for Device {
 
     fn open(&self, devices: &[Arc<dyn crate::Device>]) -> Result<Box<dyn crate::Context>> {
         let devices = devices.iter().map(|device| ours::<Self>(&**device).cloned());
-        Ok(Box::new(context::Context::new(devices.collect::<Result<_>>()?)?))
+        Ok(Box::new(Context::new(devices.collect::<Result<_>>()?)?))
     }
 
     fn native(&self) -> usize {

@@ -1,8 +1,6 @@
 //! Where NVIDIA's OpenCL compiler departs from the standard.
 
-use super::program::Program;
-use super::signature;
-use crate::{Error, Result, Signature, Source};
+use crate::Error;
 
 pub(super) const VENDOR_ID: u32 = 0x10de;
 
@@ -26,24 +24,6 @@ pub(super) fn renumber(log: &str) -> String {
 /// Asked to describe a kernel that has no parameters, the compiler writes PTX that does not parse.
 pub(super) fn choked_on_description(error: &Error) -> bool {
     error.build_log().is_some_and(|log| log.contains("ptxas") && log.contains("near '}'"))
-}
-
-/// Builds such a program undescribed, and reads the signatures from a copy in which every kernel
-/// has a parameter.
-pub(super) fn describe_apart(
-    source: &Source<'_>,
-    compile: impl Fn(&Source<'_>) -> Result<Program>,
-) -> Result<(Program, Vec<Signature>)> {
-    let program = compile(&Source { kernels: Some(&[]), ..*source })?;
-    let bare = signature::without_parameters(&program)?;
-    let macros = bare.iter().map(|name| format!("#define {name}(...) {name}(int anyq_unused)\n"));
-    let code = [macros.collect::<String>().as_bytes(), source.code].concat();
-    let copy = Source { code: &code, ..*source };
-    let mut kernels = signature::read(&compile(&copy)?, &copy, compile)?;
-    for kernel in kernels.iter_mut().filter(|kernel| bare.contains(&kernel.name)) {
-        kernel.params.clear();
-    }
-    Ok((program, kernels))
 }
 
 #[cfg(test)]

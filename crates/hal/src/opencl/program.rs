@@ -1,7 +1,7 @@
 //! OpenCL programs and kernels.
 
 use super::api::{self, Api, Handle, Owned};
-use super::context::Context;
+use super::handles::Context;
 use super::nvidia;
 use crate::{
     Arg, KernelLimits, Language, NdRange, Result, Signature, Source, c_string, error, text,

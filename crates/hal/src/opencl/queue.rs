@@ -4,7 +4,7 @@
 //! nor a later event need report its failure. The last event then serves as a marker for free.
 
 use super::api::{self, Api, Handle, Owned};
-use super::context::Context;
+use super::handles::Context;
 use super::program::Kernel;
 use crate::waiter::Waiter;
 use crate::{Arg, Error, NdRange, Result, error, ours};
@@ -25,11 +25,11 @@ const CPU_POLLING: Duration = Duration::from_micros(200);
 /// Intel's GPU driver looks for a hang only within a wait, never when it is polled.
 const INTEL_GPU_POLLING: Duration = Duration::from_millis(10);
 
-type Events = SmallVec<[Owned; 2]>;
+type EventList = SmallVec<[Owned; 2]>;
 
 pub(super) struct Queue {
     /// The events of the commands since the last marker.
-    events: Events,
+    events: EventList,
     owned: Owned,
     profiling: bool,
     /// Profiling is fixed when a driver's queue is made, so changing it takes a second one.
@@ -57,7 +57,7 @@ impl Queue {
             false => (device.info.vendor_id == Some(INTEL)).then_some(INTEL_GPU_POLLING),
         };
         let progress = Arc::new(Progress { polling, hang: OnceLock::new() });
-        let (events, owned) = (Events::new(), Self::create(context, index, profiling)?);
+        let (events, owned) = (EventList::new(), Self::create(context, index, profiling)?);
         let context = context.clone();
         Ok(Self { events, owned, profiling, other: None, index, progress, context })
     }
@@ -172,7 +172,7 @@ struct Marker {
     /// It uses the last event, so it is dropped first.
     waiter: OnceLock<Option<Waiter>>,
     /// The events since the previous marker: at least one.
-    events: Events,
+    events: EventList,
     outcome: OnceLock<Result<()>>,
     progress: Arc<Progress>,
     _context: Context,

@@ -52,6 +52,24 @@ pub(super) fn read(
     Ok(kernels)
 }
 
+/// For a compiler that cannot describe a kernel without parameters. Builds the program undescribed,
+/// and reads the signatures from a copy in which every kernel has one.
+pub(super) fn describe_apart(
+    source: &Source<'_>,
+    compile: impl Fn(&Source<'_>) -> Result<Program>,
+) -> Result<(Program, Vec<Signature>)> {
+    let program = compile(&Source { kernels: Some(&[]), ..*source })?;
+    let bare = without_parameters(&program)?;
+    let macros = bare.iter().map(|name| format!("#define {name}(...) {name}(int anyq_unused)\n"));
+    let code = [macros.collect::<String>().as_bytes(), source.code].concat();
+    let copy = Source { code: &code, ..*source };
+    let mut kernels = read(&compile(&copy)?, &copy, compile)?;
+    for kernel in kernels.iter_mut().filter(|kernel| bare.contains(&kernel.name)) {
+        kernel.params.clear();
+    }
+    Ok((program, kernels))
+}
+
 fn names(program: &Program) -> Result<Vec<String>> {
     const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
     // Asked for the names in a program without kernels, NVIDIA's driver crashes.
@@ -70,7 +88,7 @@ fn parameter_count(kernel: &Owned) -> Result<u32> {
 }
 
 /// The names of the kernels that have no parameters.
-pub(super) fn without_parameters(program: &Program) -> Result<Vec<String>> {
+fn without_parameters(program: &Program) -> Result<Vec<String>> {
     let mut bare = Vec::new();
     for name in names(program)? {
         if parameter_count(&program.create_kernel(&name)?)? == 0 {

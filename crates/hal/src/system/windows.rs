@@ -186,6 +186,11 @@ pub(crate) fn timer_resolution() -> Option<usize> {
 mod tests {
     use super::*;
 
+    fn open(name: &OsStr) -> Result<(), libloading::Error> {
+        // SAFETY: these tests load only copies of one of Windows's own libraries.
+        unsafe { load_library(name) }.map(std::mem::forget)
+    }
+
     #[test]
     fn a_library_is_never_taken_from_the_current_folder() {
         let folder = tempfile::tempdir().unwrap();
@@ -193,12 +198,12 @@ mod tests {
         std::fs::copy(system.join("version.dll"), folder.path().join("planted.dll")).unwrap();
         let before = std::env::current_dir().unwrap();
         std::env::set_current_dir(&folder).unwrap();
-        let by_name = crate::library::open("planted.dll".as_ref());
+        let by_name = open("planted.dll".as_ref());
         std::env::set_current_dir(before).unwrap();
         assert!(by_name.is_err());
         let with_slash = format!("{}/planted.dll", folder.path().display());
-        crate::library::open(with_slash.as_ref()).unwrap();
-        crate::library::open("version.dll".as_ref()).unwrap();
+        open(with_slash.as_ref()).unwrap();
+        open("version.dll".as_ref()).unwrap();
     }
 
     #[test]
@@ -213,7 +218,7 @@ mod tests {
         };
         install("cusparse", "cusparse64_0.dll");
         install("curand", "curand64_0.dll");
-        crate::library::open(install("cusolver", "cusolver64_0.dll").as_ref()).unwrap();
+        open(install("cusolver", "cusolver64_0.dll").as_ref()).unwrap();
         assert!(Dll::open_already_loaded("cusparse64_0.dll").is_ok());
         assert!(Dll::open_already_loaded("curand64_0.dll").is_err());
     }

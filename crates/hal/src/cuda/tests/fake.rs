@@ -41,7 +41,7 @@ thread_local! {
 }
 
 #[derive(Default)]
-pub struct State {
+pub struct Machine {
     /// Each allocation, with its memory type.
     memory: Vec<(Vec<u128>, i32)>,
     /// The work of all streams, in order.
@@ -53,12 +53,12 @@ pub struct State {
     pub pageable_copies: usize,
 }
 
-pub fn state() -> MutexGuard<'static, State> {
-    static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
+pub fn state() -> MutexGuard<'static, Machine> {
+    static STATE: LazyLock<Mutex<Machine>> = LazyLock::new(Mutex::default);
     STATE.lock().unwrap()
 }
 
-impl State {
+impl Machine {
     fn run_until(&mut self, count: usize) {
         while let Some(work) = (self.finished < count).then(|| self.pending.pop_front()).flatten() {
             work();
