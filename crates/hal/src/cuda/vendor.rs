@@ -68,8 +68,7 @@ impl Vendor {
         self.pick(
             "for an NVIDIA GPU, install NVIDIA's driver, 525 or later; in a container, pass the \
              card in (docker run --gpus all)",
-            "for an AMD GPU, install ROCm 6 or 7, set ROCM_PATH if it is not in /opt/rocm, and \
-             join the group that owns /dev/kfd",
+            system::HIP_ADVICE,
         )
     }
 
@@ -123,9 +122,14 @@ impl Vendor {
                 let files = folders.map(|folder| library::entries(&folder, &file));
                 files.filter_map(|files| files.into_iter().next()).collect::<Vec<_>>()
             };
-            let wheels = [format!("cu{release}"), format!("cuda_{name}"), name.into()];
+            let wheels = match self {
+                Self::Nvidia => [&format!("cu{release}"), &format!("cuda_{name}"), name]
+                    .map(|wheel| format!("nvidia/{wheel}"))
+                    .into(),
+                Self::Amd => vec!["_rocm_sdk_core".to_owned()],
+            };
             let folders = wheels.iter().flat_map(|wheel| {
-                system::TOOLKIT_FOLDERS.iter().map(move |folder| format!("nvidia/{wheel}/{folder}"))
+                system::TOOLKIT_FOLDERS.iter().map(move |folder| format!("{wheel}/{folder}"))
             });
             for folder in folders.chain([system::LIBRARY_FOLDER.into()]) {
                 found.extend(library::installed(&folder, &file).into_iter().take(1));

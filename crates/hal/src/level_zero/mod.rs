@@ -20,7 +20,7 @@ mod sys;
 use crate::library::{anywhere, open_first};
 use crate::{
     AffinityDomain, Aspect, Compiler, DeviceInfo, Discovery, Language, Partition, Peer, Platform,
-    PlatformInfo, Report, Result, bail, ours,
+    PlatformInfo, Report, Result, bail, ours, system,
 };
 use api::{Api, Driver, list, one};
 use handles::{Context, Device};
@@ -29,17 +29,14 @@ use sys::*;
 
 pub(crate) fn discover() -> Discovery {
     let mut report = Report::default();
-    let name = crate::system::LEVEL_ZERO_LOADER;
+    let name = system::LEVEL_ZERO_LOADER;
     let api = open_first(anywhere(name), &mut report.attempts, |loader| Ok(Api::bind(loader)));
     let (reason, advice) = match api.map(|api| platforms(Box::leak(Box::new(api)))) {
         Some(Ok(platforms)) => return Discovery { platforms, report },
-        Some(Err(error)) => (
-            error.to_string(),
-            "for an Intel GPU, install its driver (libze-intel-gpu1) and join the group `render`",
-        ),
+        Some(Err(error)) => (error.to_string(), system::LEVEL_ZERO_DRIVER_ADVICE),
         None => (
             format!("the Level Zero loader, {name}, was not found"),
-            "for an Intel GPU, install the loader and the driver (libze1 and libze-intel-gpu1)",
+            system::LEVEL_ZERO_LOADER_ADVICE,
         ),
     };
     (report.reason, report.advice) = (Some(reason), Some(advice.into()));

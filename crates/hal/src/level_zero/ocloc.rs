@@ -1,6 +1,7 @@
 //! Level Zero takes no source. Intel's offline compiler turns OpenCL C into SPIR-V for it.
 
 use crate::library::{anywhere, open_first, symbol};
+use crate::system::{OCLOC, OCLOC_ADVICE};
 use crate::{Result, Source, c_string, error, join_options, text};
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
@@ -35,9 +36,12 @@ const INVALID_DEVICE: i32 = -33;
 /// Locked while it runs, since it sets signal handlers for that time.
 type Ocloc = Mutex<(Invoke, FreeOutput)>;
 
-static CURRENT: LazyLock<Result<Ocloc>> = LazyLock::new(|| load(crate::system::OCLOC));
-/// That of Intel's packages for Gen8 to Gen11, which may be installed beside the current one.
-static LEGACY: LazyLock<Result<Ocloc>> = LazyLock::new(|| load("libocloc_legacy1.so"));
+/// The current compiler, then that of Intel's packages for Gen8 to Gen11, which may be installed
+/// beside it.
+type Compilers = [LazyLock<Result<Ocloc>>; 2];
+
+static COMPILERS: Compilers =
+    [LazyLock::new(|| load(OCLOC)), LazyLock::new(|| load("libocloc_legacy1.so"))];
 
 fn load(name: &str) -> Result<Ocloc> {
     let (libraries, mut attempts) = (anywhere(name), Vec::new());
@@ -48,22 +52,21 @@ fn load(name: &str) -> Result<Ocloc> {
         let why = attempts.pop().and_then(|attempt| attempt.failure).unwrap_or_default();
         error!(
             Unsupported,
-            "on Level Zero, OpenCL C and arrays need Intel's offline compiler: install \
-             intel-ocloc or intel-opencl-icd ({why})"
+            "on Level Zero, OpenCL C and arrays need Intel's offline compiler: {OCLOC_ADVICE} ({why})"
         )
     })
 }
 
 /// Runs a command on `source`, and gives its status and each file that it wrote. The legacy
 /// compiler runs it if the current one is absent or has dropped the device.
-fn invoke(words: &[&str], source: &[u8]) -> Result<(i32, Files)> {
-    let outcome = CURRENT.as_ref().map_err(Clone::clone).and_then(|it| run(it, words, source));
+fn invoke([current, legacy]: &Compilers, words: &[&str], source: &[u8]) -> Result<(i32, Files)> {
+    let outcome = current.as_ref().map_err(Clone::clone).and_then(|it| run(it, words, source));
     // A current compiler that hands the device on to the legacy one gives none of its outputs.
     let is_served = outcome.as_ref().is_ok_and(|(status, outputs)| match *status {
         0 => outputs.iter().any(|(name, _)| name != LOG),
         status => status != INVALID_DEVICE && !outputs.is_empty(),
     });
-    match (!is_served).then(|| &*LEGACY) {
+    match (!is_served).then(|| &**legacy) {
         Some(Ok(legacy)) => run(legacy, words, source),
         _ => outcome,
     }
@@ -109,7 +112,7 @@ fn take(outputs: &mut Files, ending: &str) -> Option<Vec<u8>> {
 /// The compiler's version, or nothing if it is absent.
 pub(super) fn version() -> String {
     const QUERY: &str = "OCL_DRIVER_VERSION";
-    let mut outputs = invoke(&["query", QUERY], b"").unwrap_or_default().1;
+    let mut outputs = invoke(&COMPILERS, &["query", QUERY], b"").unwrap_or_default().1;
     text(take(&mut outputs, QUERY).unwrap_or_default())
 }
 
@@ -119,7 +122,7 @@ pub(super) fn translate(source: &Source<'_>, device_id: u32) -> Result<Vec<u8>> 
     let options = join_options(source.options) + " -cl-kernel-arg-info";
     let words =
         ["compile", "-q", "-spv_only", "-file", &file, "-device", &device, "-options", &options];
-    let (status, mut outputs) = invoke(&words, &crate::named(source.code))?;
+    let (status, mut outputs) = invoke(&COMPILERS, &words, &crate::named(source.code))?;
     match take(&mut outputs, ".spv") {
         Some(module) if status == 0 => Ok(module),
         _ => {
@@ -127,5 +130,63 @@ pub(super) fn translate(source: &Source<'_>, device_id: u32) -> Result<Vec<u8>> 
                 .with_native("oclocInvoke", status.into());
             Err(error.with_build_log(text(take(&mut outputs, LOG).unwrap_or_default())))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BUILD_FAILURE: i32 = -11;
+    /// The first so many of these are a fake's outputs.
+    const OUTPUTS: [&CStr; 3] = [c"stdout.log", c"kernel.spv", c"from the legacy compiler"];
+
+    /// A compiler that gives this status and so many empty outputs.
+    fn fake<const STATUS: i32, const COUNT: u32>() -> Result<Ocloc> {
+        #[rustfmt::skip]
+        unsafe extern "C" fn invoke<const STATUS: i32, const COUNT: u32>(
+            _: u32, _: *const *const c_char,
+            _: u32, _: *const *const u8, _: *const u64, _: *const *const c_char,
+            _: u32, _: *const *const u8, _: *const u64, _: *const *const c_char,
+            count: *mut u32, _: *mut *mut *mut u8, lengths: *mut *mut u64, names: *mut *mut *mut c_char,
+        ) -> i32 {
+            let all = Vec::from(OUTPUTS.map(|name| name.as_ptr().cast_mut())).leak().as_mut_ptr();
+            // SAFETY: `run` passes a place for each of these.
+            unsafe { (*count, *lengths, *names) = (COUNT, vec![0; 3].leak().as_mut_ptr(), all) };
+            STATUS
+        }
+        #[rustfmt::skip]
+        extern "C" fn free(_: *mut u32, _: *mut *mut *mut u8, _: *mut *mut u64, _: *mut *mut *mut c_char) -> i32 {
+            0
+        }
+        Ok(Mutex::new((invoke::<STATUS, COUNT>, free)))
+    }
+
+    fn absent() -> Result<Ocloc> {
+        load("absent-ocloc")
+    }
+
+    /// The status and the number of outputs, with these two compilers.
+    fn outcome(compilers: [fn() -> Result<Ocloc>; 2]) -> Result<(i32, usize)> {
+        let (status, outputs) = invoke(&compilers.map(LazyLock::new), &["compile"], b"")?;
+        Ok((status, outputs.len()))
+    }
+
+    #[test]
+    fn the_legacy_compiler_takes_over_what_the_current_one_does_not_serve() {
+        // The last two handed the device on themselves, and lost the outputs.
+        for current in [absent, fake::<INVALID_DEVICE, 1>, fake::<0, 1>, fake::<BUILD_FAILURE, 0>] {
+            assert_eq!(outcome([current, fake::<0, 3>]).unwrap(), (0, 3));
+        }
+    }
+
+    #[test]
+    fn otherwise_the_current_compiler_has_the_last_word() {
+        let unused = || panic!("the legacy compiler was loaded");
+        assert_eq!(outcome([fake::<0, 2>, unused]).unwrap(), (0, 2));
+        assert_eq!(outcome([fake::<BUILD_FAILURE, 1>, unused]).unwrap(), (BUILD_FAILURE, 1));
+        assert_eq!(outcome([fake::<INVALID_DEVICE, 1>, absent]).unwrap(), (INVALID_DEVICE, 1));
+        let error = outcome([absent, absent]).unwrap_err();
+        assert!(error.message().contains("Intel's offline compiler"), "{error}");
     }
 }

@@ -22,8 +22,17 @@ pub(crate) const LEVEL_ZERO_LOADER: &str = "libze_loader.so.1";
 pub(crate) const OCLOC: &str = "libocloc.so";
 /// The toolkit's `libcuda.so` is a stub for linkers.
 pub(crate) const CUDA_DRIVER: &str = "libcuda.so.1";
-/// Where a toolkit of CUDA or ROCm, or one of NVIDIA's wheels, has libraries.
+/// Where a toolkit of CUDA or ROCm, or one of their wheels, has libraries.
 pub(crate) const TOOLKIT_FOLDERS: &[&str] = &["lib64", "lib"];
+
+// What a user without each of these should do.
+pub(crate) const LEVEL_ZERO_LOADER_ADVICE: &str =
+    "for an Intel GPU, install the loader and the driver (libze1 and libze-intel-gpu1)";
+pub(crate) const LEVEL_ZERO_DRIVER_ADVICE: &str =
+    "for an Intel GPU, install its driver (libze-intel-gpu1) and join the group `render`";
+pub(crate) const OCLOC_ADVICE: &str = "install intel-ocloc or intel-opencl-icd";
+pub(crate) const HIP_ADVICE: &str = "for an AMD GPU, install ROCm 6 or 7, set ROCM_PATH if it is \
+    not in /opt/rocm, and join the group that owns /dev/kfd";
 
 /// The name of a toolkit's library of this major version, or how the name starts.
 pub(crate) fn toolkit_library(name: &str, version: i32) -> String {

@@ -31,8 +31,16 @@ pub(crate) const INTEL_CPU_DRIVER: &str = "intelocl64.dll";
 pub(crate) const LEVEL_ZERO_LOADER: &str = "ze_loader.dll";
 pub(crate) const OCLOC: &str = "ocloc64.dll";
 pub(crate) const CUDA_DRIVER: &str = "nvcuda.dll";
-/// Where a toolkit of CUDA or ROCm, or one of NVIDIA's wheels, has libraries.
+/// Where a toolkit of CUDA or ROCm, or one of their wheels, has libraries.
 pub(crate) const TOOLKIT_FOLDERS: &[&str] = &["bin/x64", "bin/x86_64", "bin"];
+
+// What a user without each of these should do.
+pub(crate) const LEVEL_ZERO_LOADER_ADVICE: &str = LEVEL_ZERO_DRIVER_ADVICE;
+pub(crate) const LEVEL_ZERO_DRIVER_ADVICE: &str =
+    "for an Intel GPU, install Intel's graphics driver";
+pub(crate) const OCLOC_ADVICE: &str = "install it, and add the folder of ocloc64.dll to PATH";
+pub(crate) const HIP_ADVICE: &str =
+    "for an AMD GPU, install AMD's graphics driver and HIP SDK 6 or 7, which sets HIP_PATH";
 
 /// The name of a toolkit's library of this major version, or how the name starts.
 pub(crate) fn toolkit_library(name: &str, version: i32) -> String {

@@ -12,6 +12,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 pub const FREE: usize = 40 << 20;
 pub const TOTAL: usize = 64 << 20;
+/// No real card has it, so no installed rocBLAS has kernels for it.
+pub const AMD_ARCHITECTURE: &str = "gfx0001";
 const INVALID_CONTEXT: i32 = 201;
 const HOST_MEMORY: i32 = 1;
 
@@ -37,6 +39,8 @@ thread_local! {
     static GRAPH: RefCell<Vec<(bool, u32, u32)>> = const { RefCell::new(Vec::new()) };
     /// How many nodes have been updated.
     pub static UPDATES: Cell<usize> = const { Cell::new(0) };
+    /// The graphs, their executables and the modules that this thread has destroyed, in order.
+    pub static DESTROYED: RefCell<Vec<&str>> = const { RefCell::new(Vec::new()) };
     static DYNAMIC_LIMIT: Cell<u32> = const { Cell::new(48 << 10) };
 }
 
@@ -146,6 +150,12 @@ macro_rules! driver {
 
 driver! {
     if true => {
+        "hipRuntimeGetVersion"(out: &mut i32) { *out = 70_100_000 }
+        "hipGetDeviceCount"(out: &mut i32) { *out = 1 }
+        "hipGetDevicePropertiesR0600"(out: &mut [u8; HIP_PROPERTIES_SIZE]) {
+            let name = AMD_ARCHITECTURE.as_bytes();
+            out[HIP_ARCHITECTURE_OFFSET..][..name.len()].copy_from_slice(name)
+        }
         "cuDriverGetVersion"(out: &mut i32) { *out = 13020 }
         "cuDeviceGetCount"(out: &mut i32) { *out = 2 }
         "cuDeviceGet"(out: &mut i32, ordinal: i32) { *out = ordinal }
@@ -222,7 +232,14 @@ driver! {
             KERNELS.with_borrow_mut(|all| all.push((false, gx, a)));
             return if shared > DYNAMIC_LIMIT.get() { INVALID_VALUE } else { 0 };
         }
-        "cuGraphCreate"() { GRAPH.take() }
+        "cuModuleUnload"() { DESTROYED.with_borrow_mut(|all| all.push("module")) }
+        "cuGraphDestroy"() { DESTROYED.with_borrow_mut(|all| all.push("graph")) }
+        "cuGraphExecDestroy"() { DESTROYED.with_borrow_mut(|all| all.push("executable")) }
+        "cuGraphCreate"(out: &mut Handle) {
+            *out = 1;
+            GRAPH.take()
+        }
+        "cuGraphInstantiateWithFlags"(out: &mut Handle) { *out = 2 }
         "cuGraphAddKernelNode_v2"(
             out: &mut Handle, _: Handle, before: *const Handle, count: usize, node: &KernelNode
         ) {
@@ -253,7 +270,17 @@ fn finish(event: Handle) {
 
 /// Two new cards.
 pub fn cards() -> Vec<&'static Card> {
+    cards_of(Vendor::Nvidia)
+}
+
+/// A new card of ROCm 7, which has an architecture and does nothing.
+#[cfg(target_os = "linux")]
+pub fn amd_cards() -> Vec<&'static Card> {
+    cards_of(Vendor::Amd)
+}
+
+fn cards_of(vendor: Vendor) -> Vec<&'static Card> {
     // SAFETY: each function reads a prefix of the real one's arguments, which C's calling
     // convention allows.
-    list(unsafe { Api::bind(Vendor::Nvidia, &|name| Ok(symbol(name))) }.unwrap()).unwrap()
+    list(unsafe { Api::bind(vendor, &|name| Ok(symbol(name))) }.unwrap()).unwrap()
 }

@@ -2,6 +2,7 @@
 
 mod compilers;
 mod fake;
+mod libraries;
 mod vendors;
 
 use super::context::CardContext;
