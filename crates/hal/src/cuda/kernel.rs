@@ -13,7 +13,7 @@ use crate::{
 use smallvec::SmallVec;
 use std::ffi::{CString, c_void};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// What the offset of each [`Arg::Local`] is a multiple of.
 const LOCAL_ALIGNMENT: usize = 128;
@@ -36,7 +36,8 @@ impl Image {
             api.load_module(&mut handle, image, 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
         if status.is_ok() {
-            return Ok(Self(Arc::new(LoadedModule { card, handle, _image: kept })));
+            let module = LoadedModule { card, handle, _image: kept, graphs: Mutex::default() };
+            return Ok(Self(Arc::new(module)));
         }
         if status.code == OUT_OF_MEMORY || status.fault().is_some() {
             return Err(api.explain(status));

@@ -5,7 +5,7 @@
 
 use super::api::{Graphs, Handle, KernelNode};
 use super::card::Card;
-use super::module::LoadedModule;
+use super::module::{LoadedModule, NativeGraph};
 use crate::Result;
 use std::collections::HashMap;
 use std::ffi::c_void;
@@ -31,8 +31,6 @@ struct LaunchSequence {
     /// Each argument's part of `bytes`.
     arguments: Vec<Range<usize>>,
     bytes: Vec<u8>,
-    /// What keeps the kernels loaded, and so their handles unique.
-    modules: Vec<Arc<LoadedModule>>,
 }
 
 impl LaunchSequence {
@@ -52,16 +50,12 @@ impl LaunchSequence {
         self.calls.clear();
         self.arguments.clear();
         self.bytes.clear();
-        self.modules.clear();
     }
 }
 
 /// A chain of kernels that is ready to launch.
 struct Graph {
-    card: &'static Card,
-    api: &'static Graphs,
-    /// The description, which owns the nodes, and the executable. Each is 0 until it is made.
-    handles: [Handle; 2],
+    native: Arc<NativeGraph>,
     nodes: Vec<Handle>,
     /// What the executable does.
     run: LaunchSequence,
@@ -70,11 +64,11 @@ struct Graph {
 impl Graph {
     /// Takes `run`, and leaves it empty, unless this fails. The card is current.
     fn new(card: &'static Card, api: &'static Graphs, run: &mut LaunchSequence) -> Result<Self> {
-        let mut graph =
-            Self { card, api, handles: [0; 2], nodes: Vec::new(), run: LaunchSequence::default() };
+        let native = Arc::new(NativeGraph::new(card, api));
+        let mut graph = Self { native, nodes: Vec::new(), run: LaunchSequence::default() };
         // SAFETY: the call writes one handle.
         let chain = card.api.ask(|out| unsafe { api.create(out, 0) })?;
-        graph.handles[0] = chain;
+        graph.native.handles()[0] = chain;
         let mut pointers = Vec::new();
         for at in 0..run.calls.len() {
             let (node, before) =
@@ -84,20 +78,22 @@ impl Graph {
             graph.nodes.push(card.api.ask(add)?);
         }
         // SAFETY: the graph is live, and the call writes one handle.
-        graph.handles[1] = card.api.ask(|out| unsafe { api.instantiate(out, chain, 0) })?;
+        let executable = card.api.ask(|out| unsafe { api.instantiate(out, chain, 0) })?;
+        graph.native.handles()[1] = executable;
         std::mem::swap(&mut graph.run, run);
         Ok(graph)
     }
 
     /// Exchanges its run for another of the same kernels. Launches that are queued do not change.
     fn update(&mut self, run: &mut LaunchSequence) -> Result<()> {
+        let (NativeGraph { card, api, .. }, executable) = (&*self.native, self.native.executable());
         let mut pointers = Vec::new();
         for (at, &handle) in self.nodes.iter().enumerate() {
             let old = &self.run;
             if run.calls[at].0 != old.calls[at].0 || run.arguments(at).ne(old.arguments(at)) {
                 let node = run.node(at, &mut pointers);
                 // SAFETY: the node is of the executable's graph, and the call copies the arguments.
-                self.card.api.check(unsafe { self.api.update(self.handles[1], handle, &node) })?;
+                card.api.check(unsafe { api.update(executable, handle, &node) })?;
             }
         }
         std::mem::swap(&mut self.run, run);
@@ -107,15 +103,7 @@ impl Graph {
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        let [chain, executable] = self.handles;
-        if executable != 0 {
-            // SAFETY: it is live, and the driver keeps what queued launches of it need.
-            self.card.release(|_| unsafe { self.api.destroy_executable(executable) });
-        }
-        if chain != 0 {
-            // SAFETY: it is live, and its nodes are not used again.
-            self.card.release(|_| unsafe { self.api.destroy(chain) });
-        }
+        self.native.destroy();
     }
 }
 
@@ -124,6 +112,8 @@ impl Drop for Graph {
 pub(super) struct Replay {
     pub is_holding: bool,
     held: LaunchSequence,
+    /// Those of the held launches, whose callers keep them loaded for longer.
+    modules: Vec<Arc<LoadedModule>>,
     /// By their kernels: how often each run has come, and its graph.
     known: HashMap<Vec<Handle>, (u32, Option<Graph>)>,
     remembered: usize,
@@ -146,7 +136,7 @@ impl Replay {
             run.bytes.extend_from_slice(bytes);
         }
         run.calls.push((call, first..run.arguments.len()));
-        run.modules.push(module.clone());
+        self.modules.push(module.clone());
     }
 
     /// Submits what is held. Every other command on the stream must come after a call of this.
@@ -161,6 +151,7 @@ impl Replay {
             self.failure = unsafe { self.submit(card, stream) }.err();
         }
         self.held.clear();
+        self.modules.clear();
         self.failure.clone().map_or(Ok(()), Err)
     }
 
@@ -168,11 +159,10 @@ impl Replay {
     /// That of [`release`](Self::release).
     unsafe fn submit(&mut self, card: &'static Card, stream: Handle) -> Result<()> {
         let (api, _current) = (card.api, card.enter()?);
+        // SAFETY: the executable holds the launches that the caller vouches for.
+        let launch = |graph: &NativeGraph| unsafe { graph.api.launch(graph.executable(), stream) };
         let run = match self.graph(card) {
-            // SAFETY: the executable holds the launches that the caller vouches for.
-            Some(graph) if unsafe { graph.api.launch(graph.handles[1], stream) }.is_ok() => {
-                return Ok(());
-            }
+            Some(graph) if launch(&graph.native).is_ok() => return Ok(()),
             // Its first launch needs memory, which single launches do not.
             Some(graph) => &graph.run,
             None => &self.held,
@@ -199,10 +189,18 @@ impl Replay {
             self.remembered += self.held.calls.len();
             (0, None)
         });
+        // A module of the graph was unloaded, and other kernels now have these handles.
+        if graph.take_if(|graph| graph.native.executable() == 0).is_some() {
+            *seen = 0;
+        }
         *seen = seen.saturating_add(1);
         *graph = match graph.take() {
             Some(mut graph) => graph.update(&mut self.held).ok().map(|()| graph),
-            None if *seen == PATIENCE => Graph::new(card, api, &mut self.held).ok(),
+            None if *seen == PATIENCE => {
+                Graph::new(card, api, &mut self.held).ok().inspect(|graph| {
+                    self.modules.iter().for_each(|module| module.add_graph(&graph.native));
+                })
+            }
             None => None,
         };
         graph.as_ref()

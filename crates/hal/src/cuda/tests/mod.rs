@@ -192,6 +192,32 @@ fn a_run_of_launches_that_repeats_becomes_a_graph() {
     assert_eq!(fake::KERNELS.take(), [(false, 1, 1), (false, 2, 2)]);
 }
 
+/// A graph that kept its modules would unload them, and so wait for the card, within some later
+/// submission, when the runtime holds the queue's lock.
+#[test]
+fn a_graph_does_not_outlive_its_module() {
+    let (context, mut queue) = open();
+    let binary = assemble(&context, ".entry k(.param .u32 a, .param .u32 b, .param .u32 c) {}");
+    let binary = binary.unwrap();
+    queue.hold_launches(true).unwrap();
+    // The second kernel gets the handle that the first had.
+    for _ in 0..2 {
+        let kernel = context.load(1, &binary).unwrap().kernel(&binary.kernels[0]).unwrap();
+        let is_replayed = [1, 4, 4, 4, 4].map(|launches| {
+            let (range, args) = (NdRange::groups(1, 32), [Arg::Value(&[0; 4]); 3]);
+            // SAFETY: the fake runs nothing.
+            (0..launches).for_each(|_| unsafe { queue.launch(&*kernel, &range, &args) }.unwrap());
+            finish(&mut *queue);
+            fake::KERNELS.take()[0].0
+        });
+        assert_eq!(is_replayed, [false, false, false, true, true]);
+        drop(kernel);
+        assert_eq!(fake::DESTROYED.take(), ["executable", "graph", "module"]);
+    }
+    drop(queue);
+    assert!(fake::DESTROYED.take().is_empty());
+}
+
 #[test]
 fn ptx_needs_no_compiler() {
     let ptx = "\u{feff}// .entry commented(é)\r\n.version 8.0\n.file 1 \"a//b/.entry x(é\"\n\
