@@ -161,7 +161,10 @@ api! {
     status clReleaseProgram(program: Handle) = Slot(29, 10);
 
     create clCreateKernel(program: Handle, name: *const c_char) = Slot(34, 10);
-    value clGetKernelInfo(kernel: Handle, what: u32) = Slot(39, 10);
+    status clCreateKernelsInProgram(
+        program: Handle, capacity: u32, kernels: *mut Handle, count: *mut u32
+    ) = Slot(35, 10);
+    query clGetKernelInfo(kernel: Handle, what: u32) = Slot(39, 10);
     query clGetKernelArgInfo(kernel: Handle, index: u32, what: u32) = Slot(101, 12);
     value clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, what: u32) = Slot(40, 10);
     value clGetKernelSubGroupInfo(

@@ -46,6 +46,12 @@ impl Device {
     pub fn handle(&self) -> Handle {
         self.properties.device()
     }
+
+    /// Whether it is an AMD GPU, on a driver that like AMD's own has only SVM.
+    pub fn is_amd(&self) -> bool {
+        const AMD: u32 = 0x1002;
+        !self.driver.usm && self.info.vendor_id == Some(AMD)
+    }
 }
 
 /// Cloning shares the context.

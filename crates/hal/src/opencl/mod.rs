@@ -9,6 +9,8 @@ mod nvidia;
 mod program;
 mod queue;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 use crate::{
     Attempt, Compiler, DeviceInfo, Discovery, Partition, Platform, PlatformInfo, Result, bail,
@@ -149,8 +151,7 @@ impl crate::Device for Device {
 
     /// ROCm makes all SVM fine-grained, and so the host's, in a context of several devices.
     fn needs_own_context(&self) -> bool {
-        const AMD: u32 = 0x1002;
-        !self.driver.usm && self.info.vendor_id == Some(AMD)
+        self.is_amd()
     }
 
     fn open(&self, devices: &[Arc<dyn crate::Device>]) -> Result<Box<dyn crate::Context>> {

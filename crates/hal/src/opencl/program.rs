@@ -4,13 +4,14 @@ use super::api::{self, Api, Handle, Owned};
 use super::handles::Context;
 use super::nvidia;
 use crate::{
-    Arg, KernelLimits, Language, NdRange, Result, Signature, Source, c_string, error, text,
+    Arg, KernelLimits, Language, NdRange, Result, Signature, Source, bail, c_string, error, text,
 };
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Questions about programs and kernels, named as in the headers without `CL_`.
 mod cl {
+    pub const PROGRAM_DEVICES: u32 = 0x1163;
     pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
     pub const PROGRAM_BINARIES: u32 = 0x1166;
     pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
@@ -107,10 +108,10 @@ impl Program {
         Ok(self)
     }
 
-    /// `T` is an integer type.
+    /// `T` is an integer type or a handle.
     pub fn ask<T: Copy + Default>(&self, what: u32) -> Result<Vec<T>> {
         let Owned { api, handle, .. } = self.owned;
-        // SAFETY: the program is valid, `answer` has that much room, and any bytes make an integer.
+        // SAFETY: the program is valid, `answer` has that much room, and any bytes make a `T`.
         api::answer(|capacity, answer, size| unsafe {
             api.clGetProgramInfo(handle, what, capacity, answer, size)
         })
@@ -118,7 +119,6 @@ impl Program {
 
     /// The binary that [`Program::load`] takes.
     pub fn image(&self) -> Result<Vec<u8>> {
-        // There is an entry for each device of the context, empty for those not built for.
         let sizes: Vec<usize> = self.ask(cl::PROGRAM_BINARY_SIZES)?;
         let mut images: Vec<_> = sizes.into_iter().map(|size| vec![0_u8; size]).collect();
         let target =
@@ -130,7 +130,22 @@ impl Program {
         unsafe {
             api.clGetProgramInfo(handle, cl::PROGRAM_BINARIES, capacity, targets, null_mut())
         }?;
-        Ok(images.into_iter().find(|image| !image.is_empty()).unwrap_or_default())
+        // Intel's GPU driver gives bare IR for the devices that were not built for. PoCL lists a
+        // sub-device's parent in its place.
+        let devices: Vec<Handle> = self.ask(cl::PROGRAM_DEVICES)?;
+        let own = devices.iter().position(|&device| device == self.device).unwrap_or(0);
+        Ok(images.into_iter().skip(own).find(|image| !image.is_empty()).unwrap_or_default())
+    }
+
+    /// An object for each kernel.
+    pub fn create_kernels(&self) -> Result<Vec<Owned>> {
+        let Owned { api, handle, .. } = self.owned;
+        // SAFETY: the program is valid, and `list` passes room for as many handles as it says.
+        let kernels = api::list(|capacity, kernels, count| unsafe {
+            api.clCreateKernelsInProgram(handle, capacity, kernels, count)
+        })?;
+        // SAFETY: each is a new reference to a kernel.
+        Ok(kernels.into_iter().map(|it| unsafe { api.own(it, Api::clReleaseKernel) }).collect())
     }
 
     pub fn create_kernel(&self, name: &str) -> Result<Owned> {
@@ -209,7 +224,7 @@ impl Kernel {
         let (api, name) = (kernel.api, c_string(&self.signature.symbol)?);
         // SAFETY: the kernel is valid and keeps its program so, and the new reference is ours.
         unsafe {
-            let program: Handle = api.clGetKernelInfo(kernel.handle, cl::KERNEL_PROGRAM)?;
+            let program: Handle = api.clGetKernelInfo(kernel.handle, cl::KERNEL_PROGRAM)?[0];
             Ok(api.own(api.clCreateKernel(program, name.as_ptr())?, Api::clReleaseKernel))
         }
     }
@@ -224,6 +239,12 @@ impl Kernel {
         range: &NdRange,
         args: &[Arg<'_>],
     ) -> Result<Handle> {
+        // ROCm checks this only if there is a local size, and otherwise drops the high bits.
+        if range.global.iter().any(|&size| size > u32::MAX as usize)
+            && self.context.devices[0].is_amd()
+        {
+            bail!(Launch, "the device takes fewer than 2^32 work-items along a dimension");
+        }
         let owned = self.owned.lock().unwrap_or_else(PoisonError::into_inner);
         // NVIDIA's driver takes a null pointer only as a null buffer, and only for a parameter that
         // has never had an SVM pointer. A queued launch outlives the object that it was made with.

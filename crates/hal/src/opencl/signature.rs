@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// Questions about programs and kernels, named as in the headers without `CL_`.
 mod cl {
     pub const PROGRAM_NUM_KERNELS: u32 = 0x1167;
-    pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
+    pub const KERNEL_FUNCTION_NAME: u32 = 0x1190;
     pub const KERNEL_NUM_ARGS: u32 = 0x1191;
     pub const KERNEL_ARG_ADDRESS_QUALIFIER: u32 = 0x1196;
     pub const KERNEL_ARG_TYPE_NAME: u32 = 0x1198;
@@ -29,8 +29,9 @@ pub(super) fn read(
     source: &Source<'_>,
     compile: impl FnOnce(&Source<'_>) -> Result<Program>,
 ) -> Result<Vec<Signature>> {
+    let describe = |(name, kernel): (String, Owned)| signature(program, &name, &kernel);
     let described =
-        names(program)?.iter().map(|name| signature(program, name)).collect::<Result<Vec<_>>>()?;
+        named_kernels(program)?.into_iter().map(describe).collect::<Result<Vec<_>>>()?;
     let (mut kernels, types): (Vec<_>, Vec<_>) = described.into_iter().unzip();
     let params = kernels.iter_mut().flat_map(|kernel| &mut kernel.params);
     let unknown: Vec<_> = (params.zip(types.concat()))
@@ -70,28 +71,35 @@ pub(super) fn describe_apart(
     Ok((program, kernels))
 }
 
-fn names(program: &Program) -> Result<Vec<String>> {
+/// Each kernel, with its name. Asked for the names alone, Intel's GPU driver gives those of the
+/// context's first device, which has none if the program was built for another.
+fn named_kernels(program: &Program) -> Result<Vec<(String, Owned)>> {
     const INVALID_PROGRAM_EXECUTABLE: i64 = -45;
-    // Asked for the names in a program without kernels, NVIDIA's driver crashes.
-    let names = match program.ask::<usize>(cl::PROGRAM_NUM_KERNELS) {
-        // Intel's answer for such a program.
-        Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => String::new(),
-        Ok(count) if count == [0] => String::new(),
-        _ => text(program.ask(cl::PROGRAM_KERNEL_NAMES)?),
+    let kernels = match program.ask::<usize>(cl::PROGRAM_NUM_KERNELS) {
+        // The answer of Intel's CPU driver for a program without kernels.
+        Err(error) if error.native_code() == Some(INVALID_PROGRAM_EXECUTABLE) => Vec::new(),
+        // NVIDIA's driver can crash if it is asked more about such a program.
+        Ok(count) if count == [0] => Vec::new(),
+        _ => program.create_kernels()?,
     };
-    Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
+    let named = |kernel: Owned| {
+        // SAFETY: the kernel is valid, and the answer is text.
+        let name = unsafe { kernel.api.clGetKernelInfo(kernel.handle, cl::KERNEL_FUNCTION_NAME) }?;
+        Ok((text(name), kernel))
+    };
+    kernels.into_iter().map(named).collect()
 }
 
 fn parameter_count(kernel: &Owned) -> Result<u32> {
     // SAFETY: the kernel is valid, and the answer is a `cl_uint`.
-    unsafe { kernel.api.clGetKernelInfo(kernel.handle, cl::KERNEL_NUM_ARGS) }
+    Ok(unsafe { kernel.api.clGetKernelInfo(kernel.handle, cl::KERNEL_NUM_ARGS) }?[0])
 }
 
 /// The names of the kernels that have no parameters.
 fn without_parameters(program: &Program) -> Result<Vec<String>> {
     let mut bare = Vec::new();
-    for name in names(program)? {
-        if parameter_count(&program.create_kernel(&name)?)? == 0 {
+    for (name, kernel) in named_kernels(program)? {
+        if parameter_count(&kernel)? == 0 {
             bare.push(name);
         }
     }
@@ -123,7 +131,9 @@ fn probe(type_name: &str) -> String {
 }
 
 fn probed_type(probed: &Program, type_name: &str) -> Option<DataType> {
-    let [bytes, class, _] = signature(probed, &probe_name(type_name)).ok()?.0.required_local?;
+    let name = probe_name(type_name);
+    let kernel = probed.create_kernel(&name).ok()?;
+    let [bytes, class, _] = signature(probed, &name, &kernel).ok()?.0.required_local?;
     Some(match SCALARS.get(class.checked_sub(1)?) {
         Some(&(class, _)) => DataType::Number { class, bytes: bytes as u8, lanes: 1 },
         None => DataType::Opaque { bytes: Some(bytes) },
@@ -131,15 +141,14 @@ fn probed_type(probed: &Program, type_name: &str) -> Option<DataType> {
 }
 
 /// A signature, and the name of the type of each parameter.
-fn signature(program: &Program, name: &str) -> Result<(Signature, Vec<String>)> {
-    let kernel = program.create_kernel(name)?;
-    let Owned { api, handle, .. } = kernel;
+fn signature(program: &Program, name: &str, kernel: &Owned) -> Result<(Signature, Vec<String>)> {
+    let &Owned { api, handle, .. } = kernel;
     // SAFETY: the kernel is valid, and the answer has this type.
     let local: [usize; 3] = unsafe {
         api.clGetKernelWorkGroupInfo(handle, program.device, cl::KERNEL_COMPILE_WORK_GROUP_SIZE)
     }?;
     let params =
-        (0..parameter_count(&kernel)?).map(|index| param(&kernel, index)).collect::<Result<_>>();
+        (0..parameter_count(kernel)?).map(|index| param(kernel, index)).collect::<Result<_>>();
     let (params, types) = params.map_err(|error| error.during(format_args!("kernel {name}")))?;
     Ok((
         Signature {
