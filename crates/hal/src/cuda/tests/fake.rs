@@ -40,7 +40,7 @@ thread_local! {
     /// How many nodes have been updated.
     pub static UPDATES: Cell<usize> = const { Cell::new(0) };
     /// The graphs, their executables and the modules that this thread has destroyed, in order.
-    pub static DESTROYED: RefCell<Vec<&str>> = const { RefCell::new(Vec::new()) };
+    pub static DESTROYED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
     static DYNAMIC_LIMIT: Cell<u32> = const { Cell::new(48 << 10) };
 }
 

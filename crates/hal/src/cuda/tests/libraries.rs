@@ -1,7 +1,7 @@
 //! How the toolkits' libraries are found and chosen, with stand-ins in temporary folders.
 
 use crate::cuda::Vendor;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -74,6 +74,7 @@ mod loaded {
     use crate::cuda::rocblas::check_kernels;
     use crate::cuda::tests::fake;
     use crate::{BlasType, Context, Factorisation, Routine, library};
+    use std::path::Path;
 
     /// Builds a library whose functions succeed and do nothing.
     fn stand_in(path: &Path, functions: &str, links_to: Option<&Path>) {
