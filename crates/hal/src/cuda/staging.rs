@@ -111,7 +111,7 @@ fn memory_type(card: &Card, pointer: *const u8) -> i32 {
 /// An integer attribute of `pointer`, or `answer` if the driver refuses to give one.
 pub(super) fn attribute(card: &Card, pointer: *const u8, mut which: i32, mut answer: i32) -> i32 {
     let mut place = (&raw mut answer).cast();
-    // SAFETY: the call writes one integer. An unknown address gets a null, or from HIP an owner of -2.
+    // SAFETY: the call writes one integer. Neither driver follows the address.
     card.api.clear(unsafe { card.api.pointer_info(1, &mut which, &mut place, pointer) });
     answer
 }

@@ -52,7 +52,8 @@ fn load(name: &str) -> Result<Ocloc> {
         let why = attempts.pop().and_then(|attempt| attempt.failure).unwrap_or_default();
         error!(
             Unsupported,
-            "on Level Zero, OpenCL C and arrays need Intel's offline compiler: {OCLOC_ADVICE} ({why})"
+            "on Level Zero, OpenCL C and arrays need Intel's offline compiler: \
+             {OCLOC_ADVICE} ({why})"
         )
     })
 }

@@ -87,7 +87,7 @@ mod loaded {
         assert!(cc.args(links_to).status().unwrap().success());
     }
 
-    /// Installs ROCm 7's hipBLAS and rocBLAS. Gives the first, and the folder of the second's kernels.
+    /// Installs ROCm 7's hipBLAS and rocBLAS. Gives hipBLAS, and the folder for kernels.
     fn install_hipblas(home: &Path) -> (PathBuf, PathBuf) {
         let [rocblas, hipblas, kernels] = ["librocblas.so", "libhipblas.so.3", "rocblas/library"]
             .map(|name| home.join("lib").join(name));
