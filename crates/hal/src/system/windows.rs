@@ -31,8 +31,16 @@ pub(crate) const INTEL_CPU_DRIVER: &str = "intelocl64.dll";
 pub(crate) const LEVEL_ZERO_LOADER: &str = "ze_loader.dll";
 pub(crate) const OCLOC: &str = "ocloc64.dll";
 pub(crate) const CUDA_DRIVER: &str = "nvcuda.dll";
-/// Where a toolkit of CUDA or ROCm, or one of NVIDIA's wheels, has libraries.
+/// Where a toolkit of CUDA or ROCm, or one of their wheels, has libraries.
 pub(crate) const TOOLKIT_FOLDERS: &[&str] = &["bin/x64", "bin/x86_64", "bin"];
+
+// What a user without each of these should do.
+pub(crate) const LEVEL_ZERO_LOADER_ADVICE: &str = LEVEL_ZERO_DRIVER_ADVICE;
+pub(crate) const LEVEL_ZERO_DRIVER_ADVICE: &str =
+    "for an Intel GPU, install Intel's graphics driver";
+pub(crate) const OCLOC_ADVICE: &str = "install it, and add the folder of ocloc64.dll to PATH";
+pub(crate) const HIP_ADVICE: &str =
+    "for an AMD GPU, install AMD's graphics driver and HIP SDK 6 or 7, which sets HIP_PATH";
 
 /// The name of a toolkit's library of this major version, or how the name starts.
 pub(crate) fn toolkit_library(name: &str, version: i32) -> String {
@@ -186,6 +194,11 @@ pub(crate) fn timer_resolution() -> Option<usize> {
 mod tests {
     use super::*;
 
+    fn open(name: &OsStr) -> Result<(), libloading::Error> {
+        // SAFETY: these tests load only copies of one of Windows's own libraries.
+        unsafe { load_library(name) }.map(std::mem::forget)
+    }
+
     #[test]
     fn a_library_is_never_taken_from_the_current_folder() {
         let folder = tempfile::tempdir().unwrap();
@@ -193,12 +206,12 @@ mod tests {
         std::fs::copy(system.join("version.dll"), folder.path().join("planted.dll")).unwrap();
         let before = std::env::current_dir().unwrap();
         std::env::set_current_dir(&folder).unwrap();
-        let by_name = crate::library::open("planted.dll".as_ref());
+        let by_name = open("planted.dll".as_ref());
         std::env::set_current_dir(before).unwrap();
         assert!(by_name.is_err());
         let with_slash = format!("{}/planted.dll", folder.path().display());
-        crate::library::open(with_slash.as_ref()).unwrap();
-        crate::library::open("version.dll".as_ref()).unwrap();
+        open(with_slash.as_ref()).unwrap();
+        open("version.dll".as_ref()).unwrap();
     }
 
     #[test]
@@ -213,7 +226,7 @@ mod tests {
         };
         install("cusparse", "cusparse64_0.dll");
         install("curand", "curand64_0.dll");
-        crate::library::open(install("cusolver", "cusolver64_0.dll").as_ref()).unwrap();
+        open(install("cusolver", "cusolver64_0.dll").as_ref()).unwrap();
         assert!(Dll::open_already_loaded("cusparse64_0.dll").is_ok());
         assert!(Dll::open_already_loaded("curand64_0.dll").is_err());
     }
