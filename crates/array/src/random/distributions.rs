@@ -53,7 +53,7 @@ distributions! { |rng, size|
             bail!(Overflow, "high - low is not finite");
         }
         width.check("high - low", SCALE)?;
-        Ok(rng.random(size, rng.float())? * width.input() + low.input())
+        Ok(rng.unit(size)? * width.input() + low.input())
     }
     /// Normal numbers with mean 0 and standard deviation 1.
     standard_normal() { rng.transform(size, [], |[u, v], []| gaussian(&u, &v)) }

@@ -102,6 +102,13 @@ impl Generator {
         Ok(output)
     }
 
+    /// The numbers of [`random`](Self::random) in `float64`, or on a device without that, the same
+    /// rounded down to `float32`. NumPy's own `float32` is another stream.
+    pub fn unit(&mut self, shape: &[usize]) -> Result<Array> {
+        let format = by_precision(self.float(), Format::Single, Format::Double)?;
+        self.fill(self.place.site().pending(shape, self.float())?, format)
+    }
+
     /// The words of the stream, as `uint64`.
     pub fn bits(&mut self, shape: &[usize]) -> Result<Array> {
         self.fill(self.place.site().pending(shape, DType::U64)?, Format::Bits)

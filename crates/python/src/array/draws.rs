@@ -10,6 +10,7 @@ use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::Input;
 use anyq_array::random::Twister;
+use anyq_runtime::{Aspect, Queue};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString, PyTuple};
@@ -78,7 +79,13 @@ impl Draw {
                 _ => {}
             }
         }
-        (count <= FEW_DRAWS).then_some(())
+        // Rounded to the nearest `float32`, a uniform number could become 1.
+        let is_exact = || {
+            let is_number = args.is_empty() && kwargs.is_none();
+            let has_doubles = |queue: Queue| queue.device().has(Aspect::Fp64);
+            self.extents_from.is_none() || is_number || Queue::current().is_ok_and(has_doubles)
+        };
+        (count <= FEW_DRAWS && is_exact()).then_some(())
     }
 }
 

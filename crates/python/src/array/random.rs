@@ -7,6 +7,7 @@ use super::functions::operand;
 use super::place::Request;
 use crate::convert::Object;
 use crate::error::Result;
+use anyq_array::DType;
 use anyq_array::random::{self, Pcg64, TwisterState};
 use anyq_runtime::Lock;
 use pyo3::prelude::*;
@@ -29,7 +30,9 @@ impl Sampler {
     }
 
     fn random(&mut self, size: Ints, dtype: DTypeArg) -> Result<Ndarray> {
-        Ok(self.0.random(&size.sizes()?, dtype.on(&self.0.place.queue))?.into())
+        let (shape, held) = (size.sizes()?, dtype.on(&self.0.place.queue));
+        let narrowed = held == DType::F32 && dtype.exact() == DType::F64;
+        Ok(if narrowed { self.0.unit(&shape) } else { self.0.random(&shape, held) }?.into())
     }
 
     fn bits(&mut self, size: Ints) -> Result<Ndarray> {
