@@ -1,9 +1,10 @@
 //! Operations on each element, with broadcasting and promotion.
 
+use crate::allocation::PlaceRef;
 use crate::axes::tuple;
 use crate::fusion::{Action, Source, Sources};
 use crate::views::common_shape;
-use crate::{Array, Casting, DType, Kind, Op, Order, Scalar, Value, array::PlaceRef, refusal};
+use crate::{Array, Casting, DType, Kind, Op, Order, Scalar, Value, refusal};
 use anyq_ir::{Complex32, Complex64, Layout, Operand, Signature, Strides, common_order, f16};
 use anyq_runtime::{Result, bail};
 use smallvec::SmallVec;

@@ -77,7 +77,7 @@ impl Array {
                 "memory on {there} is of another context than the queue on {here}; copy it"
             );
         }
-        crate::array::checked_shape(shape, dtype)?;
+        crate::allocation::checked_shape(shape, dtype)?;
         let dense = Layout::c_order(shape, dtype.size());
         let (storage, queue) = (Storage::foreign(memory), queue.clone());
         let whole = Array { storage, queue, layout: Layout::default(), dtype, writable: true };

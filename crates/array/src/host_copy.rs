@@ -3,10 +3,7 @@
 //! Everything here but [`HostCopy::current`] is for the holder of the scheduler's lock, or for
 //! storage that nobody else has yet. `fusion/placement.rs` decides when the bytes move.
 
-use crate::storage::Storage;
-use anyq_runtime::{Queue, Result};
-use std::ptr::with_exposed_provenance_mut;
-use std::slice::{from_raw_parts, from_raw_parts_mut};
+use anyq_runtime::Result;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU64, AtomicUsize};
 
@@ -29,7 +26,7 @@ pub(crate) enum Current {
 #[derive(Default)]
 pub(crate) struct HostCopy {
     /// The first byte, or 0 until there is a copy. The memory lasts as long as the storage.
-    address: AtomicUsize,
+    pub address: AtomicUsize,
     current: AtomicU8,
     /// The estimated nanoseconds that small work has lost because the host lacked the contents.
     lost: AtomicI32,
@@ -86,50 +83,5 @@ impl HostCopy {
 
     pub fn set_lost(&self, nanoseconds: i32) {
         self.lost.store(nanoseconds, Relaxed);
-    }
-}
-
-impl Storage {
-    /// Where the host works on the first byte: in the copy, or on a device that is the host, in the
-    /// memory itself.
-    #[inline]
-    pub fn host_address(&self) -> usize {
-        match self.copy.address.load(Acquire) {
-            0 => self.address(),
-            copy => copy,
-        }
-    }
-
-    /// Gets memory for the copy if there is none yet.
-    #[inline]
-    pub fn allocate_copy(&self) -> Result<()> {
-        if self.copy.address.load(Relaxed) == 0 {
-            self.copy.address.store(self.allocate_local()?, Release);
-        }
-        Ok(())
-    }
-
-    /// Waits for the device's contents, and fills the copy with them. No work that writes the
-    /// storage may be left to launch.
-    pub fn download(&self, queue: &Queue) -> Result<()> {
-        self.check()?;
-        self.allocate_copy()?;
-        let first = with_exposed_provenance_mut(self.host_address());
-        // SAFETY: the copy has this length, and nobody uses it while it is not current.
-        let bytes = unsafe { from_raw_parts_mut(first, self.bytes) };
-        queue.stream().read(bytes, self.allocate_usm(queue)?)?;
-        self.copy.set_current(Current::Both);
-        Ok(())
-    }
-
-    /// Sends the copy to the device. No work that uses the storage may be left to launch.
-    pub fn upload(&self, queue: &Queue) -> Result<()> {
-        let memory = self.allocate_usm(queue)?;
-        // Other threads run during the transfer. From here on their writes wait for the lock.
-        self.copy.set_current(Current::Both);
-        let first = with_exposed_provenance_mut(self.host_address());
-        // SAFETY: the copy has this length, and nobody can write it now.
-        let bytes = unsafe { from_raw_parts(first, self.bytes) };
-        queue.stream().write(memory, bytes).inspect_err(|_| self.copy.set_current(Current::Host))
     }
 }

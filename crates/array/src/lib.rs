@@ -3,6 +3,7 @@
 //! [`Array`] is the type, and [`fusion`] says when work runs. This crate is an internal part of
 //! `anyq`, which re-exports it. Depend on that crate instead.
 
+mod allocation;
 mod array;
 mod axes;
 mod elementwise;

@@ -6,6 +6,8 @@ use anyq_runtime::{Error, Queue, Result, Usm, UsmKind, out_of_host_memory};
 use std::alloc::Layout;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
+use std::ptr::with_exposed_provenance_mut;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
@@ -205,6 +207,49 @@ impl Storage {
     #[inline]
     pub fn is_exposed(&self) -> bool {
         self.exposures.load(Acquire) > 0
+    }
+
+    /// Where the host works on the first byte: in the copy, or on a device that is the host, in the
+    /// memory itself.
+    #[inline]
+    pub fn host_address(&self) -> usize {
+        match self.copy.address.load(Acquire) {
+            0 => self.address(),
+            copy => copy,
+        }
+    }
+
+    /// Gets memory for the copy if there is none yet.
+    #[inline]
+    pub fn allocate_copy(&self) -> Result<()> {
+        if self.copy.address.load(Relaxed) == 0 {
+            self.copy.address.store(self.allocate_local()?, Release);
+        }
+        Ok(())
+    }
+
+    /// Waits for the device's contents, and fills the copy with them. No work that writes the
+    /// storage may be left to launch.
+    pub fn download(&self, queue: &Queue) -> Result<()> {
+        self.check()?;
+        self.allocate_copy()?;
+        let first = with_exposed_provenance_mut(self.host_address());
+        // SAFETY: the copy has this length, and nobody uses it while it is not current.
+        let bytes = unsafe { from_raw_parts_mut(first, self.bytes) };
+        queue.stream().read(bytes, self.allocate_usm(queue)?)?;
+        self.copy.set_current(Current::Both);
+        Ok(())
+    }
+
+    /// Sends the copy to the device. No work that uses the storage may be left to launch.
+    pub fn upload(&self, queue: &Queue) -> Result<()> {
+        let memory = self.allocate_usm(queue)?;
+        // Other threads run during the transfer. From here on their writes wait for the lock.
+        self.copy.set_current(Current::Both);
+        let first = with_exposed_provenance_mut(self.host_address());
+        // SAFETY: the copy has this length, and nobody can write it now.
+        let bytes = unsafe { from_raw_parts(first, self.bytes) };
+        queue.stream().write(memory, bytes).inspect_err(|_| self.copy.set_current(Current::Host))
     }
 }
 

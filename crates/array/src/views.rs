@@ -1,7 +1,8 @@
 //! Other ways of seeing an array's memory. A view costs no work on the device.
 
+use crate::allocation::checked_shape;
 use crate::axes::{self, Axes, tuple};
-use crate::{Array, DType, Order, array::checked_shape};
+use crate::{Array, DType, Order};
 use anyq_ir::{AxisOrder, Footprint, Layout, Shape, broadcast_into, reach};
 use anyq_runtime::{Result, bail};
 use std::borrow::Borrow;

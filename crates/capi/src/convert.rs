@@ -1,8 +1,17 @@
 //! How Rust types cross into C, and what the headers call them.
 
-use crate::failure::{c_string, null};
-use anyq_runtime::Result;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use anyq_runtime::{Error, ErrorKind, Result};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+
+pub(crate) const NULL: ErrorKind = ErrorKind::Type;
+
+pub(crate) fn null(argument: &str) -> Error {
+    Error::new(NULL, format!("`{argument}` is null"))
+}
+
+pub(crate) fn c_string(text: String) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
 
 /// The type of a parameter.
 pub(crate) trait FromC: Sized {

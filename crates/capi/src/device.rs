@@ -1,8 +1,7 @@
 //! Devices.
 
-use crate::convert::{List, Owned};
+use crate::convert::{List, Owned, null};
 use crate::enums::{Code, HOST};
-use crate::failure::null;
 use crate::selector::Selector;
 use crate::service::sizes;
 use anyq_runtime::{

@@ -1,8 +1,7 @@
 //! dpnp's back end.
 
-use crate::convert::Owned;
+use crate::convert::{Owned, null};
 use crate::enums::Code;
-use crate::failure::null;
 use crate::memory::{allocate, find, free};
 use crate::service::print;
 use anyq_array::random::Twister;

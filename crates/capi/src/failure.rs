@@ -1,7 +1,7 @@
 //! What becomes of a failure: the thread's last error, and a line in the log.
 
-use crate::convert::CText;
-use anyq_runtime::{Error, ErrorKind, Lock, Result, error};
+use crate::convert::{CText, NULL, c_string};
+use anyq_runtime::{Error, Lock, Result, error};
 use std::cell::RefCell;
 use std::ffi::CString;
 use std::fs::File;
@@ -45,16 +45,6 @@ fn record(function: &str, error: &Error) {
     _ = LAST.try_with(|last| last.replace(Some(c_string(message))));
 }
 
-const NULL: ErrorKind = ErrorKind::Type;
-
-pub(crate) fn null(argument: &str) -> Error {
-    Error::new(NULL, format!("`{argument}` is null"))
-}
-
-pub(crate) fn c_string(text: String) -> CString {
-    CString::new(text.replace('\0', " ")).unwrap_or_default()
-}
-
 fn last() -> *const CText {
     let last = LAST.try_with(|last| last.borrow().as_ref().map(|message| message.as_ptr()));
     last.ok().flatten().unwrap_or(std::ptr::null()).cast()
@@ -72,6 +62,6 @@ exports! {
 fn a_panic_becomes_this_threads_last_error() {
     assert_eq!(contain("f", || -> Result<()> { panic!("at {}\0", 7) }), None);
     assert_eq!(LAST.take().unwrap().as_c_str(), c"f: a bug in anyq: at 7 ");
-    std::thread::spawn(|| contain::<()>("g", || Err(null("x")))).join().unwrap();
+    std::thread::spawn(|| contain::<()>("g", || Err(crate::convert::null("x")))).join().unwrap();
     assert!(last().is_null());
 }

@@ -1,7 +1,6 @@
 //! Device memory shared between processes.
 
-use crate::convert::{Address, HandleData, List, Owned};
-use crate::failure::null;
+use crate::convert::{Address, HandleData, List, Owned, null};
 use crate::memory::require;
 use anyq_runtime::{Context, Device, Lock, Result, Usm, bail};
 use std::ffi::{c_char, c_int};

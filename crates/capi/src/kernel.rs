@@ -1,8 +1,7 @@
 //! Programs, kernels and launches.
 
-use crate::convert::List;
+use crate::convert::{List, null};
 use crate::enums::{ArgType, Code};
-use crate::failure::null;
 use crate::memory::require;
 use crate::queue::Events;
 use anyq_runtime::{

@@ -1,8 +1,7 @@
 //! Unified shared memory, which C knows by its address alone.
 
-use crate::convert::{Address, Owned};
+use crate::convert::{Address, Owned, null};
 use crate::enums::Code;
-use crate::failure::null;
 use anyq_runtime::{Context, Device, Lock, Queue, Result, Usm, UsmKind, bail, error};
 use std::collections::BTreeMap;
 

@@ -1,9 +1,8 @@
 //! Queues, their copies and fills, and the current queue.
 
 use crate::context::adapt;
-use crate::convert::{Handler, List};
+use crate::convert::{Handler, List, null};
 use crate::enums::{Code, Enumerated, Property};
-use crate::failure::null;
 use crate::memory::{find, require};
 use anyq_runtime::{
     Backend, Context, Device, Event, HostMemory, Memory, Queue, QueueOptions, Result, Usm, error,

@@ -28,6 +28,7 @@ pub use target::Target;
 
 use anyq_hal::{Arg, NdRange, Result};
 use anyq_ir::{DType, Format, Op, Program, Reducer};
+use fused::compiled::{Compiled, Joined, Key};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use writer::Writer;
@@ -63,9 +64,9 @@ enum Algorithm {
 /// Plans work for one device, and remembers the kernels that it has had built.
 pub struct Generator {
     target: Target,
-    programs: FxHashMap<Program, fused::Compiled>,
+    programs: FxHashMap<Program, Compiled>,
     /// `None` for one whose stages must be launched apart.
-    pipelines: FxHashMap<fused::pipeline::Key, Option<fused::pipeline::Joined>>,
+    pipelines: FxHashMap<Key, Option<Joined>>,
     algorithms: FxHashMap<Algorithm, KernelId>,
 }
 

@@ -197,14 +197,15 @@ unsafe fn run_widened(
 ) -> Result<(), OutOfMemory> {
     let (mut program, mut launch) = (program.clone(), launch.clone());
     let value = program.push(Expr::Cast(reduction.value), DType::F32);
-    program.reduction = Some(Reduction { value, ..reduction });
+    let reduction = Reduction { value, ..reduction };
+    program.reduction = Some(reduction);
     let results = launch.reduction_size().0;
     with_scratch(4 * results, |wide| {
         let output = &mut launch.bindings[usize::from(reduction.slot)].address;
         let narrow = (!reduction.reducer.is_index()).then(|| std::mem::replace(output, wide));
         // SAFETY: only the results have moved, to scratch memory that holds them all.
         unsafe {
-            crate::run(&program, &launch, threads)?;
+            run(&program, reduction, &launch, threads)?;
             if let Some(narrow) = narrow {
                 TABLE.casts.get(DType::F32, DType::F16).unary((narrow, results), (wide, results));
             }

@@ -2,9 +2,9 @@
 
 use crate::convert::{Capsuled, Object, handle, type_name};
 use crate::device::{SyclDevice, select, wrap_all};
+use crate::enums::{Member, members};
 use crate::error::{OrRaise, Result, raise};
 use crate::platform::SyclPlatform;
-use crate::properties::{Member, members};
 use anyq_runtime::{Context, DeviceInfo};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple};

@@ -288,6 +288,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         get_devices, get_composite_devices, select_default_device, select_cpu_device,
         select_gpu_device, select_accelerator_device, select_by_aspects, intel_device_info,
     );
-    module.add_class::<SyclDevice>()?;
-    crate::properties::install(module.py())
+    module.add_class::<SyclDevice>()
 }

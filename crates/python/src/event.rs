@@ -1,8 +1,8 @@
 //! `SyclEvent`.
 
 use crate::convert::{Capsuled, Object, handle, member, type_name};
+use crate::enums::Member;
 use crate::error::{Result, raise};
-use crate::properties::Member;
 use anyq_runtime::{Event, EventStatus, Queue};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;

@@ -1,10 +1,11 @@
 //! Reads `__sycl_usm_array_interface__`, by which an object says where it lies in USM.
 
-use crate::array::array_view;
+use crate::array::{array_of, expose};
 use crate::context::context_of;
 use crate::convert::{Capsuled, Object, type_name};
 use crate::error::{Result, raise};
 use crate::queue::{SyclQueue, placement};
+use anyq_array::Kind;
 use anyq_runtime::{DataType, NumberClass, Queue, Usm, error};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -67,6 +68,26 @@ pub fn bytes_of(value: &Object<'_>, dtype: Option<&Object<'_>>) -> Result<Vec<u8
         Ok(_) => raise!(Cast, "{dtype} is not a type of number"),
         Err(error) => raise!(Cast, "{value} cannot be stored as {dtype}: {error}"),
     }
+}
+
+/// Where `object` lies, if it is an array, for a command that is submitted at once. Its deferred
+/// operations are launched.
+pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
+    let Some(array) = array_of(object) else { return Ok(None) };
+    let dtype = array.dtype();
+    let class = match dtype.kind() {
+        Kind::Signed => NumberClass::Signed,
+        Kind::Bool | Kind::Unsigned => NumberClass::Unsigned,
+        Kind::Float | Kind::Complex => NumberClass::Float,
+    };
+    let (bytes, lanes) = (dtype.real().size() as u8, 1 + u8::from(dtype.is_complex()));
+    Ok(Some(View {
+        usm: expose(array)?.usm()?,
+        queue: array.queue().clone(),
+        element: Some(DataType::Number { class, bytes, lanes }),
+        is_contiguous: array.is_c_contiguous(),
+        is_writable: array.is_writable(),
+    }))
 }
 
 /// Where `object` lies, if it is one of our arrays or has the interface. An interface that is

@@ -1,10 +1,10 @@
 //! The arguments and the ranges of a kernel launch.
 
-use crate::array::{array_view, as_numpy_scalar};
+use crate::array::as_numpy_scalar;
 use crate::buffer::BorrowedBuffer;
 use crate::convert::{Object, handle, type_name};
 use crate::error::{Error, OrRaise, Result, raise};
-use crate::interface::{parse_type, view_of};
+use crate::interface::{array_view, parse_type, view_of};
 use crate::memory::Memory;
 use crate::operand::{contiguous, follow_base};
 use anyq_runtime::{

@@ -4,10 +4,12 @@
 mod array;
 mod buffer;
 mod c_api;
+mod compile;
 mod context;
 mod convert;
 mod device;
 mod entry;
+mod enums;
 mod error;
 mod event;
 mod host;
@@ -21,6 +23,9 @@ mod profile;
 mod program;
 mod properties;
 mod queue;
+mod register;
+
+pub(crate) use register::add_functions;
 
 use pyo3::prelude::*;
 use std::ffi::OsString;
@@ -48,6 +53,7 @@ fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(array::fill_array_module, module)?)?;
     platform::register(module)?;
     device::register(module)?;
+    properties::install(module.py())?;
     module.add_class::<context::SyclContext>()?;
     module.add_class::<event::SyclEvent>()?;
     module.add_class::<profile::Profiler>()?;
@@ -55,14 +61,6 @@ fn _anyq(module: &Bound<'_, PyModule>) -> PyResult<()> {
     memory::register(module)?;
     ipc::register(module)?;
     launch::register(module)?;
-    program::register(module)?;
+    compile::register(module)?;
     c_api::register(module)
 }
-
-/// Adds each `#[pyfunction]` to the module.
-macro_rules! add_functions {
-    ($module:ident: $($function:ident),+ $(,)?) => {
-        $($module.add_function(wrap_pyfunction!($function, $module)?)?;)+
-    };
-}
-pub(crate) use add_functions;

@@ -1,6 +1,7 @@
 //! The three classes of USM and their base.
 
 use crate::add_functions;
+use crate::array::{Ndarray, array_of, expose};
 use crate::buffer::BorrowedBuffer;
 use crate::context::{SyclContext, context_of};
 use crate::convert::{Object, reduce, type_name};
@@ -9,6 +10,7 @@ use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::view_of;
 use crate::operand::{End, Transfer};
 use crate::queue::SyclQueue;
+use anyq_array::Exposure;
 use anyq_runtime::{Lock, Queue, Usm, UsmKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -32,6 +34,29 @@ enum Backing {
     Fixed(Usm),
     /// Another process's memory, until it is closed.
     Mapped(Lock<Option<Usm>>),
+}
+
+/// Keeps an array's memory exposed for as long as a USM object refers to it.
+#[pyclass(module = "anyq.numpy._native", frozen)]
+struct Lease {
+    _exposure: Exposure,
+    /// What lent the memory to the array, if that is not an array of ours.
+    lender: Option<Py<PyAny>>,
+}
+
+/// The USM from the lowest byte of `x` to its highest.
+pub fn array_memory(py: Python<'_>, x: &Ndarray) -> Result<Memory> {
+    let (array, lender) = (x.array(), x.base.get().filter(|it| array_of(it.bind(py)).is_none()));
+    let exposure = expose(array)?;
+    let usm = exposure.usm()?;
+    let lease = Lease { _exposure: exposure, lender: lender.map(|it| it.clone_ref(py)) };
+    let base = Py::new(py, lease)?.into_any();
+    Ok(Memory::new(usm, array.queue().clone(), Some(base)))
+}
+
+/// As [`array_memory`], if `object` is an array.
+fn memory_of(object: &Object<'_>) -> Result<Option<Memory>> {
+    object.cast::<Ndarray>().ok().map(|x| array_memory(object.py(), x.get())).transpose()
 }
 
 impl Memory {
@@ -71,7 +96,7 @@ impl Memory {
             let base = base.as_ref().map(|base| base.clone_ref(object.py()));
             return Ok(Self::new(other.usm()?, queue.clone(), base));
         }
-        if let Some(memory) = crate::array::memory_of(object)? {
+        if let Some(memory) = memory_of(object)? {
             return Ok(memory);
         }
         match view_of(object)? {
@@ -200,7 +225,7 @@ impl Memory {
     #[getter]
     fn reference_obj<'py>(&self, py: Python<'py>) -> Option<Object<'py>> {
         let base = self.base.as_ref()?.bind(py);
-        match base.cast::<crate::array::Lease>() {
+        match base.cast::<Lease>() {
             Ok(lease) => Some(lease.get().lender.as_ref()?.bind(py).clone()),
             Err(_) => Some(base.clone()),
         }

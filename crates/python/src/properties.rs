@@ -2,12 +2,10 @@
 
 use crate::convert::{Object, member};
 use crate::device::SyclDevice;
+use crate::enums::{Member, members};
 use crate::error::Result;
 use crate::platform::SyclPlatform;
-use anyq_runtime::{
-    AffinityDomain, Aspect, Backend, CacheType, Device, DeviceInfo, DeviceType, FpConfig,
-    LocalMemType, MemoryOrder, MemoryScope, PartitionProperty, VectorWidths,
-};
+use anyq_runtime::{AffinityDomain, Aspect, CacheType, Device, DeviceInfo, VectorWidths};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
@@ -234,35 +232,4 @@ fn work_item_sizes<'py>(
     dimensions: usize,
 ) -> PyResult<Bound<'py, PyTuple>> {
     PyTuple::new(py, info.max_work_item_sizes[..dimensions].iter().rev())
-}
-
-/// An enum of the runtime that `anyq.enum_types` has too.
-pub trait Member: Copy {
-    fn to_python(self, py: Python<'_>) -> PyResult<Object<'_>>;
-}
-
-macro_rules! enums {
-    ($($type:ident => $class:literal,)+) => {$(
-        impl Member for $type {
-            fn to_python(self, py: Python<'_>) -> PyResult<Object<'_>> {
-                // SYCL's `global` is a keyword of Python.
-                member(py, $class, if self.name() == "global" { "global_mem" } else { self.name() })
-            }
-        }
-    )+};
-}
-
-enums! {
-    Backend => "backend_type",
-    DeviceType => "device_type",
-    FpConfig => "fp_config",
-    LocalMemType => "local_mem_type",
-    MemoryOrder => "memory_order",
-    MemoryScope => "memory_scope",
-    PartitionProperty => "partition_property",
-}
-
-/// The values as a tuple of Python's enum.
-pub fn members<'py, T: Member>(py: Python<'py>, values: &[T]) -> PyResult<Bound<'py, PyTuple>> {
-    PyTuple::new(py, values.iter().map(|value| value.to_python(py)).collect::<PyResult<Vec<_>>>()?)
 }

@@ -1,6 +1,6 @@
 //! Typed memory with one owner.
 
-use crate::queue::for_each_index;
+use crate::command::for_each_index;
 use crate::{Event, KernelArg, KernelNumber, Queue, Result, Usm, UsmKind, bail};
 use bytemuck::Pod;
 use std::marker::PhantomData;

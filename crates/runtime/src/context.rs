@@ -3,7 +3,7 @@
 use crate::anchor::{Anchor, anchored};
 use crate::fork::{Native, Origin};
 use crate::pool::Pool;
-use crate::program::ProgramCache;
+use crate::program_cache::ProgramCache;
 use crate::timeline::ErrorHandler;
 use crate::{
     Device, Error, Lock, MemoryUsage, Platform, Queue, QueueOptions, Result, UsmKind, WeakQueue,

@@ -3,19 +3,19 @@
 
 use crate::task::Task;
 use crate::timeline::Timeline;
-use crate::{Device, ErrorKind, Lock};
+use crate::{ErrorKind, Lock};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Once, Weak};
 
 /// Each timeline, and whether it can run host tasks.
 static TIMELINES: Lock<Vec<(Weak<Timeline>, bool)>> = Lock::new(Vec::new());
 
-pub(crate) fn track(timeline: &Arc<Timeline>, device: &Device) {
+pub(crate) fn track(timeline: &Arc<Timeline>, runs_host_tasks: bool) {
     let mut known = TIMELINES.lock();
     if known.len() == known.capacity() {
         known.retain(|(timeline, _)| timeline.strong_count() > 0);
     }
-    known.push((Arc::downgrade(timeline), device.hal().threads().is_some()));
+    known.push((Arc::downgrade(timeline), runs_host_tasks));
 }
 
 /// Makes `exit` call [`finish_work`]. Exit handlers run in reverse, so this is called once a

@@ -1,6 +1,6 @@
 //! Filter strings, such as `"cuda"`, `"opencl:cpu:0"` or `"gpu,cpu"`.
 
-use crate::{Backend, Device, DeviceType, Error, Result, bail, error, listed};
+use crate::{Backend, DeviceType, Error, Result, bail, error, listed};
 use std::str::FromStr;
 
 /// The longest filter string or selector variable.
@@ -10,33 +10,17 @@ pub(crate) const MAX_SELECTOR_BYTES: usize = 4096;
 /// by `:` in any order: a back end, a device type and an index. Letter case and spaces around a
 /// field do not matter.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Filter(Vec<Fields>);
+pub struct Filter(pub(crate) Vec<Fields>);
 
 /// One alternative. The index counts the visible devices that match the other two fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Fields {
-    backend: Option<Backend>,
-    device_type: Option<DeviceType>,
-    index: Option<usize>,
+pub(crate) struct Fields {
+    pub backend: Option<Backend>,
+    pub device_type: Option<DeviceType>,
+    pub index: Option<usize>,
 }
 
 impl Filter {
-    /// The devices that match any alternative, in the order of [`Device::all`]. Only the back
-    /// ends that can match are loaded.
-    pub fn devices(&self) -> Result<Vec<Device>> {
-        let mut found = Vec::new();
-        for fields in &self.0 {
-            let devices = Device::matching(fields.backend, fields.device_type)?;
-            match fields.index {
-                Some(index) => found.extend(devices.into_iter().nth(index)),
-                None => found.extend(devices),
-            }
-        }
-        found.sort_by_key(Device::listing_order);
-        found.dedup();
-        Ok(found)
-    }
-
     /// The back ends that are named.
     pub(crate) fn backends(&self) -> impl Iterator<Item = Backend> {
         self.0.iter().filter_map(|fields| fields.backend)

@@ -1,39 +1,16 @@
-//! Living in a host language: waits that let go of its global lock and notice its interrupts, and
-//! a mutex under which none of its destructors run.
+//! Living in a host language: waits that let go of its global lock, and a mutex under which none of
+//! its destructors run.
 
+use crate::Result;
 pub use crate::exit::finish_work;
+use crate::hooks::{HELD, hooks};
+pub use crate::hooks::{Hooks, check_interrupt, set_hooks, uninterruptible};
 use crate::pause::{BlockingGuard, give_way};
 pub use crate::pause::{after_fork, before_exit, before_fork};
-use crate::{Owner, Result, bail};
-use std::cell::{Cell, RefCell};
+use std::any::Any;
+use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
-
-/// What the host language provides. Any thread may call these, with or without its lock.
-#[derive(Clone, Copy)]
-pub struct Hooks {
-    /// Calls the function once, on this thread, without the global lock.
-    pub blocking: fn(&mut dyn FnMut()),
-    /// Whether the user has asked to stop. The wait that asked fails with `Interrupted`. If the
-    /// thread is `locked`, it holds a [`Lock`], and must not run the user's signal handlers.
-    pub interrupted: fn(locked: bool) -> bool,
-    /// Whether this thread is one of the host's own, which run under its lock.
-    pub is_own_thread: fn() -> bool,
-    /// Returns once each of its other threads has been outside anyq, or within `blocking`, at some
-    /// time during the call. With a global lock that is always so.
-    pub rendezvous: fn(),
-}
-
-static HOOKS: OnceLock<Hooks> = OnceLock::new();
-
-/// Installs the hooks for the process. The first call wins.
-pub fn set_hooks(hooks: Hooks) {
-    HOOKS.get_or_init(|| hooks);
-}
-
-pub(crate) fn hooks() -> Option<&'static Hooks> {
-    HOOKS.get()
-}
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
 /// Runs `work`, which may take long, while the host language's other threads go on.
 pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
@@ -44,37 +21,11 @@ pub fn blocking<R>(work: impl FnOnce() -> R) -> R {
     result.expect("the blocking hook calls its argument once")
 }
 
-/// Fails if the user has asked to stop.
-pub fn check_interrupt() -> Result<()> {
-    if !DEAF.get() && hooks().is_some_and(|hooks| (hooks.interrupted)(holds_lock())) {
-        bail!(Interrupted, "the wait was interrupted; the queued work goes on");
-    }
-    Ok(())
-}
-
-/// Runs `work` with waits that ignore interrupts, for callers that take a wait's end to mean that
-/// the work is done. The host language notices the interrupt afterwards.
-pub fn uninterruptible<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            DEAF.set(self.0);
-        }
-    }
-    let _restore = Restore(DEAF.replace(true));
-    work()
-}
+/// Something that is only kept alive, and dropped when memory is no longer in use.
+pub type Owner = Arc<dyn Any + Send + Sync>;
 
 thread_local! {
-    /// Whether this thread is inside `uninterruptible`.
-    static DEAF: Cell<bool> = const { Cell::new(false) };
-    /// The number of `Lock`s that this thread holds, and whether `POSTPONED` has anything.
-    static HELD: Cell<(u32, bool)> = const { Cell::new((0, false)) };
     static POSTPONED: RefCell<Vec<Owner>> = const { RefCell::new(Vec::new()) };
-}
-
-pub(crate) fn holds_lock() -> bool {
-    HELD.get().0 > 0
 }
 
 /// Drops something whose destructor may call back into anyq, once this thread holds no [`Lock`].

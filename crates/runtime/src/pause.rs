@@ -6,7 +6,7 @@
 //! anyq only within [`blocking`](crate::blocking). A host without one has a rendezvous instead.
 
 use crate::Result;
-use crate::host::{Hooks, check_interrupt, holds_lock, hooks};
+use crate::hooks::{Hooks, check_interrupt, holds_lock, hooks};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};

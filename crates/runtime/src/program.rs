@@ -5,12 +5,12 @@ use crate::fork::Native;
 use crate::hal::{Binary, Module, Signature, Source};
 use crate::profile::Kind;
 use crate::profile::probe::{Activity, Stopwatch};
+use crate::program_cache::BuiltProgram;
 use crate::{
-    Context, Device, KernelLimits, Language, Lock, Param, Queue, Result, bail, blocking, error,
-    hal, listed,
+    Context, Device, KernelLimits, Language, Param, Queue, Result, bail, blocking, error, hal,
+    listed,
 };
 use anyq_clc::Failure;
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
@@ -49,22 +49,11 @@ struct Built {
     device: Device,
 }
 
-/// A program without its context, which can therefore keep it.
-struct BuiltProgram {
-    module: Native<Box<dyn Module>>,
-    kernels: Vec<Signature>,
-}
-
-/// What [`Program::build_shared`] has built in a context, by a hash of the device and the source.
-#[derive(Default)]
-pub(crate) struct ProgramCache(Lock<HashMap<u128, Arc<BuiltProgram>>>);
-
-impl ProgramCache {
-    fn key(queue: &Queue, source: &Source<'_>) -> u128 {
-        let mut key = Xxh3::new();
-        (queue.device_index(), source).hash(&mut key);
-        key.digest128()
-    }
+/// The key of `source` among the shared programs of the context of `queue`.
+fn shared_key(queue: &Queue, source: &Source<'_>) -> u128 {
+    let mut key = Xxh3::new();
+    (queue.device_index(), source).hash(&mut key);
+    key.digest128()
 }
 
 crate::identity!(Program);
@@ -214,7 +203,7 @@ impl Program {
         if let Some(program) = Self::shared(queue, source) {
             return Ok(program);
         }
-        let (program, key) = (Self::build(queue, source)?, ProgramCache::key(queue, source));
+        let (program, key) = (Self::build(queue, source)?, shared_key(queue, source));
         let mut shared = queue.context().shared_programs().0.lock();
         let forgotten = (shared.len() >= MOST_SHARED).then(|| std::mem::take(&mut *shared));
         shared.entry(key).or_insert_with(|| program.0.code.clone());
@@ -229,7 +218,7 @@ impl Program {
     /// What [`build_shared`](Self::build_shared) gives, if that needs no build.
     #[doc(hidden)]
     pub fn shared(queue: &Queue, source: &Source<'_>) -> Option<Self> {
-        let key = ProgramCache::key(queue, source);
+        let key = shared_key(queue, source);
         let code = queue.context().shared_programs().0.lock().get(&key)?.clone();
         Some(Self::of(queue, code))
     }

@@ -1,12 +1,8 @@
-//! Queues: where work for a device is submitted.
+//! Queues: what one holds, and its life. Its commands are in `command.rs`, `transfer.rs` and `argument.rs`.
 
 use crate::anchor::{Anchor, anchored};
-use crate::profile::{self, Kind, probe::Activity};
-use crate::task::Task;
-use crate::timeline::{Submission, Timeline};
-use crate::{
-    Aspect, Context, Device, Error, Event, Lock, Owner, Result, Stream, Usm, UsmKind, bail,
-};
+use crate::timeline::Timeline;
+use crate::{Aspect, Context, Device, Error, Lock, Result, bail};
 use std::any::{Any, TypeId};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -143,7 +139,7 @@ impl Queue {
         close_orphans(None);
         let native = crate::blocking(|| context.hal().queue(device_index, options.profiling))?;
         let timeline = Arc::new(Timeline::new(native, context.origin()));
-        crate::exit::track(&timeline, device);
+        crate::exit::track(&timeline, device.hal().threads().is_some());
         context.error_handler().into_iter().for_each(|handler| timeline.set_handler(handler));
         static MADE: AtomicU64 = AtomicU64::new(0);
         let queue = Self::of(Arc::new(Inner {
@@ -157,7 +153,7 @@ impl Queue {
             anchor: Anchor::new(),
             is_permanent: false.into(),
         }));
-        profile::track(&queue);
+        track(&queue);
         Ok(queue)
     }
 
@@ -183,101 +179,10 @@ impl Queue {
         self.0.timeline.native()
     }
 
-    /// Allocates memory whose contents are unspecified, aligned for any type of OpenCL C.
-    pub fn allocate(&self, bytes: usize, kind: UsmKind) -> Result<Usm> {
-        self.allocate_aligned(bytes, kind, 1)
-    }
-
-    /// Allocates at a multiple of `align`, a power of two.
-    pub fn allocate_aligned(&self, bytes: usize, kind: UsmKind, align: usize) -> Result<Usm> {
-        if !align.is_power_of_two() {
-            bail!(Value, "an alignment is a power of two, unlike {align}");
-        }
-        Usm::allocate(self, bytes, kind, align, None)
-    }
-
-    /// Waits for all work, and reports the first failure that has not been reported yet.
-    pub fn wait(&self) -> Result<()> {
-        self.flush()?;
-        self.stream().wait()
-    }
-
-    /// An event that is complete once `after` and all earlier work of this queue are.
-    pub fn barrier(&self, after: &[Event]) -> Result<Event> {
-        self.command(after, [], |_| Ok(()))
-    }
-
-    /// Keeps `owner` alive until `after` and all earlier work of this queue are complete. It is
-    /// dropped by a later submission or wait.
-    pub fn keep_alive(&self, owner: Owner, after: &[Event]) -> Result<Event> {
-        self.command(after, [], |submission| {
-            submission.keep(owner);
-            Ok(())
-        })
-    }
-
     /// Calls `handler` with each failure of queued work, on the thread that notices it. The next
     /// wait reports the failure too.
     pub fn set_error_handler(&self, handler: impl Fn(&Error) + Send + Sync + 'static) {
         self.0.timeline.set_handler(Arc::new(handler));
-    }
-
-    /// Queues a closure, on a `native_cpu` queue. A panic in it is reported by the next wait. It
-    /// must not use arrays of its own queue, and a wait for that queue in it is an error.
-    pub fn host_task(
-        &self,
-        after: &[Event],
-        task: impl FnOnce() + Send + 'static,
-    ) -> Result<Event> {
-        self.run_on_host(after, None, move |_| task())
-    }
-
-    /// Queues a call of `body` for each index below `count`, spread over the threads of a
-    /// `native_cpu` device.
-    pub fn parallel_for(
-        &self,
-        count: usize,
-        after: &[Event],
-        body: impl Fn(usize) + Send + Sync + 'static,
-    ) -> Result<Event> {
-        self.run_on_host(after, None, move |threads| for_each_index(threads, count, body))
-    }
-
-    pub(crate) fn run_on_host(
-        &self,
-        after: &[Event],
-        memory: Option<&Usm>,
-        task: impl FnOnce(&crate::hal::ThreadPool) + Send + 'static,
-    ) -> Result<Event> {
-        let device = self.device().hal().clone();
-        if device.threads().is_none() {
-            bail!(Unsupported, "{} does not run Rust closures; native_cpu does", self.device());
-        }
-        let own = Some(Task::of(self.timeline()));
-        let task = Box::new(move || {
-            Task::run(own, || _ = device.threads().map(task));
-            Ok(())
-        });
-        let describe = || Activity::new(Kind::Launch, "closure");
-        self.command(after, memory, |submission| {
-            submission.timed(describe, |s| s.queue().run(task))
-        })
-    }
-
-    /// One public submission: after the deferred work and `after`, and followed by a marker.
-    pub(crate) fn command<'m>(
-        &self,
-        after: &[Event],
-        memory: impl IntoIterator<Item = &'m Usm>,
-        commands: impl FnOnce(&mut Submission) -> Result<()>,
-    ) -> Result<Event> {
-        self.flush()?;
-        after.iter().try_for_each(|event| event.order_before(self))?;
-        let mut submission = self.stream().begin(memory)?;
-        let start = self.0.options.profiling.then(|| submission.mark_within()).transpose()?;
-        commands(&mut submission)?;
-        let end = submission.mark(start.is_some())?;
-        Ok(Event::new(self.clone(), submission.number, start, end, after))
     }
 
     /// Submits the array operations that have been deferred, without waiting for them.
@@ -297,12 +202,6 @@ impl Queue {
         assert!(*id == TypeId::of::<T>(), "a queue has one type of deferred work");
         // SAFETY: the box holds a `T`. `downcast_ref` would make a virtual call to learn that.
         unsafe { &*std::ptr::from_ref(&**deferred).cast() }
-    }
-
-    #[doc(hidden)]
-    #[inline]
-    pub fn stream(&self) -> Stream<'_> {
-        Stream(self)
     }
 
     #[doc(hidden)]
@@ -328,17 +227,16 @@ impl Queue {
     }
 }
 
-/// Spreads indices over the threads in runs, several for each so that uneven work balances.
-pub(crate) fn for_each_index(
-    threads: &crate::hal::ThreadPool,
-    count: usize,
-    body: impl Fn(usize) + Sync,
-) {
-    let run = count.div_ceil(threads.threads() * 8).max(1);
-    let task = Task::current();
-    threads.for_each(count.div_ceil(run), &|at| {
-        Task::run(task, || (at * run..count).take(run).for_each(&body));
-    });
+/// Every live queue, and some that are gone.
+pub(crate) static QUEUES: Lock<Vec<WeakQueue>> = Lock::new(Vec::new());
+
+/// Makes a new queue known, so that profilers can settle its work.
+fn track(queue: &Queue) {
+    let mut queues = QUEUES.lock();
+    if queues.len() == queues.capacity() {
+        queues.retain(WeakQueue::is_alive);
+    }
+    queues.push(queue.downgrade());
 }
 
 /// Closes the timelines of dropped queues whose work is done, and remembers the others with their

@@ -10,6 +10,14 @@ use std::sync::atomic::Ordering::Relaxed;
 #[derive(Clone, Copy)]
 pub struct Stream<'a>(pub(crate) &'a Queue);
 
+impl Queue {
+    #[doc(hidden)]
+    #[inline]
+    pub fn stream(&self) -> Stream<'_> {
+        Stream(self)
+    }
+}
+
 impl Submission<'_> {
     /// # Safety
     /// That of [`hal::Queue::launch`], but the submission keeps the kernel.

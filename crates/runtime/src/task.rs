@@ -1,7 +1,6 @@
 //! Which queue's host task a thread is running. That queue cannot move on until the task returns,
 //! so the thread must never wait for it.
 
-use crate::timeline::Timeline;
 use std::cell::Cell;
 
 thread_local! {
@@ -10,13 +9,9 @@ thread_local! {
 
 /// Host code of one timeline, which is known by its address.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Task(usize);
+pub(crate) struct Task(pub usize);
 
 impl Task {
-    pub fn of(timeline: &Timeline) -> Self {
-        Self(std::ptr::from_ref(timeline).addr())
-    }
-
     /// The task that this thread runs, or helps with.
     pub fn current() -> Option<Self> {
         CURRENT.get()

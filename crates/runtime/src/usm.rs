@@ -1,20 +1,17 @@
 //! Untyped, shared handles to unified shared memory.
 
+mod allocation;
 mod ipc;
 
-use crate::host::release;
+use crate::host::Owner;
 use crate::pool::Block;
 use crate::profile::Kind;
 use crate::profile::probe::{Activity, Stopwatch};
 use crate::timeline::{Ticket, Tickets, Timeline};
 use crate::{Context, Device, Lock, Queue, Result, UsmKind, bail};
-use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
-
-/// Something that is only kept alive, and dropped when memory is no longer in use.
-pub type Owner = Arc<dyn Any + Send + Sync>;
+use allocation::{Allocation, Backing, EXPOSED};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A range of unified shared memory. Clones and slices share it. It is freed once the last of
 /// them is gone and the queued work that uses it has finished.
@@ -27,38 +24,20 @@ pub struct Usm {
     len: usize,
 }
 
-struct Allocation {
-    context: Context,
-    device: usize,
-    kind: UsmKind,
-    host_accessible: bool,
-    /// Where the memory starts and ends, as its user sees it.
-    start: usize,
-    end: usize,
-    source: Backing,
-    /// Set once `tickets` may be non-empty, so that memory that no queue has seen needs no lock.
-    queued: AtomicBool,
-    tickets: Lock<Tickets>,
-}
+impl Queue {
+    /// Allocates memory whose contents are unspecified, aligned for any type of OpenCL C.
+    pub fn allocate(&self, bytes: usize, kind: UsmKind) -> Result<Usm> {
+        self.allocate_aligned(bytes, kind, 1)
+    }
 
-enum Backing {
-    Pool {
-        address: usize,
-        capacity: usize,
-        asked: usize,
-        exposed: AtomicBool,
-        /// `None` unless the memory was allocated so that other processes can map it.
-        exportable: Option<Box<ipc::Exportable>>,
-    },
-    Foreign(Option<Owner>),
-    /// Another process's memory.
-    Imported(ipc::Imported),
-    /// Our own memory, adopted again. Its work is recorded in the original.
-    Alias(Arc<Allocation>, Option<Owner>),
+    /// Allocates at a multiple of `align`, a power of two.
+    pub fn allocate_aligned(&self, bytes: usize, kind: UsmKind, align: usize) -> Result<Usm> {
+        if !align.is_power_of_two() {
+            bail!(Value, "an alignment is a power of two, unlike {align}");
+        }
+        Usm::allocate(self, bytes, kind, align, None)
+    }
 }
-
-/// The allocations whose addresses have been handed out, by address.
-static EXPOSED: Lock<BTreeMap<usize, Weak<Allocation>>> = Lock::new(BTreeMap::new());
 
 impl Usm {
     /// With `reuse_on`, the memory may still be in use by earlier work of that timeline.
@@ -255,44 +234,6 @@ impl Usm {
                 tickets.push(Ticket { timeline: timeline.clone(), number });
             }
         }
-    }
-}
-
-impl Drop for Allocation {
-    #[inline]
-    fn drop(&mut self) {
-        let tickets = match &self.source {
-            Backing::Alias(own, _) => own.tickets.lock().clone(),
-            _ => std::mem::take(self.tickets.get_mut()),
-        };
-        let owner = match &mut self.source {
-            Backing::Pool { address, capacity, asked, exposed, exportable } => {
-                if *exposed.get_mut() {
-                    EXPOSED.lock().remove(address);
-                }
-                if !self.context.origin().is_usable() {
-                    return;
-                }
-                let block = |tickets| Block {
-                    address: *address,
-                    capacity: *capacity,
-                    asked: *asked,
-                    tickets,
-                };
-                let Some(export) = exportable.take().and_then(|it| it.withdraw()) else {
-                    return self.context.pool(self.device, self.kind).release(block(tickets));
-                };
-                let (context, block) = (self.context.clone(), block(Tickets::new()));
-                Some(Arc::new(ipc::Retired { context, device: self.device, block, export }) as Owner)
-            }
-            Backing::Imported(imported) => imported.withdraw(),
-            Backing::Foreign(owner) | Backing::Alias(_, owner) => owner.take(),
-        };
-        let Some(owner) = owner else { return };
-        for ticket in tickets.iter().filter(|ticket| !ticket.has_passed()) {
-            ticket.timeline.keep(owner.clone());
-        }
-        release(owner);
     }
 }
 

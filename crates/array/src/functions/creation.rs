@@ -1,7 +1,8 @@
 //! New arrays. All but `empty` go on the tape, so one that is only read may never be stored.
 
+use crate::allocation::PlaceRef;
 use crate::fusion::{Action, Source};
-use crate::{Array, DType, Input, Order, Place, Scalar, Value, array::PlaceRef, refusal};
+use crate::{Array, DType, Input, Order, Place, Scalar, Value, refusal};
 use anyq_ir::{Shape, Strides};
 use anyq_runtime::{Result, bail};
 use std::borrow::Borrow;

@@ -1,8 +1,9 @@
 //! Counting samples by bin. Sums of weights have the same bits on every run.
 
+use crate::allocation::PlaceRef;
 use crate::axes::tuple;
 use crate::fusion::Options;
-use crate::{Array, DType, Op, Scalar, Side, array::PlaceRef, engine, result_type};
+use crate::{Array, DType, Op, Scalar, Side, engine, result_type};
 use anyq_ir::{Binning, Column, Histogram, Shape};
 use anyq_runtime::{Result, bail};
 use std::borrow::Borrow;
@@ -41,7 +42,7 @@ pub fn histogram<A: Borrow<Array>>(
     let site = PlaceRef::common(samples.iter().chain(&edges).copied().chain(weights))?;
     check_vectors(samples.iter().copied().chain(weights), samples[0].size())?;
     let shape: Shape = edges.iter().map(|edges| edges.size().saturating_sub(1)).collect();
-    let cells = crate::array::checked_shape(&shape, DType::U8)?;
+    let cells = crate::allocation::checked_shape(&shape, DType::U8)?;
     let wide = samples[0].widest_real();
     let pairs = || samples.iter().copied().zip(edges.iter().copied());
     let in_one_pass = match engine::is_host(site.queue) {

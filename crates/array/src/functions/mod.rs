@@ -4,6 +4,7 @@
 mod creation;
 mod histograms;
 mod inspection;
+mod joining;
 mod manipulation;
 mod products;
 mod reductions;
@@ -17,6 +18,6 @@ mod sparse;
 pub use creation::{Indexing, meshgrid};
 pub use histograms::histogram;
 pub use inspection::{FloatInfo, default_dtype, dtypes};
-pub use manipulation::{concat, stack};
+pub use joining::{concat, stack};
 pub use sets::Unique;
 pub use sorting::Side;

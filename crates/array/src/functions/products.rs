@@ -1,7 +1,8 @@
 //! Products of vectors, matrices and tensors.
 
+use crate::allocation::PlaceRef;
 use crate::axes::{self, tuple};
-use crate::{Array, DType, Reducer, Scalar, array::PlaceRef, result_type, views::common_shape};
+use crate::{Array, DType, Reducer, Scalar, result_type, views::common_shape};
 use anyq_ir::{Matmul, Matrices, Shape};
 use anyq_runtime::{Result, bail};
 

@@ -1,7 +1,8 @@
 //! Reducing segments of an axis.
 
 use super::reductions::{default_dtype, lower};
-use crate::{Array, DType, Reducer, array::PlaceRef};
+use crate::allocation::PlaceRef;
+use crate::{Array, DType, Reducer};
 use anyq_ir::{Segments, Shape};
 use anyq_runtime::{Result, bail};
 

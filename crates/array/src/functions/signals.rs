@@ -1,7 +1,8 @@
 //! Linear interpolation and correlation of vectors. The host has a loop for each, in real numbers.
 
+use crate::allocation::PlaceRef;
 use crate::{Array, DType, Op, Order, Reducer, Scalar, Side};
-use crate::{apply, array::PlaceRef, concat, engine, result_type};
+use crate::{apply, concat, engine, result_type};
 use anyq_ir::{Correlate, HostPrimitive, Interpolate};
 use anyq_runtime::{Result, bail};
 

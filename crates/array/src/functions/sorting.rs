@@ -1,7 +1,8 @@
 //! Sorting and searching. NaNs sort last, and complex numbers by their real and then their
 //! imaginary parts.
 
-use crate::{Array, DType, array::PlaceRef, concat, result_type};
+use crate::allocation::PlaceRef;
+use crate::{Array, DType, concat, result_type};
 use anyq_ir::{Search, Sort};
 use anyq_runtime::{Result, bail};
 

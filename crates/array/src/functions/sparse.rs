@@ -1,6 +1,7 @@
 //! The product of a compressed sparse matrix with a dense one.
 
-use crate::{Array, DType, array::PlaceRef, engine, result_type};
+use crate::allocation::PlaceRef;
+use crate::{Array, DType, engine, result_type};
 use anyq_ir::{Shape, SparseProduct};
 use anyq_runtime::{Result, bail};
 

@@ -1,9 +1,9 @@
 //! Runs planned tasks on an engine. Results get their memory as late as they can, and each storage
 //! is let go after the last task that uses it.
 
-use super::explain::Report;
+use super::counters::{Counters, Reason};
+use super::notes::Report;
 use super::step::Access;
-use super::{Counters, Reason};
 use crate::engine::{Engine, Work, labels};
 use crate::storage::Storage;
 use anyq_cpu::SMALL;

@@ -17,9 +17,12 @@
 //! # Ok::<_, anyq_runtime::Error>(())
 //! ```
 
+mod counters;
+mod dispatch;
 mod eager;
 mod explain;
 mod job;
+mod notes;
 mod pending;
 mod placement;
 mod running;
@@ -29,26 +32,17 @@ mod step;
 mod tests;
 
 pub use anyq_plan::Cause;
-pub use explain::{Explanation, Report, set_locator};
+pub use counters::{Counters, Reason};
+pub(crate) use dispatch::Options;
+pub use explain::Explanation;
+pub use notes::{Report, set_locator};
 pub(crate) use placement::{OperationName, Workload};
-pub(crate) use scheduler::{Options, Scheduler};
+pub(crate) use scheduler::Scheduler;
+pub use scheduler::{is_enabled, set_enabled};
 pub(crate) use step::{Access, Action, Source, Sources};
 
 use anyq_runtime::Queue;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-static ENABLED: AtomicBool = AtomicBool::new(true);
-
-/// Turns fusion on or off for the whole process. When off, each operation is launched by its call.
-pub fn set_enabled(enabled: bool) {
-    ENABLED.store(enabled, Relaxed);
-}
-
-/// Whether operations are fused, as they are at first.
-#[inline]
-pub fn is_enabled() -> bool {
-    ENABLED.load(Relaxed)
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Says whether small work on the arrays of `queue` may run on the host, on copies of them that are
 /// kept in step with the device. At first it may, unless the environment had `ANYQ_SMALL_ON_HOST=0`
@@ -56,80 +50,6 @@ pub fn is_enabled() -> bool {
 pub fn set_small_on_host(queue: &Queue, enabled: bool) {
     let scheduler = Scheduler::of(queue);
     scheduler.uses_copies.store(enabled && !scheduler.on_host, Relaxed);
-}
-
-macro_rules! reasons {
-    ($($(#[$doc:meta])* $reason:ident $name:literal,)+) => {
-        /// Why a kernel was launched, rather than fused with what followed.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Reason {
-            $($(#[$doc])* $reason,)+
-        }
-
-        impl Reason {
-            /// Every reason.
-            pub const ALL: &[Self] = &[$(Self::$reason),+];
-
-            /// The reason in lower case.
-            pub const fn name(self) -> &'static str {
-                [$($name),+][self as usize]
-            }
-        }
-    };
-}
-
-reasons! {
-    /// What followed had another shape, or read the result in a way that does not fuse.
-    Shape "shape",
-    /// What followed touched the same bytes through another view, and one of the two wrote.
-    Overlap "overlap",
-    /// The kernel ended in a reduction, and other work followed.
-    Reduction "reduction",
-    /// The host read an array, or was to replace one.
-    Host "host",
-    /// The queue was waited for, or given a kernel, a copy or an event.
-    Flush "flush",
-    /// An operation that does not fuse, such as a sort or a matrix product, needed the result.
-    Unfusable "unfusable",
-    /// Memory was exposed, or an operation used exposed memory.
-    Exposed "exposed",
-    /// The kernel or the tape was full, or the tape kept too much memory alive.
-    Cap "cap",
-    /// The work was small and ran on the host, or on the built-in CPU, small work needed it.
-    Small "small",
-    /// Fusion was off.
-    Disabled "disabled",
-}
-
-/// What the arrays of a queue have done. For compiles, see
-/// [`Program::build_counts`](anyq_runtime::Program::build_counts).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counters {
-    /// The elementwise operations, copies and reductions asked for.
-    pub operations: u64,
-    /// The kernels and unfusable operations launched. A device may run one in several passes.
-    /// Small work that the calling thread does is not a launch.
-    pub launches: u64,
-    /// The bytes that those kernels wrote.
-    pub stored_bytes: u64,
-    /// The plans that were made, because none in the cache fitted.
-    pub plans: u64,
-    closes: [u64; Reason::ALL.len()],
-}
-
-impl Counters {
-    /// How many kernels, or small operations, ran for `reason`.
-    pub fn closed_by(&self, reason: Reason) -> u64 {
-        self.closes[reason as usize]
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.launches += other.launches;
-        self.stored_bytes += other.stored_bytes;
-        self.closes.iter_mut().zip(other.closes).for_each(|(own, other)| *own += other);
-    }
 }
 
 /// The counts since `queue` was made. This launches nothing.

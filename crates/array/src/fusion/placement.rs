@@ -8,9 +8,11 @@
 //! The two sides may round differently, so the choice depends only on the operations asked of those
 //! operands: never on a clock, on the tape, on fusion, or on whether somebody is watching.
 
+use super::counters::Reason;
+use super::eager;
+use super::notes::locate;
 use super::scheduler::{Locked, Scheduler, State};
 use super::step::{Access, Action, Source, Step};
-use super::{Reason, eager, explain};
 use crate::engine::labels;
 use crate::host_copy::Current;
 use crate::{Array, DType, storage::Storage};
@@ -269,7 +271,7 @@ impl Array {
     ) -> Result<Option<(Locked<'_>, Option<Timed<'_>>)>> {
         let (scheduler, demand) =
             (self.scheduler(), Workload::Work(anyq_ir::size_of_shape(what.shape)));
-        let site = scheduler.explaining.load(Relaxed).then(explain::locate).flatten();
+        let site = scheduler.explaining.load(Relaxed).then(locate).flatten();
         let (mut state, on_host) =
             scheduler.place_on_host(scheduler.state.lock(), &self.queue, accesses, demand)?;
         Ok(on_host.then(|| {

@@ -1,7 +1,7 @@
 //! Work that has left the tape and is not done: other threads are running it outside the
 //! scheduler's lock, or an interrupt stopped it. Each job claims the storage that it uses.
 
-use super::Counters;
+use super::counters::Counters;
 use super::job::{Job, JobStats};
 use super::step::Access;
 use crate::{engine::Engine, storage::Storage};

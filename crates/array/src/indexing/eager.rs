@@ -1,12 +1,9 @@
 //! Indexing that the host does at once: single elements, and a few elements picked by arrays.
 
+use crate::allocation::{PlaceRef, checked_shape};
 use crate::axes::out_of_bounds;
 use crate::fusion::{Access, OperationName, Reason, Source, Workload};
-use crate::{
-    Array, DType, Input, Value,
-    array::{PlaceRef, checked_shape},
-    axes,
-};
+use crate::{Array, DType, Input, Value, axes};
 use anyq_cpu::{OutOfRange, Picked, Positions, Strided};
 use anyq_ir::{Layout, Shape, broadcast_into, size_of_shape};
 use anyq_runtime::{Result, bail};

@@ -1,6 +1,7 @@
 //! Counting the true elements of a mask, and moving the elements that they mark.
 
-use crate::{Array, DType, array::PlaceRef, engine};
+use crate::allocation::PlaceRef;
+use crate::{Array, DType, engine};
 use anyq_ir::{Compact, HostPrimitive, Packing};
 use anyq_runtime::{Result, bail};
 

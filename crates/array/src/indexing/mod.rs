@@ -4,9 +4,10 @@ mod eager;
 mod masks;
 mod picking;
 
+use crate::allocation::checked_shape;
 use crate::axes::{self, out_of_bounds, tuple};
 use crate::fusion::Source;
-use crate::{Array, Casting, DType, Input, Op, apply_into, array::checked_shape};
+use crate::{Array, Casting, DType, Input, Op, apply_into};
 use anyq_ir::{Layout, Shape, Strides};
 use anyq_runtime::{Result, bail};
 use eager::{Indexer, Indexers, Picking};

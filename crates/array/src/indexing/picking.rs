@@ -1,9 +1,10 @@
 //! Reading and writing the elements that arrays of positions pick.
 
 use super::eager::{Indexer, Indexers, Picking};
+use crate::allocation::PlaceRef;
 use crate::axes::{self, out_of_bounds, tuple};
 use crate::fusion::{Action, Source};
-use crate::{Array, DType, Input, Op, Value, array::PlaceRef, engine, views::common_shape};
+use crate::{Array, DType, Input, Op, Value, engine, views::common_shape};
 use anyq_ir::{Collision, HostPrimitive, Layout, Scatter, Shape, Strides};
 use anyq_runtime::{Result, bail};
 use std::cell::Cell;

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use super::names::{is_class, is_volatile_class};
 use super::{Printer, names, prelude};
 use crate::escape::write_string;
 use crate::fault::Result;
@@ -18,16 +19,6 @@ fn indices(lanes: &[u8]) -> String {
 /// The type of a lane of a scalar or a vector.
 fn lane(ty: &Type) -> Scalar {
     ty.number().expect("the expression is a number").0
-}
-
-/// Whether it is a class in C++, which copies none that is `volatile`.
-fn is_class(ty: &Type) -> bool {
-    ty.as_vector().is_some() || ty.is_half() || matches!(ty.shape, TypeKind::Record(..))
-}
-
-/// Whether only the prelude's `peek` and `poke` can copy it.
-pub fn is_volatile_class(ty: &Type) -> bool {
-    ty.qualifiers.volatile && is_class(ty)
 }
 
 /// What goes before and after a value that is stored in `target`, an object of the type `ty`.

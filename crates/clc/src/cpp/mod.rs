@@ -180,7 +180,7 @@ impl Printer<'_> {
                 let restrict = space == Some(AddressSpace::Constant);
                 let ty = ty.qualify(Qualifiers { restrict, ..Qualifiers::default() });
                 params.push(format!("{ty} p{i}"));
-                let peeks = expression::is_volatile_class(&ty);
+                let peeks = names::is_volatile_class(&ty);
                 arguments.push(if peeks { format!("peek(p{i})") } else { format!("p{i}") });
             }
         }

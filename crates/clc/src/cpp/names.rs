@@ -5,6 +5,16 @@ use std::fmt;
 
 use crate::ir::{AddressSpace, Module, Qualifiers, Record, Scalar, Type, TypeKind};
 
+/// Whether it is a class in C++, which copies none that is `volatile`.
+pub fn is_class(ty: &Type) -> bool {
+    ty.as_vector().is_some() || ty.is_half() || matches!(ty.shape, TypeKind::Record(..))
+}
+
+/// Whether only the prelude's `peek` and `poke` can copy it.
+pub fn is_volatile_class(ty: &Type) -> bool {
+    ty.qualifiers.volatile && is_class(ty)
+}
+
 /// The C++ name for one of the user's: distinct names stay distinct, and all are ASCII.
 pub fn mangle(prefix: &str, name: &str) -> String {
     if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {

@@ -1,6 +1,6 @@
 //! The grammar of expressions.
 
-use super::{Parser, Symbol, half, specifier};
+use super::{Parser, Symbol, half, keywords};
 use crate::fault::{Fault, Result, fail};
 use crate::ir::{Expr, ExprKind, Operator, Prefix};
 use crate::lex::{Kind, Token};
@@ -276,7 +276,7 @@ impl Parser<'_> {
             (_, Some(body)) if name.is("__func__") => {
                 Ok(Expr::string(self.module.functions[*body].name.as_bytes().into()))
             }
-            _ => match specifier::refusal(name) {
+            _ => match keywords::refusal(name) {
                 Some(fault) => Err(fault),
                 None => fail!(name.at, "use of the undeclared identifier {name}"),
             },

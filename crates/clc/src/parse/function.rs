@@ -2,21 +2,14 @@
 
 use anyq_hal::{DataType, Param, ParamKind, Signature};
 
-use super::declarator::{Attributes, Declarator};
-use super::{Parser, Symbol, specifier};
+use super::attribute::Attributes;
+use super::declarator::Declarator;
+use super::{Declared, Parser, Symbol, keywords};
 use crate::builtin;
-use crate::fault::{Position, Result, fail};
+use crate::fault::{Result, fail};
 use crate::ir::{Body, Definition, Expr, ExprKind, Function, Kernel};
 use crate::lex::Token;
 use crate::types::{AddressSpace, Scalar, Type, TypeKind};
-
-/// What only the parser needs to know of a function.
-pub struct Declared {
-    kernel: bool,
-    overloadable: bool,
-    required_local: Option<[usize; 3]>,
-    first_call: Option<Position>,
-}
 
 /// Whether two parameters tell overloads apart.
 fn differ(a: &Type, b: &Type) -> bool {
@@ -169,7 +162,7 @@ impl Parser<'_> {
             Some(_) => fail!(name.at, "{name} is not a function"),
             None if name.is("printf") => return self.printf(),
             None if self.library.has(&name.text) => Vec::new(),
-            None => match specifier::refusal(name) {
+            None => match keywords::refusal(name) {
                 Some(fault) => return Err(fault),
                 None => fail!(name.at, "call of the undeclared function {name}"),
             },

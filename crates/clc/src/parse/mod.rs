@@ -1,12 +1,14 @@
 //! Parses and types OpenCL C into a [`Module`]. Type definitions and enumerations are resolved here,
 //! and leave no trace in it.
 
+mod attribute;
 mod declaration;
 mod declarator;
 mod expression;
 mod function;
 mod half;
 mod initializer;
+mod keywords;
 mod operator;
 mod printf;
 mod specifier;
@@ -17,7 +19,6 @@ mod vector;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use self::function::Declared;
 use crate::builtin::Library;
 use crate::fault::{Fault, Position, Result, fail};
 use crate::ir::{Expr, Module};
@@ -39,6 +40,14 @@ enum Symbol {
 struct Scope {
     names: HashMap<Rc<str>, Symbol>,
     tags: HashMap<Rc<str>, Type>,
+}
+
+/// What only the parser needs to know of a function.
+struct Declared {
+    kernel: bool,
+    overloadable: bool,
+    required_local: Option<[usize; 3]>,
+    first_call: Option<Position>,
 }
 
 struct Parser<'a> {
@@ -164,7 +173,7 @@ impl<'a> Parser<'a> {
     /// Reads a name that is not a keyword, if one is next.
     fn name(&mut self) -> Option<&'a Token> {
         let token = self.peek();
-        (token.kind == Kind::Name && !specifier::is_keyword(&token.text)).then(|| self.next())
+        (token.kind == Kind::Name && !keywords::is_keyword(&token.text)).then(|| self.next())
     }
 
     fn expect_name(&mut self) -> Result<&'a Token> {

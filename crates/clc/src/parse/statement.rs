@@ -1,7 +1,7 @@
 //! Statements.
 
-use super::declarator::Attributes;
-use super::{Parser, specifier};
+use super::attribute::Attributes;
+use super::{Parser, keywords};
 use crate::fault::{Position, Result, fail};
 use crate::ir::{Branch, Expr, Label, Loop, Statement, StatementKind};
 use crate::lex::Kind;
@@ -31,7 +31,7 @@ impl Parser<'_> {
         self.tokens = start;
         // Two names in a row are a declaration with an unknown type.
         let unknown = [first, second].iter().all(|token| token.kind == Kind::Name)
-            && !specifier::is_keyword(&first.text)
+            && !keywords::is_keyword(&first.text)
             && self.lookup(&first.text).is_none();
         Ok(unknown || self.starts_type(first) && !second.is(":"))
     }

@@ -1,43 +1,11 @@
 //! `#include`.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::Preprocessor;
+use super::state::{OpenFile, Preprocessor};
 use crate::fault::{Fault, Header, Position, Result, fail};
 use crate::lex::{self, Kind, Token};
-use crate::{Read, limits};
-
-/// The rest of a file that is being read.
-pub struct OpenFile {
-    pub tokens: std::iter::Peekable<std::vec::IntoIter<Token>>,
-    /// What `#line` adds to line numbers.
-    pub line_shift: u32,
-}
-
-impl OpenFile {
-    pub fn new(tokens: Vec<Token>) -> Self {
-        Self { tokens: tokens.into_iter().peekable(), line_shift: 0 }
-    }
-}
-
-pub struct Includes<'a> {
-    read: Read<'a>,
-    /// The files that the current one is included in, outermost first.
-    outer: Vec<OpenFile>,
-    /// The number and the tokens of each header that has been read.
-    known: HashMap<PathBuf, (u32, Vec<Token>)>,
-    /// The headers that have said `#pragma once`.
-    pub once: HashSet<u32>,
-    /// The tokens of headers, each time that they are included.
-    spent: usize,
-}
-
-impl<'a> Includes<'a> {
-    pub fn new(read: Read<'a>) -> Self {
-        Self { read, outer: Vec::new(), known: HashMap::new(), once: HashSet::new(), spent: 0 }
-    }
-}
+use crate::limits;
 
 /// The path without `.` and `..`, so that a header is known by whichever way it is reached.
 fn identity(path: &Path) -> PathBuf {

@@ -4,25 +4,22 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Preprocessor, macro_name, tokens_at};
+use super::state::{Macro, Pending, Preprocessor};
 use crate::fault::{Fault, Position, Result, fail};
 use crate::lex::{self, Kind, Token};
 use crate::limits;
 
-pub struct Macro {
-    /// The number of parameters, if it takes arguments.
-    arity: Option<usize>,
-    variadic: bool,
-    /// Each token, with the index of the parameter that it names.
-    body: Vec<(Token, Option<usize>)>,
-    /// Its expansion is being read.
-    active: Cell<bool>,
+/// The tokens of text that the preprocessor made, all placed `at` its cause.
+pub fn tokens_at(text: &str, at: Position) -> Result<Vec<Token>> {
+    let tokens = lex::tokens(text, 0).map_err(|fault| Fault { at, ..fault })?;
+    Ok(tokens.into_iter().map(|token| Token { at, ..token }).collect())
 }
 
-pub enum Pending {
-    Token(Token),
-    /// The end of an expansion of this macro.
-    Leave(Rc<Macro>),
+pub fn macro_name(at: Position, token: Option<&Token>) -> Result<Rc<str>> {
+    match token {
+        Some(token) if token.kind == Kind::Name => Ok(token.text.clone()),
+        _ => fail!(at, "expected the name of a macro"),
+    }
 }
 
 impl Macro {

@@ -2,43 +2,17 @@
 
 mod include;
 mod macros;
+mod state;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use self::include::{Includes, OpenFile};
-use self::macros::{Macro, Pending};
+use self::macros::{macro_name, tokens_at};
+use self::state::{Conditional, Includes, Macro, OpenFile, Pending, Preprocessor};
 use crate::fault::{Fault, Files, Position, Result, fail};
 use crate::lex::{self, Kind, Token};
 use crate::options::Options;
 use crate::{Read, Target, limits, parse};
-
-/// An open `#if`.
-struct Conditional {
-    at: Position,
-    /// Its current branch is being read.
-    live: bool,
-    /// No later branch will be.
-    settled: bool,
-    had_else: bool,
-}
-
-struct Preprocessor<'a> {
-    options: &'a mut Options,
-    /// Whether the source is for a driver, which may know more than we do: only a limit is a fault.
-    lenient: bool,
-    files: &'a mut Files,
-    includes: Includes<'a>,
-    file: OpenFile,
-    conditionals: Vec<Conditional>,
-    macros: HashMap<Rc<str>, Rc<Macro>>,
-    /// What is read before the rest of the file, last first.
-    pending: Vec<Pending>,
-    /// How many token lists are being expanded apart from the file.
-    depth: usize,
-    spent_tokens: usize,
-    spent_bytes: usize,
-}
 
 /// The tokens that the parser reads, closed by one of [`Kind::End`]. With no `target`, the source
 /// is for a driver.
@@ -248,18 +222,5 @@ impl Preprocessor<'_> {
         self.spend(at, &hint)?;
         self.pending.extend(hint.into_iter().rev().map(Pending::Token));
         Ok(())
-    }
-}
-
-/// The tokens of text that the preprocessor made, all placed `at` its cause.
-fn tokens_at(text: &str, at: Position) -> Result<Vec<Token>> {
-    let tokens = lex::tokens(text, 0).map_err(|fault| Fault { at, ..fault })?;
-    Ok(tokens.into_iter().map(|token| Token { at, ..token }).collect())
-}
-
-fn macro_name(at: Position, token: Option<&Token>) -> Result<Rc<str>> {
-    match token {
-        Some(token) if token.kind == Kind::Name => Ok(token.text.clone()),
-        _ => fail!(at, "expected the name of a macro"),
     }
 }

@@ -1,7 +1,7 @@
 //! Estimates of the code that a program becomes.
 
 use super::schedule::{Schedule, widest};
-use super::variant::SlotUse;
+use super::slots::SlotUse;
 use crate::target::floor_power;
 use anyq_ir::{Expr, Instruction, Op, Program};
 

@@ -1,60 +1,21 @@
 //! Runs a [`Program`] as one kernel, and a long reduction's partial results through more.
 
 mod branches;
+pub(crate) mod compiled;
 mod cost;
-pub(crate) mod pipeline;
+mod kernel;
+mod pipeline;
 mod schedule;
+mod slots;
 mod source;
 mod strips;
-mod variant;
 
-use crate::{Algorithm, Executor, Generator, Target};
+use crate::{Algorithm, Executor, Generator};
 use anyq_hal::{NdRange, Result};
-use anyq_ir::{Binding, DType, Expr, Launch, Program, Reduction, Slot, Walk};
-use schedule::{Schedule, Sizes};
+use anyq_ir::{Binding, DType, Expr, Launch, Program, Reduction, Walk};
+use compiled::Compiled;
+use schedule::{Schedule, Sizes, Variant};
 use smallvec::{SmallVec, smallvec};
-use variant::{Kernel, SlotUse, Variant};
-
-/// What is known of a program, and the kernels that it has needed so far.
-pub(crate) struct Compiled {
-    /// How many programs came before it.
-    number: usize,
-    operands: Vec<SlotUse>,
-    kernels: Vec<(Variant, Kernel)>,
-}
-
-impl Compiled {
-    fn new(number: usize, program: &Program, slots: usize) -> Self {
-        let uses = |slot: usize| program.slot_dtype(slot as Slot);
-        let mut operands: Vec<_> =
-            (0..slots).map(|slot| uses(slot).map_or(SlotUse::Index, SlotUse::Element)).collect();
-        for instruction in &program.instructions {
-            if let Expr::Gather(slot, _) = instruction.expr {
-                operands[usize::from(slot)] = SlotUse::Table;
-            }
-        }
-        if let Some(reduction) = program.reduction {
-            operands[usize::from(reduction.slot)] = SlotUse::Results;
-        }
-        Self { number, operands, kernels: Vec::new() }
-    }
-
-    /// The position of a kernel that can run `launch`, which is built if there is none.
-    fn find(
-        &mut self,
-        device: &mut dyn Executor,
-        target: &Target,
-        program: &Program,
-        variant: Variant,
-    ) -> Result<usize> {
-        if let Some(found) = self.kernels.iter().position(|(known, _)| *known == variant) {
-            return Ok(found);
-        }
-        let kernel = source::build(device, target, program, &self.operands, &variant)?;
-        self.kernels.push((variant, kernel));
-        Ok(self.kernels.len() - 1)
-    }
-}
 
 /// A program that reduces slot 0 into slot 1: what the partial results of `program` go through.
 fn finisher(program: &Program, reduction: Reduction, schedule: Schedule) -> Program {

@@ -1,11 +1,12 @@
 //! Runs a [`Pipeline`] as one kernel, in which a group takes a few rows through every stage.
 
-use super::schedule::{Schedule, Sizes};
-use super::variant::{ArgumentWord, SlotUse, Variant};
-use super::{Compiled, source};
+use super::compiled::{Compiled, Joined, Key};
+use super::schedule::{Schedule, Sizes, Variant};
+use super::slots::SlotUse;
+use super::source;
 use crate::target::floor_power;
 use crate::writer::Writer;
-use crate::{Executor, Generator, KernelId};
+use crate::{Executor, Generator};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{DType, Pipeline, Stage};
 use smallvec::SmallVec;
@@ -13,15 +14,6 @@ use smallvec::SmallVec;
 /// About the points that a group takes in its largest stage. Those of all the groups that run at
 /// once should fit the device's cache.
 const POINTS: usize = 4096;
-
-/// The number of each stage's program, and its variant.
-pub(crate) type Key = Vec<(usize, Variant)>;
-
-/// The kernel of a pipeline, with each stage's number of points in flight and its words.
-pub(crate) struct Joined {
-    id: KernelId,
-    stages: Vec<(usize, Vec<ArgumentWord>)>,
-}
 
 impl Generator {
     /// The most points in a row of a pipeline: as many as one group reduces. A CPU's driver takes

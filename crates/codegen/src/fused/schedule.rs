@@ -3,7 +3,7 @@
 //! The shape of a reduction's tree is decided here, from the walk and the numbers of results and
 //! elements alone. Fusion changes none of them, and so changes no bits.
 
-use super::variant::{InnerStride, SlotUse, Variant};
+use super::slots::{InnerStride, SlotUse};
 use crate::Target;
 use crate::target::floor_power;
 use anyq_hal::NdRange;
@@ -27,6 +27,17 @@ pub(super) enum Schedule {
 
 /// Rows shorter than this leave too many of a CPU's lanes idle.
 const SHORT_ROW: usize = 32;
+
+/// All that a kernel depends on besides its program and target.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub(super) schedule: Schedule,
+    pub(super) rank: usize,
+    pub(super) kept: usize,
+    /// Whether indices and offsets take 64 bits.
+    pub(super) wide: bool,
+    pub(super) steps: SmallVec<[InnerStride; 16]>,
+}
 
 impl Variant {
     pub(super) fn new(

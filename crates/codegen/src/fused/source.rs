@@ -6,8 +6,9 @@
 
 use super::branches::{Arm, branches};
 use super::cost::unroll;
-use super::schedule::{Schedule, pack_length};
-use super::variant::{ArgumentWord, InnerStride, Kernel, SlotUse, Variant};
+use super::kernel::{ArgumentWord, Kernel};
+use super::schedule::{Schedule, Variant, pack_length};
+use super::slots::{InnerStride, SlotUse};
 use crate::writer::{Writer, storage};
 use crate::{Executor, Target};
 use anyq_hal::Result;

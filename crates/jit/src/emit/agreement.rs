@@ -5,17 +5,12 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use smallvec::{SmallVec, smallvec};
 
-use super::Emitter;
-use super::lanes::LaneValues;
+use super::emitter::{Emitter, Proof};
+use super::values::LaneValues;
 use crate::context::LANES;
 use crate::graph::{Node, Op, Value, ValueType};
 use crate::lockstep::{LanePatterns, UNIFORM};
 use crate::plan::Register;
-
-/// If all of these hold, all lanes of a `Bool` are alike. They fail only near an edge.
-pub type Proof = SmallVec<[ir::Value; MOST_TESTS]>;
-
-const MOST_TESTS: usize = 8;
 
 impl Emitter<'_> {
     /// The proof for a comparison of two values, of which `args[side]` moves and the other not.

@@ -7,8 +7,8 @@ use cranelift_codegen::ir::types::{I32, I32X4, I64};
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use cranelift_frontend::Switch;
 
-use super::lanes::LaneValues;
-use super::{Emitter, MEMORY, scalar};
+use super::emitter::{Emitter, MEMORY};
+use super::values::{LaneValues, type_of};
 use crate::context::{Context, LANES, LEFT, Run, TOGETHER, WAITING};
 use crate::graph::ValueType;
 use crate::lockstep::LanePattern;
@@ -133,7 +133,7 @@ impl Emitter<'_> {
         let LanePattern::Strided(stride) = self.form(register) else {
             return (self.load_row(class, address), address);
         };
-        let ty = if class == ValueType::Bool { I32 } else { scalar::type_of(class) };
+        let ty = if class == ValueType::Bool { I32 } else { type_of(class) };
         let mut first = self.b.ins().load(ty, MEMORY, address, 0);
         if class == ValueType::Bool {
             first = self.b.ins().icmp_imm_s(IntCC::NotEqual, first, 0);

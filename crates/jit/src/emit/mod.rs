@@ -2,62 +2,32 @@
 //! operations of one work-item in [`scalar`], and those of several in lockstep in [`vector`].
 
 mod agreement;
+mod emitter;
 mod entries;
 mod lanes;
 mod scalar;
+mod values;
 mod vector;
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::agreement::Proof;
-use self::lanes::LaneValues;
+use self::emitter::{CONSTANT, Emitter, MEMORY};
+use self::values::LaneValues;
 use crate::context::{Context, LANES, Run, WASTED};
 use crate::graph::{Exit, Op, Value};
 use crate::lockstep::{LanePattern, UNIFORM};
-use crate::plan::{Entry, Lockstep, Plan, Register};
-
-/// For any memory: a bad address is the kernel's fault, and alignment is not promised.
-const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
+use crate::plan::{Lockstep, Plan, Register};
 
 /// So many loads may be ahead of the arithmetic that uses them.
 const MOST_LOADS: usize = 8;
-
-struct Emitter<'a> {
-    b: FunctionBuilder<'a>,
-    isa: &'a dyn TargetIsa,
-    plan: &'a Plan,
-    /// With this, each value is that of [`LANES`] work-items.
-    lockstep: Option<&'a Lockstep>,
-    context: ir::Value,
-    /// The address of the current [`Run`].
-    run: ir::Value,
-    /// The position of the first work-item in its group, and its index.
-    ids: [ir::Value; 3],
-    index: ir::Value,
-    /// What the function returns.
-    status: Variable,
-    /// Goes on with the next work-items.
-    next_items: Block,
-    /// These do so too, but leave the current ones to go on one at a time: at the state that they
-    /// have been given, or at the start of their round.
-    leave: Block,
-    again: Block,
-    blocks: FxHashMap<usize, Block>,
-    /// The result of each node, and the block that computed it.
-    values: Vec<Option<(usize, LaneValues)>>,
-    proofs: FxHashMap<usize, Proof>,
-    /// The variables, and the nodes that an entry may skip.
-    registers: FxHashMap<Register, SmallVec<[Variable; LANES]>>,
-    current: usize,
-}
 
 /// The [`Code`](crate::context::GroupFunction) that runs work-items one at a time, or in `lockstep`. The
 /// latter needs rows of at least [`LANES`], and leaves the rest of each to the former.
@@ -86,7 +56,7 @@ pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -
         offset_of!(Run, z),
         offset_of!(Run, row),
     ]
-    .map(|field| b.ins().load(I64, scalar::CONSTANT, run, field as i32));
+    .map(|field| b.ins().load(I64, CONSTANT, run, field as i32));
     b.ins().jump(items, &[first.into()]);
     b.switch_to_block(items);
     let index = b.ins().iadd(row_index, x);
@@ -149,23 +119,6 @@ pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -
 }
 
 impl Emitter<'_> {
-    /// Whether this version of the code has a block.
-    fn runs(&self, block: usize) -> bool {
-        self.lockstep.is_none_or(|lockstep| lockstep.blocks[block])
-    }
-
-    /// Whether this version of the code can be entered there.
-    fn enters(&self, entry: &Entry) -> bool {
-        self.runs(entry.block) && (entry.is_common || self.lockstep.is_none())
-    }
-
-    fn form(&self, register: Register) -> LanePattern {
-        self.lockstep.map_or(UNIFORM, |Lockstep { forms, .. }| match register {
-            Register::Node(id) => forms.nodes[id],
-            Register::Variable(variable) => forms.variables[variable],
-        })
-    }
-
     fn body(&mut self) {
         let plan = self.plan;
         let entries = plan.entries.iter().filter(|entry| self.enters(entry));
@@ -174,7 +127,7 @@ impl Emitter<'_> {
         let variables = (0..plan.graph.variables.len()).map(Register::Variable);
         for register in variables.chain(saved).chain(plan.unset.iter().copied()) {
             if !self.registers.contains_key(&register) {
-                let (ty, count) = lanes::parts(plan.class(register), self.form(register));
+                let (ty, count) = values::parts(plan.class(register), self.form(register));
                 self.registers
                     .insert(register, (0..count).map(|_| self.b.declare_var(ty)).collect());
             }
@@ -193,23 +146,6 @@ impl Emitter<'_> {
                 self.exit(plan.graph.blocks[block].exit);
             }
         }
-    }
-
-    fn block(&mut self, block: usize) -> Block {
-        *self.blocks.entry(block).or_insert_with(|| self.b.create_block())
-    }
-
-    fn cold_block(&mut self) -> Block {
-        let block = self.b.create_block();
-        self.b.set_cold_block(block);
-        block
-    }
-
-    /// Goes on in a new block if `condition` is not zero, and else at `otherwise`.
-    fn require(&mut self, condition: ir::Value, otherwise: Block) {
-        let next = self.b.create_block();
-        self.b.ins().brif(condition, next, &[], otherwise, &[]);
-        self.b.switch_to_block(next);
     }
 
     /// Cranelift keeps loads in order, but puts arithmetic off until something needs its result, so

@@ -5,28 +5,16 @@ use std::mem::offset_of;
 use anyq_clc::ir::{Operator, Scalar};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{
     AbiParam, AtomicRmwOp, InstBuilder, MemFlagsData, Signature, Type, Value,
 };
 
-use super::{Emitter, MEMORY};
+use super::emitter::{CONSTANT, Emitter, MEMORY};
+use super::values::type_of;
 use crate::context::Context;
 use crate::graph::{Atomic, Op, ValueType, is_signed};
 use crate::host;
-
-/// For the [`Context`], whose fields may be loaded anywhere, or not at all.
-pub(super) const CONSTANT: MemFlagsData = MEMORY.with_readonly().with_can_move();
-
-pub fn type_of(class: ValueType) -> Type {
-    match class {
-        ValueType::Void | ValueType::Bool => I8,
-        ValueType::I32 => I32,
-        ValueType::I64 => I64,
-        ValueType::F32 => F32,
-        ValueType::F64 => F64,
-    }
-}
 
 /// The type of a scalar in memory.
 fn stored(ty: Scalar) -> Type {

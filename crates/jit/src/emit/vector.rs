@@ -6,8 +6,9 @@ use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16X8, I32, I32X4, I64X2
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::lanes::{self, LaneValues, Parts, vector_type};
-use super::{Emitter, MEMORY};
+use super::emitter::{Emitter, MEMORY};
+use super::values;
+use super::values::{LaneValues, Parts, vector_type};
 use crate::context::LANES;
 use crate::graph::{Node, Op, ValueType, is_signed};
 use crate::lockstep::LanePattern;
@@ -98,7 +99,7 @@ impl Emitter<'_> {
         }
         self.b.switch_to_block(end);
         (node.class != ValueType::Void).then(|| {
-            let (ty, count) = lanes::parts(node.class, LanePattern::Varying);
+            let (ty, count) = values::parts(node.class, LanePattern::Varying);
             LaneValues::Vectors(
                 node.class,
                 (0..count).map(|_| self.b.append_block_param(end, ty)).collect(),

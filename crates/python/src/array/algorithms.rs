@@ -1,8 +1,9 @@
 //! Selection, histograms, segments, signals and sparse products. Arguments are all positional.
 
-use super::arguments::{ArrayArg, Ints, Named, Truth};
+use super::arguments::{Ints, Named, Truth};
 use super::dtype::DTypeArg;
-use super::natives;
+use super::operands::ArrayArg;
+use super::output::natives;
 use anyq_array::Reducer;
 use pyo3::prelude::*;
 

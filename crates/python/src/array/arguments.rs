@@ -1,13 +1,11 @@
 //! The types of the arguments that array functions share.
 
-use super::class::Ndarray;
 use super::input::small_integer;
 use super::scalar::Scalar;
-use super::transfer::to_array;
 use crate::convert::{Object, choose, type_name};
 use crate::error::{Error, Result, raise};
 use anyq_array::fft::{Norm, Transform};
-use anyq_array::{Array, Axes, Casting, Indexing, Order, Reducer, Side};
+use anyq_array::{Axes, Casting, Indexing, Order, Reducer, Side};
 use anyq_runtime::UsmKind;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyOverflowError;
@@ -15,39 +13,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyTuple};
 use smallvec::SmallVec;
 use std::ops::Deref;
-
-/// An array, or anything that `asarray` takes, which then goes to the current queue. Functions of
-/// several arrays get theirs through `asarrays` first, so that compute follows data.
-pub struct ArrayArg<'py>(pub Bound<'py, Ndarray>);
-
-impl<'py> FromPyObject<'_, 'py> for ArrayArg<'py> {
-    type Error = Error;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        to_array(&object, None, None).map(Self)
-    }
-}
-
-impl ArrayArg<'_> {
-    /// A result that may be a view of this argument.
-    pub fn view(&self, result: anyq_runtime::Result<Array>) -> Result<Ndarray> {
-        Ok(Ndarray::derived(result?, &self.0))
-    }
-}
-
-impl Deref for ArrayArg<'_> {
-    type Target = Array;
-
-    fn deref(&self) -> &Array {
-        self.0.get().array()
-    }
-}
-
-impl std::borrow::Borrow<Array> for ArrayArg<'_> {
-    fn borrow(&self) -> &Array {
-        self
-    }
-}
 
 /// One integer or a sequence of them: a shape, or axes.
 pub struct Ints(pub SmallVec<[isize; 4]>);

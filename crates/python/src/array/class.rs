@@ -3,92 +3,34 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "the slots that PyO3 generates inside our macro trip it")]
 
-use super::arguments::{ArrayArg, Ints, Named, Truth};
+use super::arguments::{Ints, Named, Truth};
 use super::dtype::{DTypeArg, Numpy, dtype_object};
 use super::elementwise::apply_to_objects;
 use super::index::{coordinates, element, set_element, with_index};
-use super::input::{Number, is_operand, with_assigned, with_inputs};
+use super::input::{Number, is_operand};
+use super::ndarray::Ndarray;
+use super::operands::{ArrayArg, with_assigned, with_inputs};
 use super::output::{Computed, Output};
 use super::place::{Device, Request};
 use super::rows::Rows;
 use super::transfer::to_array;
-use super::versions::{Change, Versions};
+use super::versions::Change;
 use super::{creation, exposure};
 use crate::context::SyclContext;
 use crate::convert::{Object, type_name};
 use crate::device::SyclDevice;
 use crate::error::{Error, Result, raise};
+use crate::memory::array_memory;
 use crate::queue::SyclQueue;
-use anyq_array::{Array, Casting, DType, Index, Op, Order, apply_into};
-use anyq_runtime::{Lock, UsmKind};
+use anyq_array::{Casting, DType, Index, Op, Order, apply_into};
+use anyq_runtime::UsmKind;
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyString, PyTuple};
 use std::ffi::c_int;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Release};
-
-/// An array of numbers on a device, with NumPy's semantics.
-///
-/// Operations check their arguments at once and run later, fused, on the array's queue. Reading
-/// the values waits for them.
-///
-/// Arrays usually come from `asarray`, `zeros` and the like. The constructor makes one with
-/// unspecified contents, or with `buffer` (an array or USM), a view of that memory: `offset` is in
-/// elements and `strides` are in bytes.
-#[pyclass(name = "ndarray", module = "anyq.numpy", frozen, sequence, subclass, weakref)]
-pub struct Ndarray {
-    first: Array,
-    /// Null, or the version that assigning to `shape`, `strides` or `flags` last chose. Being frozen
-    /// spares every operation the counting of borrows, so no version is dropped before the object.
-    latest: AtomicPtr<Array>,
-    /// Those versions. Most arrays have none.
-    later: OnceLock<Box<Lock<Versions>>>,
-    /// The object that owns the memory, if this is a view.
-    base: OnceLock<Py<PyAny>>,
-}
-
-impl From<Array> for Ndarray {
-    #[inline]
-    fn from(first: Array) -> Self {
-        Self { first, latest: AtomicPtr::default(), later: OnceLock::new(), base: OnceLock::new() }
-    }
-}
 
 impl Ndarray {
-    #[inline]
-    pub fn array(&self) -> &Array {
-        // SAFETY: a pointer in `latest` is to an entry of `later`, which lives as long as `self`.
-        unsafe { self.latest.load(Acquire).as_ref() }.unwrap_or(&self.first)
-    }
-
-    /// Records that this new array is a view of the memory of `source`.
-    #[inline]
-    pub fn set_base(&self, source: &Object<'_>) {
-        let owner = source.cast::<Self>().ok().and_then(|source| source.get().base.get());
-        // Only the first call counts.
-        _ = self.base.set(owner.unwrap_or(source.as_unbound()).clone_ref(source.py()));
-    }
-
-    /// A new object for `array`, which was made from `source`, and may be a view of it.
-    #[inline]
-    pub fn derived(array: Array, source: &Bound<'_, Self>) -> Self {
-        let made = Self::from(array);
-        if made.first.shares_storage(source.get().array()) {
-            made.set_base(source);
-        }
-        made
-    }
-
-    fn redefine(&self, change: Change<'_>) -> Result<()> {
-        let mut later = self.later.get_or_init(Box::default).lock();
-        let version = later.change(&self.first, self.array(), change)?;
-        self.latest.store(std::ptr::from_ref(version).cast_mut(), Release);
-        Ok(())
-    }
-
     /// The value of an array with no axes, converted by the Python type `T`.
     fn number<'py, T: pyo3::PyTypeInfo>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         this.py().get_type::<T>().call1((this.extract::<Number>()?,))
@@ -315,7 +257,7 @@ with_operators! {
         /// on the array are not deferred.
         #[getter]
         fn data<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
-            Ok(exposure::memory(py, self)?.into_object(py)?)
+            Ok(array_memory(py, self)?.into_object(py)?)
         }
 
         /// A view with the axes reversed.

@@ -1,17 +1,17 @@
 //! New arrays.
 
-use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, order_or};
+use super::arguments::{Diagonal, Ints, Named, Truth, order_or};
 use super::dtype::{DTypeArg, has_fp64};
-use super::input::{Number, input, own_dtype, with_assigned};
-use super::natives;
+use super::input::{Number, input, own_dtype};
+use super::operands::{ArrayArg, with_assigned};
+use super::order::{Model, laid_out};
+use super::output::natives;
 use super::place::{Request, place_of};
 use crate::convert::Object;
 use crate::error::{Result, raise};
 use crate::memory::Memory;
 use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, default_dtype};
-use anyq_ir::memory_order;
 use pyo3::prelude::*;
-use smallvec::SmallVec;
 
 /// The type that was asked for, or else the default one of `kind`.
 pub fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
@@ -21,49 +21,6 @@ pub fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
 /// The widest kind among `numbers`, and at least `least`.
 fn kind_of(numbers: &[Number], least: Kind) -> Kind {
     numbers.iter().map(|number| number.0.default_dtype(true).kind()).fold(least, Ord::max)
-}
-
-/// What the order of a new array can follow: how another lies in memory.
-pub struct Model<'a> {
-    pub strides: &'a [isize],
-    /// Whether it is contiguous in C's order, and in Fortran's.
-    pub contiguous: (bool, bool),
-}
-
-impl<'a> From<&'a Array> for Model<'a> {
-    fn from(array: &'a Array) -> Self {
-        let contiguous = (array.is_c_contiguous(), array.is_f_contiguous());
-        Self { strides: array.strides(), contiguous }
-    }
-}
-
-/// An array of `shape` that lies in memory as `order` asks. `make` gives one in C's order for the
-/// extents from the slowest to the fastest, and is told which axes those are.
-pub fn laid_out(
-    shape: &[usize],
-    order: Order,
-    model: Option<Model<'_>>,
-    make: impl FnOnce(&[usize], &[isize]) -> Result<Array>,
-) -> Result<Array> {
-    let unmoved: SmallVec<[isize; 4]> = (0..shape.len().cast_signed()).collect();
-    let mut axes = unmoved.clone();
-    match (order, model) {
-        (Order::Any | Order::Keep, None) => raise!(Value, "a new array has order 'C' or 'F'"),
-        (Order::Keep, Some(model)) if model.strides.len() != shape.len() => {}
-        (Order::F, _)
-        | (Order::Any | Order::Keep, Some(Model { contiguous: (false, true), .. })) => {
-            axes.reverse();
-        }
-        (Order::Keep, Some(Model { strides, contiguous: (false, _) })) if !strides.contains(&0) => {
-            axes = memory_order(strides).into_iter().map(usize::cast_signed).collect();
-        }
-        _ => {}
-    }
-    if axes == unmoved {
-        return make(shape, &axes);
-    }
-    let extents: Vec<_> = axes.iter().map(|axis| shape[axis.cast_unsigned()]).collect();
-    Ok(make(&extents, &axes)?.moveaxis(&unmoved, &axes)?)
 }
 
 /// The constructor of `ndarray`. The layout is the strides, the offset in elements, and the order.
@@ -84,7 +41,7 @@ pub fn construct(
         let new = laid_out(shape, order, None, |shape, _| Ok(Array::empty(shape, dtype, &place)?))?;
         return Ok(strides.map_or(Ok(new.clone()), |strides| new.as_strided(shape, strides, 0))?);
     };
-    let (memory, queue, own) = match super::input::array_of(buffer) {
+    let (memory, queue, own) = match super::ndarray::array_of(buffer) {
         Some(array) => (super::exposure::kept(array)?, array.queue().clone(), Some(array)),
         None => Memory::of(buffer).and_then(|memory| Ok((memory.usm()?, memory.queue, None)))?,
     };

@@ -2,8 +2,8 @@
 //! around them: which device, which stream, and whether to copy.
 
 use super::arguments::Named;
-use super::class::Ndarray;
 use super::dtype::DTypeArg;
+use super::ndarray::{Ndarray, expose};
 use crate::add_functions;
 use crate::device::SyclDevice;
 use crate::error::{Error, Result, raise};
@@ -173,7 +173,7 @@ fn to_capsule<'py>(
     versioned: bool,
     copied: bool,
 ) -> Result<Bound<'py, PyCapsule>> {
-    let (array, exposure) = (x.array(), super::exposure::expose(x.array())?);
+    let (array, exposure) = (x.array(), expose(x.array())?);
     match stream.map(usize::try_from) {
         None => exposure.wait()?,
         Some(Ok(stream)) => {

@@ -3,7 +3,8 @@
 use super::dtype::Numpy;
 use super::input::{input, small_integer};
 use super::place::{Request, place_of};
-use super::scalar::{self, Scalar};
+use super::scalar;
+use super::scalar::Scalar;
 use super::transfer::to_array_at;
 use crate::add_functions;
 use crate::convert::Object;

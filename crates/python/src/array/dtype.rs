@@ -1,7 +1,5 @@
 //! NumPy's objects for the data types, and the other parts of NumPy that conversions need.
 
-use super::arguments::ArrayArg;
-use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Error, Result, raise};
 use anyq_array::{DType, Kind};
@@ -142,22 +140,5 @@ fn check_byte_order(object: &Object<'_>) -> Result<()> {
              dtype.newbyteorder('='), or convert with NumPy after asnumpy()"
         );
     }
-    Ok(())
-}
-
-/// The dtype that `dtype` means for an array beside `x`.
-#[pyfunction]
-fn dtype_for<'py>(py: Python<'py>, dtype: DTypeArg, x: ArrayArg<'py>) -> PyResult<Object<'py>> {
-    dtype_object(py, dtype.on(x.queue())).cloned()
-}
-
-/// The names of the data types that arrays on `queue` can have.
-#[pyfunction]
-fn dtype_names(queue: &crate::queue::SyclQueue) -> Vec<&'static str> {
-    anyq_array::dtypes(queue.0.device()).into_iter().map(DType::name).collect()
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    add_functions!(module: dtype_for, dtype_names);
     Ok(())
 }

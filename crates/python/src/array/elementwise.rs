@@ -1,12 +1,14 @@
 //! Operations of the table on Python's objects, and the native base of `ufunc`.
 
 use super::arguments::Named;
-use super::class::Ndarray;
 use super::dtype::{dtype_object, has_fp64};
 use super::index::with_index;
-use super::input::{array_of, input, is_plain, small_integer, with_assigned, with_inputs};
+use super::input::{input, is_plain, small_integer};
+use super::ndarray::{Ndarray, array_of};
+use super::operands::{with_assigned, with_inputs};
 use super::output::{Computed, Output};
-use super::scalar::{self, Scalar};
+use super::scalar;
+use super::scalar::Scalar;
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};

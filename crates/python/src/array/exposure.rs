@@ -1,73 +1,20 @@
-//! An array's memory as others see it: USM objects, kernel arguments, buffers and addresses.
+//! An array's memory as others see it: allocations, buffers and addresses.
 
-use super::arguments::ArrayArg;
-use super::class::Ndarray;
-use super::input::array_of;
+use super::ndarray::{Ndarray, expose};
+use super::operands::ArrayArg;
 use crate::add_functions;
-use crate::convert::Object;
 use crate::error::Result;
-use crate::interface::View;
-use crate::memory::Memory;
-use anyq_array::{Array, DType, Exposure, Kind};
-use anyq_runtime::{DataType, NumberClass, Usm, UsmKind};
+use anyq_array::{Array, DType, Exposure};
+use anyq_runtime::{Usm, UsmKind};
 use pyo3::exceptions::PyBufferError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 
-/// Keeps an array's memory exposed for as long as a USM object refers to it.
-#[pyclass(module = "anyq.numpy._native", frozen)]
-pub struct Lease {
-    _exposure: Exposure,
-    /// What lent the memory to the array, if that is not an array of ours.
-    pub lender: Option<Py<PyAny>>,
-}
-
-/// Gives Python access to the memory of `array`.
-pub fn expose(array: &Array) -> Result<Exposure> {
-    // SAFETY: as with NumPy's buffers, the program must order its own uses of shared memory.
-    Ok(unsafe { array.expose() }?)
-}
-
-/// The USM from the lowest byte of `x` to its highest.
-pub fn memory(py: Python<'_>, x: &Ndarray) -> Result<Memory> {
-    let (array, lender) = (x.array(), x.base().filter(|it| array_of(it.bind(py)).is_none()));
-    let exposure = expose(array)?;
-    let usm = exposure.usm()?;
-    let lease = Lease { _exposure: exposure, lender: lender.map(|it| it.clone_ref(py)) };
-    let base = Py::new(py, lease)?.into_any();
-    Ok(Memory::new(usm, array.queue().clone(), Some(base)))
-}
-
-/// As [`memory`], if `object` is an array.
-pub fn memory_of(object: &Object<'_>) -> Result<Option<Memory>> {
-    object.cast::<Ndarray>().ok().map(|x| memory(object.py(), x.get())).transpose()
-}
-
 /// The whole allocation of `array`, which stays exposed while the handle lives.
 pub fn kept(array: &Array) -> Result<Usm> {
     Ok(expose(array)?.into_allocation()?)
-}
-
-/// Where `object` lies, if it is an array, for a command that is submitted at once. Its deferred
-/// operations are launched.
-pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
-    let Some(array) = array_of(object) else { return Ok(None) };
-    let dtype = array.dtype();
-    let class = match dtype.kind() {
-        Kind::Signed => NumberClass::Signed,
-        Kind::Bool | Kind::Unsigned => NumberClass::Unsigned,
-        Kind::Float | Kind::Complex => NumberClass::Float,
-    };
-    let (bytes, lanes) = (dtype.real().size() as u8, 1 + u8::from(dtype.is_complex()));
-    Ok(Some(View {
-        usm: expose(array)?.usm()?,
-        queue: array.queue().clone(),
-        element: Some(DataType::Number { class, bytes, lanes }),
-        is_contiguous: array.is_c_contiguous(),
-        is_writable: array.is_writable(),
-    }))
 }
 
 /// Whether the host can use the memory of `x` in place.

@@ -1,9 +1,10 @@
 //! Fourier transforms.
 
-use super::arguments::{ArrayArg, Ints, Named};
+use super::arguments::{Ints, Named};
 use super::creation::chosen;
 use super::dtype::DTypeArg;
-use super::natives;
+use super::operands::ArrayArg;
+use super::output::natives;
 use super::place::Request;
 use crate::error::raise;
 use anyq_array::Kind;

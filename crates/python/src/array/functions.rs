@@ -1,14 +1,14 @@
 //! The functions of `anyq-array` on existing arrays. Every argument is required and positional.
 
-use super::arguments::{ArrayArg, Diagonal, Ints, Named, Truth, axes, order_or};
+use super::arguments::{Diagonal, Ints, Named, Truth, axes, order_or};
 use super::dtype::DTypeArg;
-use super::input::{input, warn_of_lost_parts, with_assigned};
-use super::natives;
-use super::output::Computed;
+use super::input::{operand, warn_of_lost_parts};
+use super::operands::{ArrayArg, with_assigned};
+use super::output::{Computed, natives};
 use super::transfer::to_array;
 use crate::convert::Object;
 use crate::error::{Result, raise};
-use anyq_array::{Array, Casting, DType, Input, Order, Reducer, Side};
+use anyq_array::{Array, Casting, DType, Order, Reducer, Side};
 use pyo3::prelude::*;
 
 fn dtype_on(dtype: Option<DTypeArg>, x: &Array) -> Option<DType> {
@@ -18,12 +18,6 @@ fn dtype_on(dtype: Option<DTypeArg>, x: &Array) -> Option<DType> {
 /// NumPy lets a single number be reduced or squeezed along its axis 0.
 fn axis_of(x: &Array, axis: Option<Ints>) -> Option<Ints> {
     axis.filter(|axis| x.ndim() > 0 || !matches!(**axis, [0 | -1]))
-}
-
-/// An argument that has been through `operands`.
-pub fn operand<'a>(object: &'a Object<'_>) -> Result<Input<'a>> {
-    let Some(input) = input(object)? else { raise!(Type, "expected an array or a number") };
-    Ok(input)
 }
 
 natives! {

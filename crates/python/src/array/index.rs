@@ -1,8 +1,10 @@
 //! Python's indices.
 
-use super::class::Ndarray;
-use super::input::{array_of, is_sequence, small_integer, with_assigned};
-use super::scalar::{self, Scalar};
+use super::input::{is_sequence, small_integer};
+use super::ndarray::{Ndarray, array_of};
+use super::operands::with_assigned;
+use super::scalar;
+use super::scalar::Scalar;
 use super::transfer::to_array;
 use crate::convert::{Object, type_name};
 use crate::error::{Error, Result, raise};

@@ -1,25 +1,16 @@
-//! Operands: numbers in both directions, and bringing several operands to one queue.
+//! Operands that need no transfer: arrays, and numbers in both directions.
 
-use super::class::Ndarray;
 use super::dtype::{self, Numpy};
-use super::place::place_of;
+use super::ndarray::{Ndarray, array_of};
 use super::scalar;
-use super::transfer::{to_array, to_array_at};
-use crate::add_functions;
 use crate::buffer::BorrowedBuffer;
 use crate::convert::Object;
-use crate::error::{Error, Result};
-use anyq_array::{Array, Complex64, DType, Input, Kind, Scalar, Value};
+use crate::error::{Error, Result, raise};
+use anyq_array::{Complex64, DType, Input, Scalar, Value};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple};
 use pyo3::{Borrowed, IntoPyObjectExt, intern};
-
-/// The array that `object` is, if it is one.
-#[inline]
-pub fn array_of<'a>(object: &'a Object<'_>) -> Option<&'a Array> {
-    object.cast::<Ndarray>().ok().map(|array| array.get().array())
-}
 
 /// The operand that `object` is without a transfer: an array, or a number of Python or NumPy.
 #[inline(always)]
@@ -36,6 +27,12 @@ pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
         return array_of(object)
             .map_or_else(|| rarer_number(object), |array| Ok(Some(array.into())));
     }))
+}
+
+/// An argument that has been through `operands`.
+pub fn operand<'a>(object: &'a Object<'_>) -> Result<Input<'a>> {
+    let Some(input) = input(object)? else { raise!(Type, "expected an array or a number") };
+    Ok(input)
 }
 
 /// The value of an `int`, if it has at most 64 bits.
@@ -148,98 +145,6 @@ pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
         || object.is_instance_of::<PyRange>())
 }
 
-/// Calls `then` with `objects` as operands, of which one is an array. Those that are neither arrays
-/// nor numbers are first copied to where the arrays are.
-#[inline(always)]
-pub fn with_inputs<R>(
-    objects: &[&Object<'_>],
-    then: impl FnOnce(&[Input<'_>]) -> anyq_runtime::Result<R>,
-) -> Result<R> {
-    let (mut inputs, mut has_array) = ([Input::from(false); 3], false);
-    let mut is_direct = objects.len() <= inputs.len();
-    for (slot, object) in inputs.iter_mut().zip(objects) {
-        match input(object)? {
-            Some(input) => *slot = input,
-            None => is_direct = false,
-        }
-        has_array |= matches!(slot, Input::Array(_));
-    }
-    let (converted, all): (Vec<_>, Vec<_>);
-    let inputs = match is_direct && has_array {
-        true => &inputs[..objects.len()],
-        false => {
-            converted = gather(objects, true)?;
-            all = converted.iter().filter_map(|it| input(it).transpose()).collect::<Result<_>>()?;
-            &all
-        }
-    };
-    Ok(then(inputs)?)
-}
-
-/// Each of `objects` as an array beside the first that is one. With `keep_numbers`, numbers stay
-/// what they are, unless there would be no array at all.
-#[cold]
-fn gather<'py>(objects: &[&Object<'py>], keep_numbers: bool) -> Result<Vec<Object<'py>>> {
-    let mut gathered: Vec<_> = objects.iter().map(|&object| object.clone()).collect();
-    let inputs = objects.iter().map(|object| input(object)).collect::<Result<Vec<_>>>()?;
-    // The place is that of an array, or else of what most looks like one.
-    let rank = |at: usize| match inputs[at] {
-        Some(Input::Array(_)) => 0,
-        None if !objects[at].is_instance_of::<PyInt>() => 1,
-        Some(Input::Value(_)) => 2,
-        _ => 3,
-    };
-    let Some(first) = (0..objects.len()).min_by_key(|&at| rank(at)) else { return Ok(gathered) };
-    let anchor = match objects.iter().find_map(|object| place_of(object)) {
-        Some(place) if rank(first) > 0 => to_array_at(objects[first], None, &place.into())?,
-        _ => to_array(objects[first], None, None)?,
-    };
-    let like = anchor.get().array();
-    for (at, object) in gathered.iter_mut().enumerate() {
-        if at == first {
-            *object = anchor.clone().into_any();
-        } else if inputs[at].is_none() && rank(at) == 3 && like.dtype().is_inexact() {
-            // No integer type holds it, but floating-point arithmetic can take it.
-            *object = object.extract::<f64>()?.into_bound_py_any(object.py())?;
-        }
-        if !keep_numbers || rank(first) == 3 || input(object)?.is_none() {
-            *object = to_array(object, None, Some(like))?.into_any();
-        }
-    }
-    Ok(gathered)
-}
-
-/// Calls `then` with `value` as what is assigned to elements of `target`.
-#[inline(always)]
-pub fn with_assigned<R>(
-    value: &Object<'_>,
-    target: &Array,
-    then: impl FnOnce(Input<'_>) -> anyq_runtime::Result<R>,
-) -> Result<R> {
-    let converted;
-    let input = match input(value)? {
-        // NumPy checks the range of its own scalars too, if the target is signed.
-        Some(Input::Value(number))
-            if number.dtype() != target.dtype()
-                && target.dtype().kind() == Kind::Signed
-                && !number.dtype().is_complex() =>
-        {
-            number.to_scalar().into()
-        }
-        Some(input) => input,
-        None => {
-            converted = to_array(value, Some(target.dtype()), Some(target))?;
-            converted.get().array().into()
-        }
-    };
-    match input {
-        Input::Array(array) => warn_of_lost_parts(value.py(), array.dtype(), target.dtype())?,
-        Input::Value(number) => warn_of_lost_parts(value.py(), number.dtype(), target.dtype())?,
-        Input::Scalar(_) => {}
-    }
-    Ok(then(input)?)
-}
-
 /// The type that a Python number has by itself.
 pub fn own_dtype(number: Scalar, fp64: bool) -> DType {
     match number {
@@ -298,31 +203,13 @@ impl<'py> IntoPyObject<'py> for Number {
     }
 }
 
-/// `objects` as a tuple of arrays, or with `keep_numbers`, of arrays and numbers.
-pub fn gather_tuple<'py>(
-    objects: &Bound<'py, PyTuple>,
-    keep_numbers: bool,
-) -> Result<Bound<'py, PyTuple>> {
-    if objects.iter_borrowed().all(|object| object.is_instance_of::<Ndarray>()) {
-        return Ok(objects.clone());
-    }
-    let items: Vec<_> = objects.iter().collect();
-    Ok(PyTuple::new(objects.py(), gather(&items.iter().collect::<Vec<_>>(), keep_numbers)?)?)
+/// NumPy's own scalar with this value.
+pub fn to_numpy<'py>(py: Python<'py>, value: Value) -> PyResult<Object<'py>> {
+    let class = Numpy::get(py)?.scalar_type(py, value.dtype());
+    class.call1((Number(value.to_scalar()),))
 }
 
-/// Each argument as an array. Those that are not yet go where the first array is.
-#[pyfunction(signature = (*objects))]
-fn asarrays<'py>(objects: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
-    gather_tuple(objects, false)
-}
-
-/// As `asarrays`, but numbers stay numbers, and so promote weakly, if there is an array.
-#[pyfunction(signature = (*objects))]
-fn operands<'py>(objects: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
-    gather_tuple(objects, true)
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    add_functions!(module: asarrays, operands);
-    Ok(())
+/// NumPy's own scalar with the value of `object`, if that is one of ours.
+pub fn as_numpy_scalar<'py>(object: &Object<'py>) -> PyResult<Option<Object<'py>>> {
+    scalar::Scalar::of(object).map(|scalar| to_numpy(object.py(), scalar.value())).transpose()
 }

@@ -1,7 +1,8 @@
 //! The functions of `anyq_array::linalg`. Every argument is required and positional.
 
-use super::arguments::{ArrayArg, Ints, Truth, axes};
-use super::natives;
+use super::arguments::{Ints, Truth, axes};
+use super::operands::ArrayArg;
+use super::output::natives;
 use crate::convert::Object;
 use crate::error::{Result, raise};
 use anyq_array::linalg::{self, Basis, MatrixNorm, Transposition, Triangle};

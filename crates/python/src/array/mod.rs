@@ -16,8 +16,12 @@ mod functions;
 mod fusion;
 mod index;
 mod input;
+mod inspection;
 mod linalg;
 mod literal;
+mod ndarray;
+mod operands;
+mod order;
 mod output;
 mod place;
 mod random;
@@ -28,8 +32,8 @@ mod transfer;
 mod ufuncs;
 mod versions;
 
-pub use exposure::{Lease, array_view, memory_of};
-pub use scalar::as_numpy_scalar;
+pub use input::as_numpy_scalar;
+pub use ndarray::{Ndarray, array_of, expose};
 
 use pyo3::prelude::*;
 
@@ -38,19 +42,19 @@ use pyo3::prelude::*;
 #[pyfunction]
 pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     anyq_array::startup::simd_level().map_err(crate::error::Error::from)?;
-    module.add_class::<class::Ndarray>()?;
+    module.add_class::<ndarray::Ndarray>()?;
     algorithms::register(module)?;
     creation::register(module)?;
     dlpack::register(module)?;
     draws::register(module)?;
-    dtype::register(module)?;
     elementwise::register(module)?;
     exposure::register(module)?;
     fft::register(module)?;
     functions::register(module)?;
     fusion::register(module)?;
-    input::register(module)?;
+    inspection::register(module)?;
     linalg::register(module)?;
+    operands::register(module)?;
     place::register(module)?;
     random::register(module)?;
     scalar::register(module)?;
@@ -58,27 +62,3 @@ pub fn fill_array_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
     transfer::register(module)?;
     ufuncs::register(module)
 }
-
-/// Defines Python functions that return arrays, and the `register` that adds them to the module.
-/// Each body gives a `Result` of anything that is [`output::Output`].
-macro_rules! natives {
-    ($($(#[$attribute:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)+) => {
-        $(
-            $(#[$attribute])*
-            #[pyfunction]
-            #[allow(clippy::too_many_arguments, reason = "the arguments are Python's")]
-            fn $name<'py>(
-                py: Python<'py>,
-                $($argument: $type),*
-            ) -> $crate::error::Result<$crate::convert::Object<'py>> {
-                $crate::array::output::Output::into_object($body?, py)
-            }
-        )+
-
-        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-            $crate::add_functions!(module: $($name),+);
-            Ok(())
-        }
-    };
-}
-use natives;

@@ -1,7 +1,7 @@
 //! The results of `anyq-array` as Python objects.
 
-use super::class::Ndarray;
 use super::input::Number;
+use super::ndarray::Ndarray;
 use super::scalar;
 use crate::convert::Object;
 use crate::error::Result;
@@ -85,3 +85,27 @@ impl Output for () {
         Ok(py.None().into_bound(py))
     }
 }
+
+/// Defines Python functions that return arrays, and the `register` that adds them to the module.
+/// Each body gives a `Result` of anything that is [`Output`].
+macro_rules! natives {
+    ($($(#[$attribute:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)+) => {
+        $(
+            $(#[$attribute])*
+            #[pyfunction]
+            #[allow(clippy::too_many_arguments, reason = "the arguments are Python's")]
+            fn $name<'py>(
+                py: Python<'py>,
+                $($argument: $type),*
+            ) -> $crate::error::Result<$crate::convert::Object<'py>> {
+                $crate::array::output::Output::into_object($body?, py)
+            }
+        )+
+
+        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $crate::add_functions!(module: $($name),+);
+            Ok(())
+        }
+    };
+}
+pub(super) use natives;

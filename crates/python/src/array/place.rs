@@ -1,7 +1,7 @@
 //! Where arrays go: the Array API's device object, and the arguments that name a place.
 
 use super::arguments::Named;
-use super::input::array_of;
+use super::ndarray::array_of;
 use super::scalar::Scalar;
 use crate::add_functions;
 use crate::context::SyclContext;

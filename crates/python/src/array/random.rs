@@ -1,9 +1,10 @@
 //! The two engines of `anyq.numpy.random`.
 
-use super::arguments::{ArrayArg, Ints, Truth};
-use super::class::Ndarray;
+use super::arguments::{Ints, Truth};
 use super::dtype::DTypeArg;
-use super::functions::operand;
+use super::input::operand;
+use super::ndarray::Ndarray;
+use super::operands::ArrayArg;
 use super::place::Request;
 use crate::convert::Object;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Iteration over an array.
 
-use super::class::Ndarray;
 use super::index::element;
+use super::ndarray::Ndarray;
 use super::output::Output;
 use crate::convert::Object;
 use crate::error::Result;

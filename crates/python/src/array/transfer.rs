@@ -1,11 +1,11 @@
 //! Arrays from whatever NumPy takes, and back to NumPy.
 
 use super::arguments::{Ints, Named, Truth, order_or};
-use super::class::Ndarray;
-use super::creation::{Model, laid_out};
 use super::dtype::{self, DTypeArg, Numpy, dtype_object, has_fp64};
-use super::input::{array_of, input, is_sequence, own_dtype, warn_of_lost_parts};
+use super::input::{input, is_sequence, own_dtype, warn_of_lost_parts};
 use super::literal;
+use super::ndarray::{Ndarray, array_of};
+use super::order::{Model, laid_out};
 use super::place::{Request, place_of};
 use crate::add_functions;
 use crate::buffer::BorrowedBuffer;

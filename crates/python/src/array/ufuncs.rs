@@ -1,9 +1,9 @@
 //! What `_ufuncs.py` asks about an operation of the table, and the rarer operands of one.
 
-use super::arguments::{ArrayArg, Named};
+use super::arguments::Named;
 use super::dtype::{DTypeArg, dtype_object};
-use super::functions::operand;
-use super::input::{Number, input, with_inputs};
+use super::input::{Number, input, operand};
+use super::operands::{ArrayArg, with_inputs};
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};

@@ -2,25 +2,18 @@
 
 pub mod probe;
 mod record;
+mod recording;
 mod session;
 mod table;
 mod trace;
 
 pub use record::{Clock, Kind, Record};
+pub use recording::{MAX_RECORDS, Recording};
 
-use crate::{ErrorKind, Lock, Queue, Result, WeakQueue};
-use session::Session;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
-
-/// The most records that a [`Recording`] keeps. Its table counts the later ones too.
-pub const MAX_RECORDS: usize = 100_000;
-
-/// Whether `SESSIONS` has any.
-static ON: AtomicBool = AtomicBool::new(false);
-/// It is taken under the locks of queues, so none of those may be taken under it.
-static SESSIONS: Lock<Vec<Session>> = Lock::new(Vec::new());
-static QUEUES: Lock<Vec<WeakQueue>> = Lock::new(Vec::new());
+use crate::queue::QUEUES;
+use crate::{ErrorKind, Queue, Result, WeakQueue};
+use session::{ON, SESSIONS, Session};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Records the launches, copies, compiles and allocations of the whole process while it lives.
 ///
@@ -79,41 +72,6 @@ impl Drop for Profiler {
     fn drop(&mut self) {
         self.withdraw();
     }
-}
-
-/// What a [`Profiler`] saw. It displays as a table, with like records added up in one row.
-#[derive(Clone, Debug)]
-pub struct Recording {
-    records: Vec<Record>,
-    dropped: u64,
-    rows: Vec<table::Row>,
-    elapsed: Duration,
-}
-
-impl Recording {
-    /// The records, in the order in which the host began or submitted their work.
-    pub fn records(&self) -> &[Record] {
-        &self.records
-    }
-
-    /// How many more there were, which only the table counts.
-    pub fn dropped(&self) -> u64 {
-        self.dropped
-    }
-
-    /// How long the profiler ran, on the host's clock.
-    pub fn elapsed(&self) -> Duration {
-        self.elapsed
-    }
-}
-
-/// Makes a new queue known, so that profilers can settle its work.
-pub(crate) fn track(queue: &Queue) {
-    let mut queues = QUEUES.lock();
-    if queues.len() == queues.capacity() {
-        queues.retain(WeakQueue::is_alive);
-    }
-    queues.push(queue.downgrade());
 }
 
 fn settle_queues() -> Result<()> {

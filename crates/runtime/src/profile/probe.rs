@@ -1,8 +1,8 @@
 //! How the runtime and the arrays tell profilers what they do. While none runs, each call here is
 //! one relaxed load.
 
-use super::session::Timing;
-use super::{Clock, Kind, ON, Record, SESSIONS};
+use super::session::{ON, SESSIONS, Timing};
+use super::{Clock, Kind, Record};
 use crate::timeline::Submission;
 use crate::{Aspect, Queue, Result};
 use std::cell::RefCell;

@@ -1,18 +1,26 @@
 //! What one profiler has gathered so far, in bounded memory.
 
+use super::Record;
+use super::recording::{MAX_RECORDS, Recording};
 use super::table::Table;
-use super::{MAX_RECORDS, Record, Recording};
 use crate::fork::Native;
-use crate::host::check_interrupt;
+use crate::hooks::check_interrupt;
 use crate::task::Task;
 use crate::timeline::{Marker, SLICE};
-use crate::{Result, blocking};
+use crate::{Lock, Result, blocking};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 /// The fewest pending commands that are worth asking the drivers about.
 const SWEEP: usize = 64;
+
+/// Whether `SESSIONS` has any.
+pub(super) static ON: AtomicBool = AtomicBool::new(false);
+
+/// It is taken under the locks of queues, so none of those may be taken under it.
+pub(super) static SESSIONS: Lock<Vec<Session>> = Lock::new(Vec::new());
 
 type Markers = Arc<Native<[Marker; 2]>>;
 

@@ -1,9 +1,8 @@
-//! Like records added up, and their text.
+//! Like records added up.
 
-use super::{Clock, Kind, Record, Recording};
+use super::{Clock, Kind, Record};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,28 +11,28 @@ const MAX_ROWS: usize = 4096;
 
 /// What the records of one row have in common.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Key {
-    kind: Kind,
-    clock: Clock,
-    device: usize,
-    name: Arc<str>,
-    operations: Arc<[&'static str]>,
-    reason: Option<&'static str>,
-    dtype: Option<&'static str>,
-    cached: bool,
+pub(super) struct Key {
+    pub kind: Kind,
+    pub clock: Clock,
+    pub device: usize,
+    pub name: Arc<str>,
+    pub operations: Arc<[&'static str]>,
+    pub reason: Option<&'static str>,
+    pub dtype: Option<&'static str>,
+    pub cached: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Row {
-    key: Key,
+    pub key: Key,
     /// The first of its records, which keeps the device that the key names.
-    first: Record,
+    pub first: Record,
     /// Array work counts once, in however many parts it ran.
-    calls: u64,
-    bytes: u64,
-    time: Duration,
+    pub calls: u64,
+    pub bytes: u64,
+    pub time: Duration,
     /// The records whose duration is not in `time`.
-    untimed: u64,
+    pub untimed: u64,
 }
 
 #[derive(Default)]
@@ -79,69 +78,5 @@ impl Table {
     pub fn into_rows(mut self) -> Vec<Row> {
         self.rows.sort_by_key(|row| (row.key.clock == Clock::Host, Reverse(row.time)));
         self.rows
-    }
-}
-
-const HEADINGS: [&str; 9] =
-    ["KIND", "CALLS", "DEVICE MS", "HOST MS", "BYTES", "DEVICE", "CLOSED BY", "DTYPE", "NAME"];
-/// The columns of numbers, which are aligned on the right.
-const NUMBERS: std::ops::Range<usize> = 1..5;
-
-fn milliseconds(time: Duration) -> String {
-    format!("{:.3}", time.as_secs_f64() * 1e3)
-}
-
-impl Row {
-    fn cells(&self) -> [String; 9] {
-        let Key { kind, clock, reason, dtype, cached, ref name, .. } = self.key;
-        let time_on = |column| match (clock == column, self.untimed, self.time) {
-            (false, ..) => String::new(),
-            (true, 0, time) => milliseconds(time),
-            (true, _, Duration::ZERO) => "?".into(),
-            (true, _, time) => format!(">{}", milliseconds(time)),
-        };
-        // A kernel's name may hold anything, which must not steer the terminal.
-        let name = name.replace(char::is_control, "\u{fffd}");
-        [
-            kind.name().into(),
-            self.calls.to_string(),
-            time_on(Clock::Device),
-            time_on(Clock::Host),
-            if self.bytes > 0 { self.bytes.to_string() } else { String::new() },
-            self.first.device_name(),
-            reason.unwrap_or_default().into(),
-            dtype.unwrap_or_default().into(),
-            if cached { name + " (cached)" } else { name },
-        ]
-    }
-}
-
-impl fmt::Display for Recording {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = vec![HEADINGS.map(String::from)];
-        lines.extend(self.rows.iter().map(Row::cells));
-        let widths: [usize; 8] = std::array::from_fn(|column| {
-            lines.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0)
-        });
-        for [cells @ .., name] in &lines {
-            for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
-                match NUMBERS.contains(&column) {
-                    true => write!(f, "{cell:>width$}  ")?,
-                    false => write!(f, "{cell:width$}  ")?,
-                }
-            }
-            writeln!(f, "{name}")?;
-        }
-        let on_devices = self.rows.iter().filter(|row| row.key.clock == Clock::Device);
-        let busy = milliseconds(on_devices.map(|row| row.time).sum());
-        write!(f, "{busy} ms on devices, in {} ms", milliseconds(self.elapsed))?;
-        match self.rows.iter().map(|row| row.untimed).sum::<u64>() {
-            0 => {}
-            untimed => write!(f, "\n{untimed} failed, had not finished or could not be timed")?,
-        }
-        match self.dropped {
-            0 => Ok(()),
-            dropped => write!(f, "\n{dropped} are counted here but not in the records or trace"),
-        }
     }
 }

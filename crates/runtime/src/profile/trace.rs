@@ -1,6 +1,7 @@
 //! A recording in the Trace Event Format, which Perfetto and Chrome open.
 
-use super::{Clock, Record, Recording};
+use super::recording::Recording;
+use super::{Clock, Record};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

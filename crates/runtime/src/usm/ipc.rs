@@ -1,11 +1,11 @@
 //! Device memory that other processes map.
 
-use super::{Allocation, Backing, EXPOSED, Owner, Usm};
-use crate::pool::Block;
+use super::Usm;
+use super::allocation::{Backing, EXPOSED, Imported, SHARED};
+use crate::host::Owner;
 use crate::timeline::Tickets;
-use crate::{Aspect, Context, Device, Lock, Queue, Result, UsmKind, bail, blocking, error, hal};
+use crate::{Aspect, Device, Queue, Result, UsmKind, bail, blocking, error};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Weak};
 use std::time::SystemTime;
@@ -36,63 +36,6 @@ impl Handle {
         let (checksum, body) = bytes.split_first_chunk()?;
         (*checksum == xxh3_64_with_seed(body, VERSION).to_le_bytes()).then_some(())?;
         rmp_serde::from_slice(body).ok()
-    }
-}
-
-/// What this process has exported or imported, by token. Drivers refuse to
-/// open a process's own handle, and work on one allocation must be recorded in one place.
-static SHARED: Lock<BTreeMap<u64, Weak<Allocation>>> = Lock::new(BTreeMap::new());
-
-/// Memory that has a driver's granules to itself.
-#[derive(Default)]
-pub(super) struct Exportable {
-    /// The token and the driver's object, once a handle has been asked for.
-    export: Lock<Option<(u64, Box<dyn hal::Export>)>>,
-}
-
-impl Exportable {
-    /// For memory that has no more users here: the export, if there was one.
-    pub fn withdraw(mut self) -> Option<Box<dyn hal::Export>> {
-        let (token, export) = self.export.get_mut().take()?;
-        SHARED.lock().remove(&token);
-        Some(export)
-    }
-}
-
-/// An exported block whose last work may still be queued. It is never reused, since another process
-/// may still write it.
-pub(super) struct Retired {
-    pub context: Context,
-    pub device: usize,
-    pub block: Block,
-    pub export: Box<dyn hal::Export>,
-}
-
-impl Drop for Retired {
-    fn drop(&mut self) {
-        // SAFETY: the allocation is gone, and each queue has kept this until its work was done.
-        if self.context.origin().is_usable() && unsafe { self.export.revoke() }.is_ok() {
-            self.context.pool(self.device, UsmKind::Device).discard(&self.block);
-        }
-    }
-}
-
-/// A mapping of another process's memory.
-pub(super) struct Imported {
-    token: u64,
-    address: usize,
-    mapping: Option<Owner>,
-}
-
-impl Imported {
-    /// For memory that has no more users here: what to keep until its work is done.
-    pub fn withdraw(&mut self) -> Option<Owner> {
-        // Another thread may have opened the handle again, and CUDA then gives the same address.
-        let is_dead = |allocation: &Weak<Allocation>| allocation.strong_count() == 0;
-        let (token, address) = (self.token..=self.token, self.address..=self.address);
-        SHARED.lock().extract_if(token, |_, it| is_dead(it)).for_each(drop);
-        EXPOSED.lock().extract_if(address, |_, it| is_dead(it)).for_each(drop);
-        self.mapping.take()
     }
 }
 

@@ -1,10 +1,11 @@
 //! The operators and conversions of scalars.
 
-use super::{Origin, Scalar, ScalarObject, to_numpy};
-use crate::array::class::Ndarray;
+use super::object;
+use super::object::{FREE, Origin, Scalar, ScalarObject, scalar_of};
 use crate::array::dtype::Numpy;
 use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence, numpys_value, small_integer};
+use crate::array::input::{Number, is_sequence, numpys_value, small_integer, to_numpy};
+use crate::array::ndarray::Ndarray;
 use crate::array::transfer::to_array;
 use crate::convert::Object;
 use crate::entry::enter;
@@ -47,7 +48,7 @@ fn instruction<'py, T: NativeArithmetic>(
         }
     }
     let ((x, first), (y, second)) = (number::<T>(a)?, number::<T>(b)?);
-    Some(super::new(a.py(), T::instruction(op, x, y)?, first.or(second)).map_err(Into::into))
+    Some(object::new(a.py(), T::instruction(op, x, y)?, first.or(second)).map_err(Into::into))
 }
 
 /// `op` of two objects, of which one is a scalar of `T`. `theirs` is the same operator for any objects.
@@ -159,7 +160,7 @@ unsafe fn with_item(
     // SAFETY: the caller is a slot.
     unsafe {
         enter(|py| {
-            let value = super::scalar_of(&borrow(py, this))?.value();
+            let value = scalar_of(&borrow(py, this))?.value();
             Ok(convert(Number(value.to_scalar()).into_bound_py_any(py)?)?)
         })
     }
@@ -228,7 +229,7 @@ unsafe extern "C" fn deallocate<T: NativeArithmetic>(this: *mut PyObject) {
     // which owns a reference to its class.
     unsafe {
         let (py, queue) = (Python::assume_attached(), (*this.cast::<ScalarObject>()).queue.take());
-        if !super::FREE[T::DTYPE as usize].push(py, this) {
+        if !FREE[T::DTYPE as usize].push(py, this) {
             let class = ffi::Py_TYPE(this);
             ffi::PyObject_Free(this.cast());
             ffi::Py_DECREF(class.cast());
@@ -242,7 +243,7 @@ unsafe extern "C" fn numpy_class(this: *mut PyObject, _: *mut c_void) -> *mut Py
     // SAFETY: Python calls this as the getter of an attribute of `this`.
     unsafe {
         enter(|py| {
-            let dtype = super::scalar_of(&borrow(py, this))?.dtype;
+            let dtype = scalar_of(&borrow(py, this))?.dtype;
             Ok(Numpy::get(py)?.scalar_type(py, dtype).clone())
         })
     }

@@ -1,6 +1,7 @@
 //! The arguments that the body of a shortcut is given.
 
-use crate::array::input::{array_of, input};
+use crate::array::input::input;
+use crate::array::ndarray::array_of;
 use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::{Array, Input};

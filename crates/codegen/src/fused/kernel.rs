@@ -1,48 +1,8 @@
-//! What a fused kernel is specialised for, and where its arguments come from.
+//! A fused kernel that has been built, and where its arguments come from.
 
-use super::schedule::{Schedule, Sizes};
+use super::schedule::Sizes;
 use crate::{KernelId, writer};
-use anyq_ir::{DType, Launch};
-use smallvec::SmallVec;
-
-/// How a program uses a slot.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum SlotUse {
-    /// Loads or stores at the slot's position.
-    Element(DType),
-    /// Loads at an offset from its position.
-    Table,
-    /// The position itself.
-    Index,
-    /// The results of the reduction.
-    Results,
-}
-
-impl SlotUse {
-    /// Whether a kernel takes the slot's address as a parameter `b`.
-    pub(super) fn is_pointer(self) -> bool {
-        matches!(self, Self::Element(_) | Self::Table)
-    }
-}
-
-/// What a kernel assumes of a slot's stride along its fast dimension.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum InnerStride {
-    Unit,
-    Zero,
-    Any,
-}
-
-/// All that a kernel depends on besides its program and target.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
-    pub(super) schedule: Schedule,
-    pub(super) rank: usize,
-    pub(super) kept: usize,
-    /// Whether indices and offsets take 64 bits.
-    pub(super) wide: bool,
-    pub(super) steps: SmallVec<[InnerStride; 16]>,
-}
+use anyq_ir::Launch;
 
 /// Where a field of a kernel's `Words` comes from.
 #[derive(Clone, Copy)]
