@@ -2,10 +2,10 @@
 
 use crate::allocation::PlaceRef;
 use crate::axes::tuple;
-use crate::fusion::{Action, Source, Sources};
+use crate::fusion::{Action, StepSource, StepSources};
 use crate::views::common_shape;
 use crate::{Array, Casting, DType, Kind, Op, Order, Scalar, Value, refusal};
-use anyq_ir::{Complex32, Complex64, Layout, Operand, Signature, Strides, common_order, f16};
+use anyq_ir::{Complex32, Complex64, Layout, OpSignature, OperandType, Strides, common_order, f16};
 use anyq_runtime::{Result, bail};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
@@ -63,7 +63,7 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
-    pub(crate) fn operand(&self) -> Operand {
+    pub(crate) fn operand(&self) -> OperandType {
         match self {
             Self::Array(array) => array.dtype.into(),
             Self::Scalar(number) => (*number).into(),
@@ -73,11 +73,11 @@ impl<'a> Input<'a> {
 
     /// The operand as what is assigned to elements of `dtype`.
     #[inline(always)]
-    pub(crate) fn assigned(self, dtype: DType) -> Result<Source<'a>> {
+    pub(crate) fn assigned(self, dtype: DType) -> Result<StepSource<'a>> {
         Ok(match self {
-            Self::Array(array) => Source::Array(array),
-            Self::Scalar(number) => Source::Value(number.to_value(dtype).map_err(refusal)?),
-            Self::Value(number) => Source::Value(number.cast(dtype)),
+            Self::Array(array) => StepSource::Array(array),
+            Self::Scalar(number) => StepSource::Value(number.to_value(dtype).map_err(refusal)?),
+            Self::Value(number) => StepSource::Value(number.cast(dtype)),
         })
     }
 }
@@ -91,7 +91,7 @@ pub fn result_type(inputs: &[Input<'_>]) -> DType {
 
 /// The types with which [`apply`] would run `op` on `inputs`.
 #[doc(hidden)]
-pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<Signature> {
+pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<OpSignature> {
     let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
     let site = PlaceRef::common(inputs.iter().filter_map(Input::array))?;
     op.resolve(&operands, site.scheduler.fp64).map_err(refusal)
@@ -111,7 +111,7 @@ pub fn signature(op: Op, inputs: &[Input<'_>]) -> Result<Signature> {
 pub fn apply(op: Op, inputs: &[Input<'_>]) -> Result<Array> {
     let arrays = || inputs.iter().filter_map(Input::array);
     let site = PlaceRef::common(arrays())?;
-    let mut sources = Sources::default();
+    let mut sources = StepSources::default();
     let (op, signature) = resolve(op, inputs, site.scheduler.fp64, &mut sources)?;
     let mut shapes = arrays().map(Array::shape);
     let first = shapes.next().unwrap_or_default();
@@ -145,7 +145,7 @@ fn broadcast_output(site: PlaceRef<'_>, inputs: &[Input<'_>], dtype: DType) -> R
 /// As [`apply`], with the results converted under `casting` and written to `output`, to whose shape
 /// the inputs broadcast. If `output` overlaps an input, it is as if all were read first.
 pub fn apply_into(op: Op, inputs: &[Input<'_>], output: &Array, casting: Casting) -> Result<()> {
-    let mut sources = Sources::default();
+    let mut sources = StepSources::default();
     let (rewritten, signature) = resolve(op, inputs, output.scheduler().fp64, &mut sources)?;
     let (from, to) = (signature.output, output.dtype);
     if !from.can_cast(to, casting) {
@@ -164,8 +164,8 @@ pub(crate) fn resolve<'a>(
     op: Op,
     inputs: &[Input<'a>],
     fp64: bool,
-    sources: &mut Sources<'a>,
-) -> Result<(Op, Signature)> {
+    sources: &mut StepSources<'a>,
+) -> Result<(Op, OpSignature)> {
     let signature = match remembered(op, inputs, fp64) {
         Some(signature) => signature,
         None => resolve_types(op, inputs, fp64)?,
@@ -180,16 +180,16 @@ pub(crate) fn resolve<'a>(
     }
     for (index, input) in inputs.iter().enumerate() {
         sources.push(match input {
-            Input::Array(array) => Source::Array(array),
-            Input::Value(number) => Source::Value(number.cast(signature.inputs()[index])),
+            Input::Array(array) => StepSource::Array(array),
+            Input::Value(number) => StepSource::Value(number.cast(signature.inputs()[index])),
             // NumPy's `where` is no ufunc, and lets an integer wrap.
             Input::Scalar(number @ Scalar::Int(whole))
                 if op == Op::Where && i64::try_from(*whole).is_ok() =>
             {
-                Source::Value(number.cast(signature.inputs()[index]))
+                StepSource::Value(number.cast(signature.inputs()[index]))
             }
             Input::Scalar(number) => {
-                Source::Value(signature.constant(index, *number).map_err(refusal)?)
+                StepSource::Value(signature.constant(index, *number).map_err(refusal)?)
             }
         });
     }
@@ -197,7 +197,7 @@ pub(crate) fn resolve<'a>(
 }
 
 #[inline(never)]
-fn resolve_types(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Signature> {
+fn resolve_types(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<OpSignature> {
     let operands: SmallVec<[_; 3]> = inputs.iter().map(Input::operand).collect();
     op.resolve(&operands, fp64).map_err(refusal)
 }
@@ -205,10 +205,10 @@ fn resolve_types(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Signature> 
 /// The signature for one operand or two, from a table of the type rules' answers. That serves
 /// wherever the answer does not depend on the value of a number, and `None` is for the rest.
 #[inline(always)]
-fn remembered(op: Op, inputs: &[Input<'_>], fp64: bool) -> Option<Signature> {
+fn remembered(op: Op, inputs: &[Input<'_>], fp64: bool) -> Option<OpSignature> {
     /// An operand is of one of the data types, or is Python's `float` or a small `int`.
     const CLASSES: usize = DType::ALL.len() + 2;
-    type Row = [[Option<Signature>; CLASSES]; CLASSES];
+    type Row = [[Option<OpSignature>; CLASSES]; CLASSES];
     static ROWS: [OnceLock<Box<Row>>; Op::ALL.len()] = [const { OnceLock::new() }; Op::ALL.len()];
     let class = |input: &Input<'_>| match input {
         Input::Array(array) => Some(array.dtype as usize),
@@ -225,7 +225,7 @@ fn remembered(op: Op, inputs: &[Input<'_>], fp64: bool) -> Option<Signature> {
     };
     ROWS[op as usize].get_or_init(|| {
         let operand = |class: usize| match DType::ALL.get(class) {
-            Some(&dtype) => Operand::Typed(dtype),
+            Some(&dtype) => OperandType::Typed(dtype),
             None if class == CLASSES - 2 => Scalar::Float(1.0).into(),
             None => Scalar::Int(1).into(),
         };
@@ -262,10 +262,10 @@ fn power_as_unary(exponent: Scalar, dtype: DType) -> Option<Op> {
 
 impl Array {
     /// Computes into an array that the caller may already have used.
-    pub(crate) fn write(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
+    pub(crate) fn write(&self, action: Action<'_>, sources: &[StepSource<'_>]) -> Result<()> {
         self.check_writable()?;
         let mut overlaps = false;
-        for input in sources.iter().filter_map(Source::array) {
+        for input in sources.iter().filter_map(StepSource::array) {
             self.check_same_queue(input)?;
             let mut extents = input.shape().iter().rev().zip(self.shape().iter().rev());
             if input.ndim() > self.ndim() || !extents.all(|(own, to)| own == to || *own == 1) {
@@ -313,7 +313,7 @@ impl Array {
     #[inline]
     pub fn astype_in(&self, dtype: DType, order: Order) -> Result<Array> {
         let output = self.pending_like(dtype, order)?;
-        output.compute(Action::Copy, &[Source::Array(self)])?;
+        output.compute(Action::Copy, &[StepSource::Array(self)])?;
         Ok(output)
     }
 

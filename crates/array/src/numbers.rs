@@ -1,7 +1,7 @@
 //! Operations on single numbers. The host computes them, with the loops that it has for arrays.
 
 use crate::elementwise::resolve;
-use crate::fusion::{Source, Sources};
+use crate::fusion::{StepSource, StepSources};
 use crate::{DType, Input, Op, Scalar, Value};
 use anyq_runtime::{Result, bail};
 
@@ -11,11 +11,13 @@ pub use anyq_cpu::NativeArithmetic;
 /// `op` of `inputs`, none of which is an array, on a device that has double precision or has not.
 #[doc(hidden)]
 pub fn apply_to_numbers(op: Op, inputs: &[Input<'_>], fp64: bool) -> Result<Value> {
-    let mut sources = Sources::default();
+    let mut sources = StepSources::default();
     let (op, signature) = resolve(op, inputs, fp64, &mut sources)?;
     let mut values = [Value::new(false); 3];
     for (value, source) in values.iter_mut().zip(sources.iter()) {
-        let Source::Value(number) = source else { bail!(Type, "an operand of {op} is an array") };
+        let StepSource::Value(number) = source else {
+            bail!(Type, "an operand of {op} is an array")
+        };
         *value = *number;
     }
     Ok(anyq_cpu::apply_to_values(op, &signature, &values[..sources.len()]))

@@ -186,11 +186,11 @@ impl FromC for String {
 }
 
 /// An object that C holds by a pointer to its box.
-pub(crate) trait Handle: 'static {
+pub(crate) trait BoxedHandle: 'static {
     const NAME: &str;
 }
 
-impl<T: Handle> IntoC for T {
+impl<T: BoxedHandle> IntoC for T {
     type Raw = *mut T;
     const FAILED: *mut T = std::ptr::null_mut();
 
@@ -206,7 +206,7 @@ impl<T: Handle> IntoC for T {
 /// The ways in which a function can take a handle.
 macro_rules! handle_params {
     ($($type:ty = $mark:literal, |$raw:ident, $name:tt| $convert:expr;)+) => {$(
-        impl<T: Handle> FromC for $type {
+        impl<T: BoxedHandle> FromC for $type {
             type Raw = *mut T;
 
             fn c_type() -> String {
@@ -274,7 +274,7 @@ impl<T: Clone> List<Option<&T>> {
     }
 }
 
-impl<T: Handle> Item for Option<&T> {
+impl<T: BoxedHandle> Item for Option<&T> {
     fn c_type() -> String {
         format!("const {}", T::NAME)
     }

@@ -2,7 +2,7 @@
 
 use crate::convert::{List, Owned, null};
 use crate::enums::{Code, HOST};
-use crate::selector::Selector;
+use crate::selector::FilterSelector;
 use crate::service::sizes;
 use anyq_runtime::{
     AffinityDomain, Aspect, Backend, CacheType, Device, DeviceInfo, DeviceType, Language,
@@ -39,7 +39,7 @@ exports! {
     /// The default device.
     fn DPCTLDevice_Create() -> Device = Device::best()?;
     /// The device that `selector` scores highest.
-    fn DPCTLDevice_CreateFromSelector(selector: &Selector) -> Device = selector.select()?;
+    fn DPCTLDevice_CreateFromSelector(selector: &FilterSelector) -> Device = selector.select()?;
     /// Another handle to the same device.
     fn DPCTLDevice_Copy(device: &Device) -> Device = device.clone();
     /// Frees a handle.

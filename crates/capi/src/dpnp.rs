@@ -35,13 +35,13 @@ fn reseed(seed: usize) -> Result<()> {
 }
 
 /// An operand, which is anywhere that a C program can have memory.
-struct Operand {
+struct DpnpOperand {
     memory: Usm,
     /// The program's own memory, if the queue cannot use that in place.
     host: Option<HostMemory>,
 }
 
-impl Operand {
+impl DpnpOperand {
     fn new(queue: &Queue, pointer: *const u8, bytes: usize, name: &str) -> Result<Self> {
         match find(pointer).map(|memory| memory.slice(0, bytes)).transpose()? {
             Some(memory) if memory.context() == queue.context() || !memory.is_host_accessible() => {
@@ -65,10 +65,10 @@ fn square(dtype: DType, input: *const u8, output: *mut u8, count: usize) -> Resu
     }
     let too_many = || error!(Value, "{count} values do not fit any memory");
     let (queue, bytes) = (startup::queue()?, count.checked_mul(dtype.size()).ok_or_else(too_many)?);
-    let input = Operand::new(&queue, input, bytes, "input")?;
-    let output = Operand::new(&queue, output, bytes, "output")?;
+    let input = DpnpOperand::new(&queue, input, bytes, "input")?;
+    let output = DpnpOperand::new(&queue, output, bytes, "output")?;
     // SAFETY: the C caller lends both operands for the call, and all uses here are on one queue.
-    let array = |of: &Operand| unsafe {
+    let array = |of: &DpnpOperand| unsafe {
         Array::from_usm(of.memory.clone(), &queue, dtype, &[count], None, 0)
     };
     let (from, to) = (array(&input)?, array(&output)?);

@@ -1,13 +1,13 @@
 //! The objects that C holds by a pointer, and their names in the headers.
 
-use crate::convert::Handle;
+use crate::convert::BoxedHandle;
 use crate::kernel::{RawArg, WorkGroupMemory};
-use crate::selector::Selector;
+use crate::selector::FilterSelector;
 use anyq_runtime::{Context, Device, Event, Kernel, Platform, Program, Queue};
 
 macro_rules! handles {
     ($($type:ty = $name:literal, $tag:literal;)+) => {
-        $(impl Handle for $type {
+        $(impl BoxedHandle for $type {
             const NAME: &str = $name;
         })+
 
@@ -19,7 +19,7 @@ macro_rules! handles {
 handles! {
     Context = "DPCTLSyclContextRef", "DPCTLOpaqueSyclContext";
     Device = "DPCTLSyclDeviceRef", "DPCTLOpaqueSyclDevice";
-    Selector = "DPCTLSyclDeviceSelectorRef", "DPCTLOpaqueSyclDeviceSelector";
+    FilterSelector = "DPCTLSyclDeviceSelectorRef", "DPCTLOpaqueSyclDeviceSelector";
     Event = "DPCTLSyclEventRef", "DPCTLOpaqueSyclEvent";
     Kernel = "DPCTLSyclKernelRef", "DPCTLOpaqueSyclKernel";
     Program = "DPCTLSyclKernelBundleRef", "DPCTLOpaqueSyclKernelBundle";

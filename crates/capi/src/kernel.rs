@@ -3,7 +3,7 @@
 use crate::convert::{List, null};
 use crate::enums::{ArgType, Code};
 use crate::memory::require;
-use crate::queue::Events;
+use crate::queue::EventList;
 use anyq_runtime::{
     Context, Device, Event, Kernel, KernelArg, Program, Queue, QueueOptions, Range, Result, Usm,
     bail, error,
@@ -190,7 +190,7 @@ exports! {
     /// `MDLocalAccessor`; an address in USM, or null; or a work-group memory or raw argument.
     fn DPCTLQueue_SubmitRange(
         kernel: &Kernel, queue: &Queue, args: List<*mut u8>, types: List<Code<ArgType>>,
-        count: usize, range: List<usize>, rank: usize, after: Events, event_count: usize
+        count: usize, range: List<usize>, rank: usize, after: EventList, event_count: usize
     ) -> Event = {
         let range = Range::new(range.of(dimensions(rank)?)?);
         let args = (args.of(count)?, types.of(count)?);
@@ -199,7 +199,7 @@ exports! {
     /// Like `DPCTLQueue_SubmitRange`, in work-groups of the extents `local`, which divide `range`.
     fn DPCTLQueue_SubmitNDRange(
         kernel: &Kernel, queue: &Queue, args: List<*mut u8>, types: List<Code<ArgType>>,
-        count: usize, range: List<usize>, local: List<usize>, rank: usize, after: Events,
+        count: usize, range: List<usize>, local: List<usize>, rank: usize, after: EventList,
         event_count: usize
     ) -> Event = {
         let range = Range::new(range.of(dimensions(rank)?)?).in_groups_of(local.of(rank)?);

@@ -1,7 +1,7 @@
 //! Platforms.
 
 use crate::enums::{AUTOMATIC, Code, Enumerated};
-use crate::selector::Selector;
+use crate::selector::FilterSelector;
 use crate::service::print;
 use anyq_runtime::{Backend, Context, Device, DeviceType, Platform};
 use std::ffi::c_int;
@@ -18,7 +18,7 @@ exports! {
     /// The platform of the default device.
     fn DPCTLPlatform_Create() -> Platform = Device::best()?.platform();
     /// The platform of the device that `selector` chooses.
-    fn DPCTLPlatform_CreateFromSelector(selector: &Selector) -> Platform =
+    fn DPCTLPlatform_CreateFromSelector(selector: &FilterSelector) -> Platform =
         selector.select()?.platform();
     /// Every platform that has a visible device.
     fn DPCTLPlatform_GetPlatforms() -> Vec<Platform> = Platform::all()?;

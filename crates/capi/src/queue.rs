@@ -11,7 +11,7 @@ use std::ffi::c_int;
 use std::sync::Arc;
 
 /// The events that work waits for.
-pub(crate) type Events = List<Option<&'static Event>>;
+pub(crate) type EventList = List<Option<&'static Event>>;
 
 fn create(
     context: &Context,
@@ -114,7 +114,7 @@ exports! {
     /// An event that is complete once all earlier work of the queue is.
     fn DPCTLQueue_SubmitBarrier(queue: &Queue) -> Event = queue.barrier(&[])?;
     /// Holds later work until `count` events are complete too.
-    fn DPCTLQueue_SubmitBarrierForEvents(queue: &Queue, after: Events, count: usize) -> Event =
+    fn DPCTLQueue_SubmitBarrierForEvents(queue: &Queue, after: EventList, count: usize) -> Event =
         queue.barrier(&after.objects(count)?)?;
 
     /// Queues a copy between any two of USM and ordinary memory. Ordinary memory must stay valid
@@ -123,7 +123,7 @@ exports! {
         copy(queue, to, from, bytes, &[])?;
     /// Queues such a copy, to run after `count` events.
     fn DPCTLQueue_MemcpyWithEvents(
-        queue: &Queue, to: *mut u8, from: *const u8, bytes: usize, after: Events, count: usize
+        queue: &Queue, to: *mut u8, from: *const u8, bytes: usize, after: EventList, count: usize
     ) -> Event = copy(queue, to, from, bytes, &after.objects(count)?)?;
     /// Hints that USM will soon be used on the queue's device.
     fn DPCTLQueue_Prefetch(queue: &Queue, memory: *const u8, bytes: usize) -> Event =
@@ -151,27 +151,28 @@ exports! {
         fill(queue, memory, &wide(value.of(2)?), count, &[])?;
     /// As `DPCTLQueue_Memset`, to run after `events` events.
     fn DPCTLQueue_MemsetWithEvents(
-        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: EventList, events: usize
     ) -> Event = fill(queue, memory, &[value], count, &after.objects(events)?)?;
     /// As `DPCTLQueue_Fill8`, to run after `events` events.
     fn DPCTLQueue_Fill8WithEvents(
-        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: u8, count: usize, after: EventList, events: usize
     ) -> Event = fill(queue, memory, &[value], count, &after.objects(events)?)?;
     /// As `DPCTLQueue_Fill16`, to run after `events` events.
     fn DPCTLQueue_Fill16WithEvents(
-        queue: &Queue, memory: *mut u8, value: u16, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: u16, count: usize, after: EventList, events: usize
     ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
     /// As `DPCTLQueue_Fill32`, to run after `events` events.
     fn DPCTLQueue_Fill32WithEvents(
-        queue: &Queue, memory: *mut u8, value: u32, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: u32, count: usize, after: EventList, events: usize
     ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
     /// As `DPCTLQueue_Fill64`, to run after `events` events.
     fn DPCTLQueue_Fill64WithEvents(
-        queue: &Queue, memory: *mut u8, value: u64, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: u64, count: usize, after: EventList, events: usize
     ) -> Event = fill(queue, memory, &value.to_ne_bytes(), count, &after.objects(events)?)?;
     /// As `DPCTLQueue_Fill128`, to run after `events` events.
     fn DPCTLQueue_Fill128WithEvents(
-        queue: &Queue, memory: *mut u8, value: List<u64>, count: usize, after: Events, events: usize
+        queue: &Queue, memory: *mut u8, value: List<u64>, count: usize, after: EventList,
+        events: usize
     ) -> Event = fill(queue, memory, &wide(value.of(2)?), count, &after.objects(events)?)?;
 
     /// The top of this thread's stack of queues, else the default queue of the process.

@@ -6,9 +6,9 @@ use anyq_runtime::{Backend, Context, Device, DeviceType, Filter, Platform, Resul
 use std::ffi::c_int;
 
 /// A filter string that is well formed, or none for the default choice.
-pub(crate) struct Selector(Option<String>);
+pub(crate) struct FilterSelector(Option<String>);
 
-impl Selector {
+impl FilterSelector {
     fn new(filter: impl ToString) -> Result<Self> {
         let filter = filter.to_string();
         filter.parse::<Filter>().map(|_| Self(Some(filter)))
@@ -50,19 +50,20 @@ fn relative_id(device: &Device) -> Result<usize> {
 
 exports! {
     /// Chooses the device that a program gets by default.
-    fn DPCTLDefaultSelector_Create() -> Selector = Selector(None);
+    fn DPCTLDefaultSelector_Create() -> FilterSelector = FilterSelector(None);
     /// Chooses a CPU.
-    fn DPCTLCPUSelector_Create() -> Selector = Selector::new(DeviceType::Cpu)?;
+    fn DPCTLCPUSelector_Create() -> FilterSelector = FilterSelector::new(DeviceType::Cpu)?;
     /// Chooses a GPU.
-    fn DPCTLGPUSelector_Create() -> Selector = Selector::new(DeviceType::Gpu)?;
+    fn DPCTLGPUSelector_Create() -> FilterSelector = FilterSelector::new(DeviceType::Gpu)?;
     /// Chooses an accelerator.
-    fn DPCTLAcceleratorSelector_Create() -> Selector = Selector::new(DeviceType::Accelerator)?;
+    fn DPCTLAcceleratorSelector_Create() -> FilterSelector =
+        FilterSelector::new(DeviceType::Accelerator)?;
     /// Chooses by a filter string, such as "cuda" or "opencl:cpu:0".
-    fn DPCTLFilterSelector_Create(filter: String) -> Selector = Selector::new(filter)?;
+    fn DPCTLFilterSelector_Create(filter: String) -> FilterSelector = FilterSelector::new(filter)?;
     /// Frees a selector.
-    fn DPCTLDeviceSelector_Delete(selector: Option<Box<Selector>>) -> () = drop(selector);
+    fn DPCTLDeviceSelector_Delete(selector: Option<Box<FilterSelector>>) -> () = drop(selector);
     /// How the selector ranks a device; -1 if it would never choose it.
-    fn DPCTLDeviceSelector_Score(selector: &Selector, device: &Device) -> c_int, else (-1) =
+    fn DPCTLDeviceSelector_Score(selector: &FilterSelector, device: &Device) -> c_int, else (-1) =
         selector.score(device)?;
 
     /// The devices that match `bits`: back ends and device types, combined with `|`.

@@ -22,7 +22,7 @@ use anyq_hal::NumberClass;
 
 use crate::fault::{Fault, Result};
 use crate::lex::Token;
-use crate::types::{AddressSpace, Qualifiers, Scalar, Type, TypeKind};
+use crate::types::{AddressSpace, Qualifiers, ScalarType, Type, TypeKind};
 
 /// Words that stand for lists in a row.
 const LISTS: [(&str, &str); 6] = [
@@ -35,10 +35,10 @@ const LISTS: [(&str, &str); 6] = [
 ];
 
 /// A row, for one of its names.
-pub(crate) struct Row {
+pub(crate) struct BuiltinRow {
     /// The index of the text that it is in.
     pub part: usize,
-    types: Vec<Scalar>,
+    types: Vec<ScalarType>,
     pub result: String,
     params: Vec<String>,
     pub body: String,
@@ -68,14 +68,14 @@ fn expand_name(pattern: &str) -> Vec<(String, Vec<&str>)> {
     names
 }
 
-fn read_rows(parts: &[&str]) -> HashMap<String, Vec<Row>> {
-    let mut rows: HashMap<String, Vec<Row>> = HashMap::new();
+fn read_rows(parts: &[&str]) -> HashMap<String, Vec<BuiltinRow>> {
+    let mut rows: HashMap<String, Vec<BuiltinRow>> = HashMap::new();
     for (part, text) in parts.iter().enumerate() {
         let text = text.lines().collect::<Vec<_>>().join("\n").replace("\n//+", "");
         for line in text.lines().filter_map(|line| line.strip_prefix("//:")) {
             let fields: Vec<_> = line.splitn(4, '|').map(str::trim).collect();
             let types: Vec<_> = (expand_list(fields[1]).into_iter())
-                .map(|name| Scalar::named(name).expect("a row names known types"))
+                .map(|name| ScalarType::named(name).expect("a row names known types"))
                 .collect();
             for (name, choices) in fields[0].split_whitespace().flat_map(expand_name) {
                 let fill = |text: &str| {
@@ -87,7 +87,7 @@ fn read_rows(parts: &[&str]) -> HashMap<String, Vec<Row>> {
                     .filter(|ty| !ty.is_empty())
                     .collect();
                 let (result, body) = (params.remove(0), fill(fields[3]));
-                let row = Row { part, types: types.clone(), result, params, body };
+                let row = BuiltinRow { part, types: types.clone(), result, params, body };
                 rows.entry(name).or_default().push(row);
             }
         }
@@ -97,8 +97,8 @@ fn read_rows(parts: &[&str]) -> HashMap<String, Vec<Row>> {
 
 /// A row with its types settled, and how well it fits a call.
 struct Candidate {
-    row: &'static Row,
-    t: Scalar,
+    row: &'static BuiltinRow,
+    t: ScalarType,
     n: u8,
     result: Type,
     params: Vec<Type>,
@@ -107,7 +107,7 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn new(row: &'static Row, t: Scalar, arguments: &[&Type]) -> Option<Self> {
+    fn new(row: &'static BuiltinRow, t: ScalarType, arguments: &[&Type]) -> Option<Self> {
         let lanes = |letter: char| {
             let pairs = row.params.iter().zip(arguments);
             let mut bound =
@@ -133,7 +133,7 @@ impl Candidate {
 }
 
 /// The type that `spelling` means in a signature.
-fn settle(spelling: &str, t: Scalar, n: u8, m: u8) -> Type {
+fn settle(spelling: &str, t: ScalarType, n: u8, m: u8) -> Type {
     if let Some(pointee) = spelling.strip_suffix('*') {
         let bare = pointee.strip_prefix("const ");
         let qualifiers = Qualifiers { constant: bare.is_some(), ..Qualifiers::default() };
@@ -148,10 +148,10 @@ fn settle(spelling: &str, t: Scalar, n: u8, m: u8) -> Type {
     let scalar = match stem {
         "void" => return TypeKind::Void.into(),
         "T" => t,
-        "B" if lanes == 1 => Scalar::Int,
-        "U" | "I" | "B" => Scalar::integer(t.size(), stem != "U"),
-        "W" => Scalar::integer(2 * t.size(), t.class() == NumberClass::Signed),
-        name => Scalar::named(name).expect("a row names known types"),
+        "B" if lanes == 1 => ScalarType::Int,
+        "U" | "I" | "B" => ScalarType::integer(t.size(), stem != "U"),
+        "W" => ScalarType::integer(2 * t.size(), t.class() == NumberClass::Signed),
+        name => ScalarType::named(name).expect("a row names known types"),
     };
     Type::vector(scalar, lanes)
 }
@@ -167,9 +167,10 @@ fn cost(from: &Type, to: &Type) -> Option<u8> {
         _ if from == to => Some(0),
         (TypeKind::Pointer(a), TypeKind::Pointer(_)) if a.is_void() => Some(2),
         (&TypeKind::Number(a, 1), &TypeKind::Number(b, lanes)) => {
-            let promotes =
-                matches!((a, b), (Scalar::Float, Scalar::Double) | (Scalar::Half, Scalar::Float))
-                    || a < Scalar::Int && b == Scalar::Int;
+            let promotes = matches!(
+                (a, b),
+                (ScalarType::Float, ScalarType::Double) | (ScalarType::Half, ScalarType::Float)
+            ) || a < ScalarType::Int && b == ScalarType::Int;
             let rank = if a == b { 0 } else { 2 - u8::from(promotes) };
             Some(rank + if lanes > 1 { 3 } else { 0 })
         }
@@ -211,11 +212,11 @@ pub struct Builtin {
     /// The types of its parameters.
     pub params: Vec<Type>,
     /// The `T` of its row.
-    pub t: Scalar,
+    pub t: ScalarType,
     /// The index of the function that defines it, if its row has a body in OpenCL C.
     pub function: Option<usize>,
     pub(crate) n: u8,
-    pub(crate) row: &'static Row,
+    pub(crate) row: &'static BuiltinRow,
 }
 
 impl PartialEq for Builtin {
@@ -255,7 +256,7 @@ impl Builtin {
             None if result.is_void() => format!("{bindings}{body};"),
             None => format!("const int i = 0; {bindings}return {body};"),
         };
-        let [u, i] = [false, true].map(|signed| Scalar::integer(t.size(), signed).name());
+        let [u, i] = [false, true].map(|signed| ScalarType::integer(t.size(), signed).name());
         let lane = result.number().map_or(*t, |(lane, _)| lane).name();
         let (result, params, bits, t) = (result.name(), params.join(", "), 8 * t.size(), t.name());
         Some(format!(
@@ -268,7 +269,7 @@ impl Builtin {
 /// The built-in functions of one back end.
 pub struct Library {
     parts: &'static [&'static str],
-    rows: OnceLock<HashMap<String, Vec<Row>>>,
+    rows: OnceLock<HashMap<String, Vec<BuiltinRow>>>,
 }
 
 impl Library {
@@ -277,16 +278,16 @@ impl Library {
         Self { parts, rows: OnceLock::new() }
     }
 
-    fn all_rows(&self) -> &HashMap<String, Vec<Row>> {
+    fn all_rows(&self) -> &HashMap<String, Vec<BuiltinRow>> {
         self.rows.get_or_init(|| read_rows(self.parts))
     }
 
-    fn rows(&self, name: &str) -> &[Row] {
+    fn rows(&self, name: &str) -> &[BuiltinRow] {
         self.all_rows().get(name).map_or(&[], Vec::as_slice)
     }
 
     /// Each name, `T` and signature: what must be the same in every library, but for helpers.
-    pub fn overloads(&self) -> impl Iterator<Item = (&str, Scalar, &str, &[String])> {
+    pub fn overloads(&self) -> impl Iterator<Item = (&str, ScalarType, &str, &[String])> {
         let rows =
             self.all_rows().iter().flat_map(|(name, rows)| rows.iter().map(move |row| (name, row)));
         rows.flat_map(|(name, row)| {
@@ -300,7 +301,7 @@ impl Library {
 
     /// Whether `name` has overloads for `half`. Other functions take it as `float`.
     pub(crate) fn takes_half(&self, name: &str) -> bool {
-        self.rows(name).iter().any(|row| row.types.contains(&Scalar::Half))
+        self.rows(name).iter().any(|row| row.types.contains(&ScalarType::Half))
     }
 
     /// The overload of `name` that a call means.

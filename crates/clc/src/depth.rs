@@ -3,12 +3,12 @@
 
 use crate::fault::{Fault, Position, Result};
 use crate::ir::Operator;
-use crate::lex::{Kind, Token};
+use crate::lex::{Token, TokenKind};
 use crate::limits::{CHAIN, DEPTH, NESTING};
 
 /// A statement whose body is being read.
 #[derive(Clone, Copy, PartialEq)]
-enum Statement {
+enum OpenStatement {
     /// An `if`, after so many `else if`.
     If(usize),
     Do,
@@ -34,10 +34,10 @@ struct Expression {
 
 /// What is inside one pair of brackets.
 #[derive(Default)]
-struct Frame {
+struct Brackets {
     /// The nesting of the brackets themselves.
     outside: usize,
-    statements: Vec<Statement>,
+    statements: Vec<OpenStatement>,
     expression: Expression,
     commas: usize,
     /// The depth of the deepest brackets in the current statement.
@@ -46,9 +46,9 @@ struct Frame {
     depth: usize,
 }
 
-/// Fails if `tokens`, which are closed by [`Kind::End`], are past the limits on depth.
+/// Fails if `tokens`, which are closed by [`TokenKind::End`], are past the limits on depth.
 pub fn check(tokens: &[Token]) -> Result<()> {
-    let (mut outer, mut frame) = (Vec::new(), Frame::default());
+    let (mut outer, mut frame) = (Vec::new(), Brackets::default());
     let mut rest = tokens;
     while let [token, next, ..] = rest {
         rest = &rest[1..];
@@ -58,7 +58,7 @@ pub fn check(tokens: &[Token]) -> Result<()> {
                     // The parentheses before a block were no cast.
                     frame.expression.prefixes = 0;
                 }
-                let inner = Frame { outside: frame.nesting() + 1, ..Frame::default() };
+                let inner = Brackets { outside: frame.nesting() + 1, ..Brackets::default() };
                 outer.push(std::mem::replace(&mut frame, inner));
             }
             bracket @ (")" | "]" | "}") => {
@@ -67,7 +67,7 @@ pub fn check(tokens: &[Token]) -> Result<()> {
                 frame = outer.pop().unwrap_or_default();
                 frame.inner = frame.inner.max(depth);
                 frame.measure(token.at)?;
-                if bracket == "}" && (next.kind == Kind::Name || next.is("{")) {
+                if bracket == "}" && (next.kind == TokenKind::Name || next.is("{")) {
                     rest = frame.end_statement(rest);
                 } else {
                     frame.expression.brackets();
@@ -79,9 +79,9 @@ pub fn check(tokens: &[Token]) -> Result<()> {
                 rest = frame.end_statement(rest);
             }
             "," => (frame.commas, frame.expression) = (frame.commas + 1, Expression::default()),
-            "if" => frame.start_statement(Statement::If(0)),
-            "do" => frame.start_statement(Statement::Do),
-            "for" | "while" | "switch" => frame.start_statement(Statement::Other),
+            "if" => frame.start_statement(OpenStatement::If(0)),
+            "do" => frame.start_statement(OpenStatement::Do),
+            "for" | "while" | "switch" => frame.start_statement(OpenStatement::Other),
             _ => frame.expression.take(token),
         }
         frame.measure(token.at)?;
@@ -89,14 +89,14 @@ pub fn check(tokens: &[Token]) -> Result<()> {
     Ok(())
 }
 
-impl Frame {
+impl Brackets {
     fn nesting(&self) -> usize {
         self.outside + self.statements.len() + self.expression.open + self.expression.prefixes
     }
 
     fn measure(&mut self, at: Position) -> Result<()> {
         let branches =
-            self.statements.iter().map(|it| if let Statement::If(n) = it { *n } else { 0 });
+            self.statements.iter().map(|it| if let OpenStatement::If(n) = it { *n } else { 0 });
         let rows = branches.chain(self.expression.rows);
         let (longest, sum) = rows.fold((0, 0), |(longest, sum), row| (row.max(longest), sum + row));
         self.depth = self.depth.max(self.inner + sum);
@@ -111,7 +111,7 @@ impl Frame {
         }
     }
 
-    fn start_statement(&mut self, statement: Statement) {
+    fn start_statement(&mut self, statement: OpenStatement) {
         self.statements.push(statement);
         self.expression = Expression::default();
     }
@@ -121,11 +121,11 @@ impl Frame {
         (self.expression, self.commas, self.inner) = Default::default();
         while let Some(statement) = self.statements.pop() {
             let (continued, words) = match (statement, rest) {
-                (Statement::If(row), [a, b, ..]) if a.is("else") && b.is("if") => {
-                    (Statement::If(row + 1), 2)
+                (OpenStatement::If(row), [a, b, ..]) if a.is("else") && b.is("if") => {
+                    (OpenStatement::If(row + 1), 2)
                 }
-                (Statement::If(_), [word, ..]) if word.is("else") => (Statement::Other, 1),
-                (Statement::Do, [word, ..]) if word.is("while") => (Statement::Other, 1),
+                (OpenStatement::If(_), [word, ..]) if word.is("else") => (OpenStatement::Other, 1),
+                (OpenStatement::Do, [word, ..]) if word.is("while") => (OpenStatement::Other, 1),
                 _ => continue,
             };
             self.statements.push(continued);
@@ -153,7 +153,9 @@ impl Expression {
                 (self.prefixes, self.is_complete) = (self.prefixes + 1, false)
             }
             ("return" | "case", _) => *self = Self::default(),
-            _ if token.kind != Kind::Symbol => (self.has_operand, self.is_complete) = (true, true),
+            _ if token.kind != TokenKind::Symbol => {
+                (self.has_operand, self.is_complete) = (true, true)
+            }
             (_, Some(level)) if self.is_complete => {
                 rows[usize::from(level)] += 1;
                 rows[usize::from(level) + 1..].fill(0);

@@ -11,13 +11,15 @@ use anyq_hal::Signature;
 
 pub use crate::builtin::Builtin;
 pub use crate::fault::Position;
-pub use crate::types::{AddressSpace, Layout, Member, Qualifiers, Record, Scalar, Type, TypeKind};
+pub use crate::types::{
+    AddressSpace, Member, Qualifiers, RecordType, ScalarType, Type, TypeKind, TypeLayout,
+};
 
 /// A whole program.
 #[derive(Default)]
 pub struct Module {
     /// Its structures and unions.
-    pub records: Vec<Record>,
+    pub records: Vec<RecordType>,
     /// Its variables and parameters, of every scope.
     pub variables: Vec<Variable>,
     /// Its functions, and those that define built-in ones.
@@ -259,7 +261,7 @@ pub enum PrintfPiece {
         /// C's conversion for one lane, such as `%5lld`.
         format: String,
         /// What a lane is converted to first; nothing for a string or a pointer.
-        scalar: Option<Scalar>,
+        scalar: Option<ScalarType>,
         /// The argument.
         value: Expr,
     },

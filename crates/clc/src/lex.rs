@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::fault::{Position, Result, fail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Name,
     Number,
     Char,
@@ -17,7 +17,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: Rc<str>,
     pub at: Position,
     /// White space or a comment comes before it.
@@ -28,7 +28,7 @@ pub struct Token {
 }
 
 impl Token {
-    pub fn new(kind: Kind, text: &str, at: Position) -> Self {
+    pub fn new(kind: TokenKind, text: &str, at: Position) -> Self {
         Self { kind, text: text.into(), at, spaced: false, starts_line: false, inert: false }
     }
 
@@ -40,7 +40,7 @@ impl Token {
 impl std::fmt::Display for Token {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.kind {
-            Kind::End => f.write_str("the end of the input"),
+            TokenKind::End => f.write_str("the end of the input"),
             _ => write!(f, "'{:.80}'", self.text.escape_debug().to_string()),
         }
     }
@@ -114,7 +114,7 @@ pub fn tokens(source: &str, file: u32) -> Result<Vec<Token>> {
 }
 
 /// The kind and length of the token that starts `text` with the character `first`.
-fn measure(first: char, text: &str) -> (Kind, usize) {
+fn measure(first: char, text: &str) -> (TokenKind, usize) {
     let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let bytes = text.as_bytes();
     if first.is_ascii_digit() || first == '.' && bytes.get(1).is_some_and(u8::is_ascii_digit) {
@@ -122,21 +122,21 @@ fn measure(first: char, text: &str) -> (Kind, usize) {
             '+' | '-' => !b"eEpP".contains(&bytes[i - 1]),
             _ => !in_name(c) && c != '.',
         };
-        (Kind::Number, text.char_indices().find(ends).map_or(text.len(), |(i, _)| i))
+        (TokenKind::Number, text.char_indices().find(ends).map_or(text.len(), |(i, _)| i))
     } else if in_name(first) {
-        (Kind::Name, text.find(|c| !in_name(c)).unwrap_or(text.len()))
+        (TokenKind::Name, text.find(|c| !in_name(c)).unwrap_or(text.len()))
     } else if first == '"' || first == '\'' {
         let mut end = 1;
         while end < bytes.len() && bytes[end] != b'\n' {
             if bytes[end] == bytes[0] {
-                return (if first == '"' { Kind::String } else { Kind::Char }, end + 1);
+                return (if first == '"' { TokenKind::String } else { TokenKind::Char }, end + 1);
             }
             end += if bytes[end] == b'\\' { 2 } else { 1 };
         }
         // An apostrophe in skipped text or in `#error` is no fault.
-        (Kind::Symbol, end.min(bytes.len()))
+        (TokenKind::Symbol, end.min(bytes.len()))
     } else {
         let long = LONG_SYMBOLS.iter().find(|symbol| text.starts_with(**symbol));
-        (Kind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
+        (TokenKind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
     }
 }

@@ -24,7 +24,7 @@ use anyq_hal::{Error, Language, Result, Signature, bail, error};
 pub use crate::builtin::Library;
 pub use crate::fault::Fault;
 use crate::fault::{Files, Position};
-use crate::options::Options;
+use crate::options::BuildOptions;
 pub use crate::target::{CUDA, Read, Target};
 
 /// Enough to recurse through a tree within the [`limits`] in a debug build. It is only address
@@ -110,7 +110,7 @@ pub fn compile<T: Send>(
 /// [`ErrorKind::Build`](anyq_hal::ErrorKind::Build), with a build log, if a limit is exceeded.
 pub fn check_limits(source: &str, options: &[String], read: Read<'_>) -> Result<()> {
     let work = |files: &mut Files| {
-        let mut options = Options::parse_leniently(options);
+        let mut options = BuildOptions::parse_leniently(options);
         depth::check(&preprocess::run(source, &mut options, None, read, files)?)
     };
     on_deep_stack(source, &CUDA, work).map_err(|failure| failure.error)
@@ -145,13 +145,13 @@ fn front_end(
     target: &Target,
     read: Read<'_>,
     files: &mut Files,
-) -> fault::Result<(ir::Module, Options)> {
+) -> fault::Result<(ir::Module, BuildOptions)> {
     let option_bytes = words.iter().map(String::len).sum();
     if source.len().max(option_bytes) > limits::SOURCE_BYTES {
         let what = format!("more than {} bytes of source or options", limits::SOURCE_BYTES);
         return Err(Fault::refused(Position::NONE, what));
     }
-    let mut options = Options::parse(words)?;
+    let mut options = BuildOptions::parse(words)?;
     let tokens = preprocess::run(source, &mut options, Some(target), read, files)?;
     Ok((parse::program(&tokens, &options, target)?, options))
 }

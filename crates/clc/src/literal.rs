@@ -2,15 +2,15 @@
 
 use crate::fault::{Result, fail};
 use crate::lex::Token;
-use crate::types::Scalar;
+use crate::types::ScalarType;
 
-pub enum Number {
-    Integer(i128, Scalar),
-    Real(f64, Scalar),
+pub enum NumberLiteral {
+    Integer(i128, ScalarType),
+    Real(f64, ScalarType),
 }
 
 /// `real` is the type of a floating-point literal without a suffix.
-pub fn number(token: &Token, real: Scalar) -> Result<Number> {
+pub fn number(token: &Token, real: ScalarType) -> Result<NumberLiteral> {
     let text = token.text.to_ascii_lowercase();
     let (radix, digits) = match text.split_at_checked(2) {
         Some(("0x", digits)) => (16, digits),
@@ -28,26 +28,26 @@ pub fn number(token: &Token, real: Scalar) -> Result<Number> {
         let scalar = match &digits[bare.len()..] {
             _ if !valid => fail!(token.at, "{token} is not a number"),
             "" => real,
-            "f" => Scalar::Float,
-            "l" => Scalar::Double,
-            _ => Scalar::Half,
+            "f" => ScalarType::Float,
+            "l" => ScalarType::Double,
+            _ => ScalarType::Half,
         };
         let value = match (radix, scalar) {
-            (16, Scalar::Float) => Ok(f64::from(hexadecimal(mantissa, power) as f32)),
+            (16, ScalarType::Float) => Ok(f64::from(hexadecimal(mantissa, power) as f32)),
             (16, _) => Ok(hexadecimal(mantissa, power)),
-            (_, Scalar::Float) => bare.parse::<f32>().map(f64::from),
+            (_, ScalarType::Float) => bare.parse::<f32>().map(f64::from),
             _ => bare.parse(),
         };
         let Ok(value) = value else { fail!(token.at, "{token} is not a number") };
-        return Ok(Number::Real(value, scalar));
+        return Ok(NumberLiteral::Real(value, scalar));
     }
     let bare = digits.trim_end_matches(['u', 'l']);
     let radix = if radix == 10 && bare.starts_with('0') { 8 } else { radix };
-    let candidates: &[Scalar] = match &digits[bare.len()..] {
-        "" if radix == 10 => &[Scalar::Int, Scalar::Long],
-        "" => &[Scalar::Int, Scalar::UInt, Scalar::Long],
-        "u" => &[Scalar::UInt],
-        "l" | "ll" => &[Scalar::Long],
+    let candidates: &[ScalarType] = match &digits[bare.len()..] {
+        "" if radix == 10 => &[ScalarType::Int, ScalarType::Long],
+        "" => &[ScalarType::Int, ScalarType::UInt, ScalarType::Long],
+        "u" => &[ScalarType::UInt],
+        "l" | "ll" => &[ScalarType::Long],
         "ul" | "lu" | "ull" | "llu" => &[],
         _ => fail!(token.at, "{token} is not a number"),
     };
@@ -55,7 +55,7 @@ pub fn number(token: &Token, real: Scalar) -> Result<Number> {
         fail!(token.at, "{token} is not a number of at most 64 bits")
     };
     let fitting = candidates.iter().find(|scalar| scalar.wrap(value) == value);
-    Ok(Number::Integer(value, fitting.copied().unwrap_or(Scalar::ULong)))
+    Ok(NumberLiteral::Integer(value, fitting.copied().unwrap_or(ScalarType::ULong)))
 }
 
 /// The value of hexadecimal digits with a point, times two to a decimal power.

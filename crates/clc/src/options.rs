@@ -23,7 +23,7 @@ const WITHOUT_EFFECT: [&str; 14] = [
 ];
 
 #[derive(Debug, Default)]
-pub struct Options {
+pub struct BuildOptions {
     /// Each `-D` and `-U` as a directive, in order.
     pub directives: Vec<String>,
     /// Each `-I`.
@@ -39,7 +39,7 @@ pub struct Options {
     max_registers: Option<u32>,
 }
 
-impl Options {
+impl BuildOptions {
     pub fn parse(words: &[String]) -> Result<Self> {
         let mut options = Self { version: 120, ..Self::default() };
         let mut words = words.iter().map(|word| word.trim());

@@ -7,7 +7,7 @@ use anyq_hal::NumberClass;
 /// The type of a number, or of a vector's lanes, in order of rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[expect(missing_docs, reason = "the names are OpenCL's")]
-pub enum Scalar {
+pub enum ScalarType {
     Bool,
     Char,
     UChar,
@@ -23,25 +23,25 @@ pub enum Scalar {
 }
 
 /// Each scalar with its name and its size.
-const SCALARS: [(Scalar, &str, usize); 12] = [
-    (Scalar::Bool, "bool", 1),
-    (Scalar::Char, "char", 1),
-    (Scalar::UChar, "uchar", 1),
-    (Scalar::Short, "short", 2),
-    (Scalar::UShort, "ushort", 2),
-    (Scalar::Int, "int", 4),
-    (Scalar::UInt, "uint", 4),
-    (Scalar::Long, "long", 8),
-    (Scalar::ULong, "ulong", 8),
-    (Scalar::Half, "half", 2),
-    (Scalar::Float, "float", 4),
-    (Scalar::Double, "double", 8),
+const SCALARS: [(ScalarType, &str, usize); 12] = [
+    (ScalarType::Bool, "bool", 1),
+    (ScalarType::Char, "char", 1),
+    (ScalarType::UChar, "uchar", 1),
+    (ScalarType::Short, "short", 2),
+    (ScalarType::UShort, "ushort", 2),
+    (ScalarType::Int, "int", 4),
+    (ScalarType::UInt, "uint", 4),
+    (ScalarType::Long, "long", 8),
+    (ScalarType::ULong, "ulong", 8),
+    (ScalarType::Half, "half", 2),
+    (ScalarType::Float, "float", 4),
+    (ScalarType::Double, "double", 8),
 ];
 
 /// The lengths of vectors.
 pub const LANES: [u8; 5] = [2, 3, 4, 8, 16];
 
-impl Scalar {
+impl ScalarType {
     pub(crate) fn named(name: &str) -> Option<Self> {
         SCALARS.iter().find(|row| row.1 == name).map(|row| row.0)
     }
@@ -120,12 +120,12 @@ pub enum TypeKind {
     /// `void`.
     Void,
     /// A scalar has one lane.
-    Number(Scalar, u8),
+    Number(ScalarType, u8),
     /// A pointer to this.
     Pointer(Rc<Type>),
     /// Its elements, and their number if that is known.
     Array(Rc<Type>, Option<usize>),
-    /// The index of a [`Record`], and its tag.
+    /// The index of a [`RecordType`], and its tag.
     Record(usize, Rc<str>),
 }
 
@@ -163,24 +163,24 @@ impl From<TypeKind> for Type {
     }
 }
 
-impl From<Scalar> for Type {
-    fn from(scalar: Scalar) -> Self {
+impl From<ScalarType> for Type {
+    fn from(scalar: ScalarType) -> Self {
         Self::vector(scalar, 1)
     }
 }
 
 impl Type {
-    pub(crate) fn vector(scalar: Scalar, lanes: u8) -> Self {
+    pub(crate) fn vector(scalar: ScalarType, lanes: u8) -> Self {
         TypeKind::Number(scalar, lanes).into()
     }
 
     /// The scalar or vector type called `name`.
     pub fn named(name: &str) -> Option<Self> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let scalar = Scalar::named(stem)?;
+        let scalar = ScalarType::named(stem)?;
         match &name[stem.len()..] {
             "" => Some(scalar.into()),
-            _ if scalar == Scalar::Bool => None,
+            _ if scalar == ScalarType::Bool => None,
             digits => {
                 let lanes = LANES.into_iter().find(|lanes| lanes.to_string() == digits)?;
                 Some(Self::vector(scalar, lanes))
@@ -225,17 +225,17 @@ impl Type {
     }
 
     /// The type and number of the lanes of a scalar or a vector.
-    pub fn number(&self) -> Option<(Scalar, u8)> {
+    pub fn number(&self) -> Option<(ScalarType, u8)> {
         if let TypeKind::Number(scalar, lanes) = self.shape { Some((scalar, lanes)) } else { None }
     }
 
     /// Which scalar it is, if any.
-    pub fn scalar(&self) -> Option<Scalar> {
+    pub fn scalar(&self) -> Option<ScalarType> {
         self.number().filter(|number| number.1 == 1).map(|number| number.0)
     }
 
     /// The type and number of a vector's lanes.
-    pub fn as_vector(&self) -> Option<(Scalar, u8)> {
+    pub fn as_vector(&self) -> Option<(ScalarType, u8)> {
         self.number().filter(|number| number.1 > 1)
     }
 
@@ -245,12 +245,12 @@ impl Type {
     }
 
     pub(crate) fn is_integer(&self) -> bool {
-        self.scalar().is_some_and(Scalar::is_integer)
+        self.scalar().is_some_and(ScalarType::is_integer)
     }
 
     /// Whether it is `half` or a vector of it.
     pub(crate) fn is_half(&self) -> bool {
-        matches!(self.shape, TypeKind::Number(Scalar::Half, _))
+        matches!(self.shape, TypeKind::Number(ScalarType::Half, _))
     }
 
     /// Whether the two are equal, with the same qualifiers at every level but for address spaces.
@@ -287,21 +287,21 @@ impl Type {
     }
 
     /// Its size and alignment, unless it is incomplete or beyond any memory.
-    pub fn layout(&self, records: &[Record]) -> Option<Layout> {
-        let natural = |size| Layout { size, align: size };
-        let Layout { size, align } = match &self.shape {
+    pub fn layout(&self, records: &[RecordType]) -> Option<TypeLayout> {
+        let natural = |size| TypeLayout { size, align: size };
+        let TypeLayout { size, align } = match &self.shape {
             TypeKind::Void => return None,
             TypeKind::Number(scalar, lanes) => {
                 natural(scalar.size() * usize::from(*lanes).next_power_of_two())
             }
             TypeKind::Pointer(_) => natural(8),
             TypeKind::Array(element, length) => {
-                let Layout { size, align } = element.layout(records)?;
-                Layout { size: size.checked_mul((*length)?)?, align }
+                let TypeLayout { size, align } = element.layout(records)?;
+                TypeLayout { size: size.checked_mul((*length)?)?, align }
             }
             TypeKind::Record(index, _) => records[*index].layout?,
         };
-        (size as u64 <= 1 << 40).then_some(Layout { size, align: align.max(self.aligned) })
+        (size as u64 <= 1 << 40).then_some(TypeLayout { size, align: align.max(self.aligned) })
     }
 
     /// Its name in OpenCL C, for messages.
@@ -320,7 +320,7 @@ impl Type {
 
 /// The memory that a type needs.
 #[derive(Clone, Copy, Debug)]
-pub struct Layout {
+pub struct TypeLayout {
     /// Its bytes.
     pub size: usize,
     /// What its address is a multiple of.
@@ -329,18 +329,18 @@ pub struct Layout {
 
 /// A structure or a union.
 #[derive(Debug, Default)]
-pub struct Record {
+pub struct RecordType {
     /// Whether it is a union.
     pub union: bool,
     /// Its members, in order.
     pub members: Vec<Member>,
     /// Known once the definition is complete.
-    pub layout: Option<Layout>,
+    pub layout: Option<TypeLayout>,
     /// How deep its members nest.
     pub depth: usize,
 }
 
-/// A member of a [`Record`].
+/// A member of a [`RecordType`].
 #[derive(Debug)]
 pub struct Member {
     /// An anonymous structure or union has none.

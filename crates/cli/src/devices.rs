@@ -1,6 +1,6 @@
 //! `anyq ls` and `anyq info`.
 
-use crate::output::{Outcome, listed};
+use crate::output::{CommandResult, listed};
 use crate::table;
 use anyq_runtime::{Aspect, Device, Filter, Result};
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ fn one(filter: Option<&str>) -> Result<Device> {
     filter.map_or_else(Device::best, Device::select)
 }
 
-pub fn list(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> Outcome {
+pub fn list(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> CommandResult {
     let devices = matching(filter)?;
     // What a program gets that names the same filter.
     let chosen = one(filter)?;
@@ -61,7 +61,7 @@ fn summary(device: &Device) -> Value {
     })
 }
 
-pub fn describe(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> Outcome {
+pub fn describe(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> CommandResult {
     let device = one(filter)?;
     let aspects: Vec<_> = Aspect::ALL.iter().filter(|&&aspect| device.has(aspect)).collect();
     let languages = device.languages().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! `anyq doctor`.
 
-use crate::output::{Outcome, listed};
+use crate::output::{CommandResult, listed};
 use anyq_runtime::{Backend, Device, Platform};
 use std::env::consts::{ARCH, OS};
 use std::io::{self, Write};
@@ -32,7 +32,7 @@ pub fn heading(out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn report(out: &mut dyn Write) -> Outcome {
+pub fn report(out: &mut dyn Write) -> CommandResult {
     heading(out)?;
     for &backend in Backend::ALL {
         // Printed first, so that a driver that hangs or crashes is named.

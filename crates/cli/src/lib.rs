@@ -8,7 +8,7 @@ mod selftest;
 mod table;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use output::Outcome;
+use output::CommandResult;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
@@ -68,7 +68,7 @@ fn command() -> Command {
         ])
 }
 
-fn dispatch(matches: &ArgMatches, out: &mut dyn Write) -> Outcome {
+fn dispatch(matches: &ArgMatches, out: &mut dyn Write) -> CommandResult {
     let Some((name, options)) = matches.subcommand() else { return Ok(()) };
     let filter = || options.get_one::<String>("filter").map(String::as_str);
     match name {

@@ -1,6 +1,6 @@
 //! `anyq selftest`: a little of each kind of work, with its results checked.
 
-use crate::output::Outcome;
+use crate::output::CommandResult;
 use crate::{devices, doctor};
 use anyq_array::{Array, fusion};
 use anyq_runtime::{
@@ -28,7 +28,7 @@ const CHECKS: [(&str, Check); 11] = [
     ("matrix product", matrix_product),
 ];
 
-pub fn report(out: &mut dyn Write, filter: Option<&str>) -> Outcome {
+pub fn report(out: &mut dyn Write, filter: Option<&str>) -> CommandResult {
     let devices = devices::matching(filter)?;
     doctor::heading(out)?;
     let (mut passed, mut skipped, mut failed) = (0, 0, 0);

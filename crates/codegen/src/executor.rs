@@ -6,7 +6,7 @@ use anyq_hal::{Arg, Gemm, NdRange, Result};
 /// A kernel's position among all that an [`Executor`] has built for one generator.
 pub type KernelId = usize;
 
-/// Carries out a [`Generator`](crate::Generator)'s decisions on a device, in order.
+/// Carries out a [`KernelGenerator`](crate::KernelGenerator)'s decisions on a device, in order.
 pub trait Executor {
     /// Compiles `source`, and returns the id of the first of `kernels`. The others follow it.
     fn build(&mut self, target: &Target, source: &str, kernels: &[&str]) -> Result<KernelId>;

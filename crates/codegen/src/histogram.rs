@@ -1,13 +1,13 @@
 //! Counting samples by bin.
 
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result, bail};
 use anyq_ir::{Binning, DType, Histogram};
 
 /// The most bins that a group counts in its own memory.
 const SLOTS: usize = 4096;
 
-impl Generator {
+impl KernelGenerator {
     /// Counts along one axis with atomics. Weights are refused: atomics would add them in an order
     /// that changes from run to run.
     pub fn histogram(&mut self, device: &mut dyn Executor, job: &Histogram<'_>) -> Result<()> {

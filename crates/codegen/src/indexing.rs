@@ -1,7 +1,7 @@
 //! Moving the elements that a mask marks, and writing at computed positions.
 
 use crate::sort::Sorting;
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{Collision, Compact, DType, Kind, Op, Packing, Scatter};
 
@@ -12,7 +12,7 @@ const CARRIED: usize = 1 << 16;
 /// Writes at random over more bytes than this miss a GPU's cache.
 const CACHED_BYTES: usize = 64 << 20;
 
-impl Generator {
+impl KernelGenerator {
     /// Counts by chunks, sums the counts, and moves each chunk where the sums say.
     pub fn compact(&mut self, device: &mut dyn Executor, compact: &Compact) -> Result<()> {
         let Compact { mask, len, packed, count, packing } = *compact;

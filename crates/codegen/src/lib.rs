@@ -1,6 +1,6 @@
 //! Turns anyq's array programs and algorithms into device source and launches.
 //!
-//! A [`Generator`] decides which kernels a piece of work needs and how they are launched, and
+//! A [`KernelGenerator`] decides which kernels a piece of work needs and how they are launched, and
 //! writes each the first time. It does no I/O: an [`Executor`] compiles, allocates and launches.
 //! The source is one C that a [`Target`]'s macros make OpenCL C, CUDA or HIP. Every kernel takes
 //! pointers and then one structure of 64-bit words, so sizes and scalars never cause a compile.
@@ -27,8 +27,8 @@ pub use executor::{Executor, KernelId};
 pub use target::Target;
 
 use anyq_hal::{Arg, NdRange, Result};
-use anyq_ir::{DType, Format, Op, Program, Reducer};
-use fused::compiled::{Compiled, Joined, Key};
+use anyq_ir::{ArrayProgram, DType, Format, Op, Reducer};
+use fused::compiled::{Compiled, Joined, PipelineKey};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use writer::Writer;
@@ -62,15 +62,15 @@ enum Algorithm {
 }
 
 /// Plans work for one device, and remembers the kernels that it has had built.
-pub struct Generator {
+pub struct KernelGenerator {
     target: Target,
-    programs: FxHashMap<Program, Compiled>,
+    programs: FxHashMap<ArrayProgram, Compiled>,
     /// `None` for one whose stages must be launched apart.
-    pipelines: FxHashMap<Key, Option<Joined>>,
+    pipelines: FxHashMap<PipelineKey, Option<Joined>>,
     algorithms: FxHashMap<Algorithm, KernelId>,
 }
 
-impl Generator {
+impl KernelGenerator {
     /// A generator that has built nothing yet.
     pub fn new(target: Target) -> Self {
         let (programs, pipelines, algorithms) = Default::default();
@@ -83,7 +83,7 @@ impl Generator {
     }
 
     /// Whether it has run `program`.
-    pub fn knows(&self, program: &Program) -> bool {
+    pub fn knows(&self, program: &ArrayProgram) -> bool {
         self.programs.contains_key(program)
     }
 

@@ -1,14 +1,15 @@
 //! Matrix products: by the vendor's library, by blocks, or as a reduction.
 
 use crate::writer::Writer;
-use crate::{Algorithm, Executor, Generator, launch, target};
+use crate::{Algorithm, Executor, KernelGenerator, launch, target};
 use anyq_hal::{BlasType, Factor, Gemm, NdRange, Result};
 use anyq_ir::{
-    Binding, DType, Expr, Launch, Matmul, Matrices, Op, Program, Reducer, Reduction, Store, Walk,
+    ArrayProgram, Binding, DType, Expr, Launch, Matmul, Matrices, Op, Reducer, Reduction, Store,
+    Walk,
 };
 use smallvec::smallvec;
 
-impl Generator {
+impl KernelGenerator {
     /// Multiplies matrices. Where most of a block would be empty, a reduction is faster.
     pub fn matmul(&mut self, device: &mut dyn Executor, matmul: &Matmul) -> Result<()> {
         let Matmul { dtype, batch, m, n, k, left, right, output } = *matmul;
@@ -79,7 +80,7 @@ impl Generator {
         let (along, across) = if m > n { (lk, lm) } else { (rk, rn) };
         let by_rows = m * n == 1 || along.abs() <= across.abs();
         let walk = if by_rows { Walk::Rows } else { Walk::Columns };
-        let mut program = Program::default();
+        let mut program = ArrayProgram::default();
         let factors = [0, 1].map(|slot| program.push(Expr::Load(slot), dtype));
         let value = program.push(Expr::Apply(Op::Multiply, [factors[0], factors[1], 0]), dtype);
         program.reduction = Some(Reduction { reducer: Reducer::Sum, value, slot: 2, walk });
@@ -109,7 +110,7 @@ impl Generator {
         }
         let address = device.scratch(shape.iter().product::<usize>() * dtype.size())?;
         let to = Matrices { address, strides };
-        let mut program = Program::default();
+        let mut program = ArrayProgram::default();
         let value = program.push(Expr::Load(0), dtype);
         program.stores.push(Store { slot: 1, value });
         let bind =

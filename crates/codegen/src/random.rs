@@ -2,7 +2,7 @@
 
 use crate::twister_jumps::{DEGREE, JUMPS, SPAN, STARTS};
 use crate::writer::Writer;
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{Bits, DType, Format, LcgJump, Random, TWISTER_WORDS};
 
@@ -16,7 +16,7 @@ fn write_formats(writer: &mut Writer<'_>, format: Format) {
     writer.append(include_str!("kernels/formats.h"), DType::U64);
 }
 
-impl Generator {
+impl KernelGenerator {
     /// Fills a vector from either engine.
     pub fn random(&mut self, device: &mut dyn Executor, random: &Random) -> Result<()> {
         match random.bits {

@@ -1,11 +1,11 @@
 //! Running sums and their like.
 
 use crate::target::floor_power;
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{DType, Reducer, Scan};
 
-impl Generator {
+impl KernelGenerator {
     /// Scans in chunks, each of which continues from the scanned totals of those before it.
     pub fn scan(&mut self, device: &mut dyn Executor, scan: &Scan) -> Result<()> {
         let Scan { reducer, dtype, shape: [rows, length, width], input, output } = *scan;

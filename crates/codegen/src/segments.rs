@@ -1,10 +1,10 @@
 //! Reducing segments of an axis.
 
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::Segments;
 
-impl Generator {
+impl KernelGenerator {
     /// Gives each result to a work-item, or to a group if segments are long on average and the
     /// items would be few or would read far apart.
     pub fn segments(&mut self, device: &mut dyn Executor, job: &Segments) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Finding the elements of some ranks without sorting.
 
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{Select, Selected, Sort};
 
@@ -9,7 +9,7 @@ const RANKS: usize = 16;
 /// Shorter rows are sorted, in fewer launches.
 const LONG_ROW: usize = 1 << 14;
 
-impl Generator {
+impl KernelGenerator {
     /// Finds a few ranks of long rows by radix selection. All else is read from a sort.
     pub fn select(&mut self, device: &mut dyn Executor, select: &Select<'_>) -> Result<()> {
         let Select { dtype, shape, input, ranks, result, output } = *select;

@@ -2,7 +2,7 @@
 
 use crate::target::floor_power;
 use crate::writer::storage;
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{DType, Reducer, Scan, Search, Sort};
 use std::ops::Range;
@@ -23,7 +23,7 @@ pub(crate) struct Sorting {
     pub bits: Range<usize>,
 }
 
-impl Generator {
+impl KernelGenerator {
     /// Sorts short rows each in one go, and long ones by radix.
     pub fn sort(&mut self, device: &mut dyn Executor, sort: &Sort) -> Result<()> {
         let Sort { dtype, shape, input, output, indices } = *sort;

@@ -1,10 +1,10 @@
 //! The product of a sparse matrix with a vector.
 
-use crate::{Algorithm, Executor, Generator, launch};
+use crate::{Algorithm, Executor, KernelGenerator, launch};
 use anyq_hal::{NdRange, Result, bail};
 use anyq_ir::{Op, SparseProduct};
 
-impl Generator {
+impl KernelGenerator {
     /// Multiplies a CSR matrix by a vector, in blocks of equally many entries.
     pub fn sparse_product(&mut self, device: &mut dyn Executor, job: &SparseProduct) -> Result<()> {
         let SparseProduct {

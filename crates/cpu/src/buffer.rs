@@ -31,9 +31,9 @@ pub fn prefer_huge_pages(first: usize, bytes: usize) {
 
 /// Uninitialised bytes that start a cache line.
 #[derive(Default)]
-pub struct Buffer(Vec<Line>);
+pub struct AlignedBytes(Vec<Line>);
 
-impl Buffer {
+impl AlignedBytes {
     /// A buffer whose size follows the user's data.
     pub fn new(bytes: usize) -> Result<Self, OutOfMemory> {
         let mut lines = Vec::new();
@@ -57,12 +57,12 @@ pub fn with_scratch<R>(
     work: impl FnOnce(usize) -> Result<R, OutOfMemory>,
 ) -> Result<R, OutOfMemory> {
     let mut small = MaybeUninit::<[Line; ON_STACK / LINE]>::uninit();
-    let mut large = if bytes > ON_STACK { Some(Buffer::new(bytes)?) } else { None };
-    work(large.as_mut().map_or(small.as_mut_ptr() as usize, Buffer::address))
+    let mut large = if bytes > ON_STACK { Some(AlignedBytes::new(bytes)?) } else { None };
+    work(large.as_mut().map_or(small.as_mut_ptr() as usize, AlignedBytes::address))
 }
 
 thread_local! {
-    static SPARE: Cell<Buffer> = const { Cell::new(Buffer(Vec::new())) };
+    static SPARE: Cell<AlignedBytes> = const { Cell::new(AlignedBytes(Vec::new())) };
 }
 
 /// Calls `work` with the address of room for some tiles, which the thread keeps for the next time.
@@ -79,7 +79,7 @@ pub fn with_tiles<R>(bytes: usize, work: impl FnOnce(usize) -> R) -> R {
 pub fn try_with_tiles<R>(bytes: usize, work: impl FnOnce(usize) -> R) -> Result<R, OutOfMemory> {
     let mut buffer = SPARE.try_with(Cell::take).unwrap_or_default();
     if buffer.0.capacity() * LINE < bytes {
-        buffer = Buffer::new(bytes)?;
+        buffer = AlignedBytes::new(bytes)?;
     }
     let result = work(buffer.address());
     let _ = SPARE.try_with(|spare| spare.set(buffer));

@@ -98,7 +98,7 @@ impl TileCopy {
             }
         };
         let size = if let Self::Load(size) | Self::Store(size) = self { size } else { 8 };
-        let rows = &Rows { tile, address, outer, bytes: columns.0 * size };
+        let rows = &BoxRows { tile, address, outer, bytes: columns.0 * size };
         let contiguous = columns.1 == size as isize;
         // SAFETY: the rows are those of the caller's box and tile.
         unsafe {
@@ -115,7 +115,7 @@ impl TileCopy {
 }
 
 /// The rows of a box of up to three dimensions, and of its tile.
-struct Rows {
+struct BoxRows {
     tile: usize,
     address: usize,
     outer: [Dimension; 2],
@@ -123,7 +123,7 @@ struct Rows {
     bytes: usize,
 }
 
-impl Rows {
+impl BoxRows {
     /// Calls `visit` with the start of each row, in the tile and in the box.
     #[inline(always)]
     fn each(&self, visit: impl Fn(usize, usize)) {
@@ -199,7 +199,7 @@ fn opaque(mut value: usize) -> usize {
 
 /// Moves contiguous rows to the tile if it is to `LOAD`, and otherwise from it.
 #[inline(never)]
-unsafe fn copy_rows<const LOAD: bool>(rows: &Rows) {
+unsafe fn copy_rows<const LOAD: bool>(rows: &BoxRows) {
     let copy = |cell: usize, start: usize, len: usize| {
         // SAFETY: each use below keeps within a row, of the tile and of the box.
         unsafe { if LOAD { bytes(cell, start, len) } else { bytes(start, cell, len) } }
@@ -215,7 +215,7 @@ unsafe fn copy_rows<const LOAD: bool>(rows: &Rows) {
 }
 
 #[inline(never)]
-unsafe fn load<const N: usize>(rows: &Rows, columns: Dimension) {
+unsafe fn load<const N: usize>(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile and an element of the box.
     let copy = |to, from| unsafe { bytes(to, from, N) };
     let size = N as isize;
@@ -245,7 +245,7 @@ unsafe fn load<const N: usize>(rows: &Rows, columns: Dimension) {
 }
 
 #[inline(never)]
-unsafe fn store<const N: usize>(rows: &Rows, columns: Dimension) {
+unsafe fn store<const N: usize>(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile and an element of the box.
     let copy = |from, to| unsafe { bytes(to, from, N) };
     match columns {
@@ -256,7 +256,7 @@ unsafe fn store<const N: usize>(rows: &Rows, columns: Dimension) {
 }
 
 #[inline(never)]
-unsafe fn index(rows: &Rows, columns: Dimension) {
+unsafe fn index(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile.
     let write = |cell, position| unsafe { *(cell as *mut i64) = position as isize as i64 };
     with_avx2(

@@ -1,6 +1,6 @@
 //! Programs without a reduction.
 
-use anyq_ir::{Binding, Launch, Program};
+use anyq_ir::{ArrayProgram, Binding, Launch};
 
 use crate::buffer::LINE;
 use crate::plan::MIN_TILE;
@@ -13,7 +13,7 @@ use crate::{Threads, copy};
 const STRIP: usize = 32;
 
 /// See [`run`](crate::run).
-pub unsafe fn run(program: &Program, launch: &Launch, threads: &dyn Threads) {
+pub unsafe fn run(program: &ArrayProgram, launch: &Launch, threads: &dyn Threads) {
     if !is_crosswise(launch) {
         // SAFETY: the caller vouches for the program and the launch.
         return unsafe { run_in_order(program, launch, threads) };
@@ -47,7 +47,7 @@ fn is_crosswise(launch: &Launch) -> bool {
 }
 
 /// Runs the points in C order, a range of them in each task.
-unsafe fn run_in_order(program: &Program, launch: &Launch, threads: &dyn Threads) {
+unsafe fn run_in_order(program: &ArrayProgram, launch: &Launch, threads: &dyn Threads) {
     Tiling::with(program, launch, |tiling| {
         let task = |mut point: usize, end: usize| {
             // SAFETY: the launch is the caller's, and tasks have ranges of their own.

@@ -12,7 +12,7 @@ use anyq_ir::{Binning, Column, DType, Histogram};
 use smallvec::SmallVec;
 
 use crate::Threads;
-use crate::buffer::{Buffer, LINE, OutOfMemory, with_tiles};
+use crate::buffer::{AlignedBytes, LINE, OutOfMemory, with_tiles};
 use crate::copy::{self, TileCopy};
 use crate::intervals::Intervals;
 use crate::loops::{TABLE, stopover};
@@ -68,7 +68,7 @@ unsafe fn tally<T: Copy + AddAssign + Sync>(
         unsafe { tally.add(0..job.len, dtype, one, from_raw_parts_mut(job.output as _, cells)) };
         return Ok(());
     }
-    let mut buffer = Buffer::new(8 * parts * pitch)?;
+    let mut buffer = AlignedBytes::new(8 * parts * pitch)?;
     let (counters, each) = (buffer.address(), job.len.div_ceil(parts));
     let counters_of = |at: usize| (counters as *mut T).wrapping_add(at * pitch);
     // SAFETY: each part has its own counters in the buffer, and zero bits are the number 0.

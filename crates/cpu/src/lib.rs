@@ -37,7 +37,7 @@ mod worker;
 pub use buffer::{OutOfMemory, prefer_huge_pages};
 pub use compact::compact;
 pub use eager::{
-    Executor, NativeArithmetic, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,
+    EagerExecutor, NativeArithmetic, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,
     apply_to_values, index,
 };
 pub use histogram::histogram;
@@ -53,14 +53,14 @@ pub use sort::{search, select, sort};
 pub use sparse::product as sparse_product;
 pub use threads::{Alone, Threads};
 
-use anyq_ir::{Launch, Program};
+use anyq_ir::{ArrayProgram, Launch};
 
 /// Runs `program` at every point of `launch`, which is collapsed.
 ///
 /// # Safety
 /// Both are as their documentation requires, and every address that they lead to is valid.
 pub unsafe fn run(
-    program: &Program,
+    program: &ArrayProgram,
     launch: &Launch,
     threads: &dyn Threads,
 ) -> Result<(), OutOfMemory> {

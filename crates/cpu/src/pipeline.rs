@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyq_ir::{Launch, Pipeline, Stage};
 
-use crate::buffer::{Buffer, LINE, OutOfMemory};
+use crate::buffer::{AlignedBytes, LINE, OutOfMemory};
 use crate::threads::{Alone, part};
 use crate::{Threads, copy};
 
@@ -24,7 +24,7 @@ pub unsafe fn pipeline(pipeline: &Pipeline, threads: &dyn Threads) -> Result<(),
     let points = stages.iter().map(|stage| stage.launch.size() / rows * block).sum::<usize>();
     let block_bytes = |pitch: &usize| (pitch * block).next_multiple_of(LINE);
     let task = |blocks: Range<usize>| {
-        let mut buffer = Buffer::new(temporaries.iter().map(block_bytes).sum())?;
+        let mut buffer = AlignedBytes::new(temporaries.iter().map(block_bytes).sum())?;
         let starts: Vec<_> = (temporaries.iter())
             .scan(buffer.address(), |next, pitch| {
                 Some(std::mem::replace(next, *next + block_bytes(pitch)))

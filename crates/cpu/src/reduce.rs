@@ -6,7 +6,7 @@
 use std::slice::from_raw_parts_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyq_ir::{DType, Expr, Instruction, Launch, Program, Reducer, Reduction, Walk};
+use anyq_ir::{ArrayProgram, DType, Expr, Instruction, Launch, Reducer, Reduction, Walk};
 
 use crate::buffer::{LINE, OutOfMemory, with_scratch};
 use crate::loops::{Folds, TABLE};
@@ -71,7 +71,7 @@ struct Pass<'a> {
 
 /// See [`run`](crate::run).
 pub unsafe fn run(
-    program: &Program,
+    program: &ArrayProgram,
     reduction: Reduction,
     launch: &Launch,
     threads: &dyn Threads,
@@ -156,7 +156,7 @@ pub(crate) fn walk_for(reducer: Reducer, walk: Walk, results: usize) -> Walk {
 
 /// The program without its last step, if that converts truth values only for their sum.
 #[inline]
-fn counted(program: &Program, reduction: Reduction) -> Option<Program> {
+fn counted(program: &ArrayProgram, reduction: Reduction) -> Option<ArrayProgram> {
     let last = program.instructions.len() - 1;
     let Instruction { expr: Expr::Cast(value), dtype: DType::I64 } = program.instructions[last]
     else {
@@ -164,7 +164,7 @@ fn counted(program: &Program, reduction: Reduction) -> Option<Program> {
     };
     let summed = reduction.reducer == Reducer::Sum && usize::from(reduction.value) == last;
     let stored = program.stores.iter().any(|store| store.value == reduction.value);
-    (summed && !stored && program.dtype(value) == DType::Bool).then(|| Program {
+    (summed && !stored && program.dtype(value) == DType::Bool).then(|| ArrayProgram {
         instructions: program.instructions[..last].into(),
         stores: program.stores.clone(),
         reduction: Some(Reduction { value, ..reduction }),
@@ -173,7 +173,7 @@ fn counted(program: &Program, reduction: Reduction) -> Option<Program> {
 
 /// The address of the elements, if the program only loads them and they lie in the walk's order.
 #[inline]
-fn in_memory(program: &Program, launch: &Launch, walk: Walk) -> Option<usize> {
+fn in_memory(program: &ArrayProgram, launch: &Launch, walk: Walk) -> Option<usize> {
     let ([instruction], []) = (&program.instructions[..], &program.stores[..]) else { return None };
     let Expr::Load(slot) = instruction.expr else { return None };
     let (binding, size) = (&launch.bindings[usize::from(slot)], instruction.dtype.size() as isize);
@@ -190,7 +190,7 @@ fn in_memory(program: &Program, launch: &Launch, walk: Walk) -> Option<usize> {
 /// Reduces `float16` elements as `float32` ones, which is exact for the reducers that take them.
 #[cold]
 unsafe fn run_widened(
-    program: &Program,
+    program: &ArrayProgram,
     reduction: Reduction,
     launch: &Launch,
     threads: &dyn Threads,

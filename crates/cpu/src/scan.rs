@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use anyq_ir::{DType, Scan, Value};
 
-use crate::buffer::{Buffer, OutOfMemory, with_tiles};
+use crate::buffer::{AlignedBytes, OutOfMemory, with_tiles};
 use crate::loops::{Folds, TABLE};
 use crate::threads::part;
 use crate::{Threads, copy};
@@ -27,7 +27,7 @@ pub unsafe fn scan(scan: &Scan, threads: &dyn Threads) -> Result<(), OutOfMemory
     let [outer, len, inner] = scan.shape;
     if scan.dtype == DType::F16 {
         let count = outer * len * inner;
-        let mut buffer = Buffer::new(4 * count)?;
+        let mut buffer = AlignedBytes::new(4 * count)?;
         let wide = buffer.address();
         // SAFETY: the input and the output have `count` elements, and the buffer has as many of
         // `f32`.

@@ -7,8 +7,8 @@ use anyq_ir::{Complex32, Complex64, DType, SparseProduct};
 
 use crate::Threads;
 
-trait Number: Copy + Default + Sync + AddAssign + Mul<Output = Self> {}
-impl<T: Copy + Default + Sync + AddAssign + Mul<Output = T>> Number for T {}
+trait SparseElement: Copy + Default + Sync + AddAssign + Mul<Output = Self> {}
+impl<T: Copy + Default + Sync + AddAssign + Mul<Output = T>> SparseElement for T {}
 
 /// Multiplies. Each result adds its terms in the order of the entries.
 ///
@@ -38,7 +38,7 @@ struct Lines<'a, T, I> {
     last: usize,
 }
 
-impl<T: Number, I: Copy + Into<u64>> Lines<'_, T, I> {
+impl<T: SparseElement, I: Copy + Into<u64>> Lines<'_, T, I> {
     fn start(&self, line: usize) -> usize {
         (self.pointers[line].into() as usize).min(self.values.len())
     }
@@ -67,11 +67,11 @@ impl<T: Number, I: Copy + Into<u64>> Lines<'_, T, I> {
 }
 
 #[inline(always)]
-fn add_multiple<T: Number>(totals: &mut [T], factor: T, row: &[T]) {
+fn add_multiple<T: SparseElement>(totals: &mut [T], factor: T, row: &[T]) {
     totals.iter_mut().zip(row).for_each(|(total, &it)| *total += factor * it);
 }
 
-unsafe fn multiply<T: Number, I: Copy + Sync + Into<u64>>(
+unsafe fn multiply<T: SparseElement, I: Copy + Sync + Into<u64>>(
     job: &SparseProduct,
     threads: &dyn Threads,
 ) {

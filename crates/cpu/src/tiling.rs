@@ -2,12 +2,12 @@
 //!
 //! A tile is a box of the iteration space: a range along one axis, and all of each later axis.
 
-use anyq_ir::{Launch, Program};
+use anyq_ir::{ArrayProgram, Launch};
 use smallvec::SmallVec;
 
 use crate::chain::BLOCK_ROWS;
 use crate::plan::strides::classify;
-use crate::plan::{MIN_TILE, Plan, cache};
+use crate::plan::{MIN_TILE, TilePlan, cache};
 
 /// A plan with this many steps spends long enough on a tile to fetch the next one meanwhile.
 const STEPS_TO_PREFETCH: usize = 3;
@@ -20,7 +20,7 @@ const PREFETCHED_BYTES: usize = 4096;
 #[derive(Clone, Copy)]
 pub struct Tiling<'a> {
     pub launch: &'a Launch,
-    pub plan: &'a Plan,
+    pub plan: &'a TilePlan,
     /// The first axis along which a tile may extend.
     pub axis: usize,
     /// The most points in a tile: at least [`MIN_TILE`], or all that there are.
@@ -34,7 +34,11 @@ pub struct Tiling<'a> {
 impl Tiling<'_> {
     /// Calls `work` with the tiling of `launch`.
     #[inline]
-    pub fn with<R>(program: &Program, launch: &Launch, work: impl FnOnce(&Tiling<'_>) -> R) -> R {
+    pub fn with<R>(
+        program: &ArrayProgram,
+        launch: &Launch,
+        work: impl FnOnce(&Tiling<'_>) -> R,
+    ) -> R {
         let mut classes = SmallVec::new();
         let axis = classify(launch, &mut classes);
         let plan = cache::plan(program, &classes, launch.scalars.len());

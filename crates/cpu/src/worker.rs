@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::buffer::{LINE, with_tiles};
-use crate::chain::{BLOCK_BYTES, BLOCK_PITCH, Operand, RowPointer};
+use crate::chain::{BLOCK_BYTES, BLOCK_PITCH, LinkOperand, RowPointer};
 use crate::copy::{self, Dimension, TileCopy};
 use crate::plan::{Capacity, MIN_TILE, TileStep};
 use crate::tiling::Tiling;
@@ -25,7 +25,7 @@ struct Tile {
 pub struct Worker<'a> {
     tiling: &'a Tiling<'a>,
     shape: &'a [usize],
-    /// By the [`Operand`]s of the plan.
+    /// By the [`LinkOperand`]s of the plan.
     places: &'a mut [RowPointer],
     /// The next point, by its number in C order and by its coordinates.
     point: usize,
@@ -157,8 +157,8 @@ impl Worker<'_> {
 
     fn run(&mut self, steps: &[TileStep], tile: Tile) {
         let (tiling, shape, places) = (self.tiling, self.shape, &*self.places);
-        let at = |operand: Operand| places[operand as usize].address;
-        let transfer = |transfer: TileCopy, slot: Operand, buffer: Operand| {
+        let at = |operand: LinkOperand| places[operand as usize].address;
+        let transfer = |transfer: TileCopy, slot: LinkOperand, buffer: LinkOperand| {
             let strides = &tiling.launch.bindings[slot as usize].strides[tile.axis..];
             let mut dimensions = SmallVec::<[Dimension; 8]>::new();
             dimensions.push((tile.extent, strides[0]));

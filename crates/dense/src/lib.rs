@@ -9,4 +9,4 @@ mod factorise;
 pub mod fft;
 
 #[cfg(feature = "factorise")]
-pub use factorise::{Task, factorise, reserve_buffers};
+pub use factorise::{FactoriseTask, factorise, reserve_buffers};

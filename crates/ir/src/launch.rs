@@ -1,6 +1,6 @@
-//! The data that a [`Program`] runs on.
+//! The data that an [`ArrayProgram`] runs on.
 
-use crate::{Program, Shape, Slot, Strides, Value, Walk};
+use crate::{ArrayProgram, Shape, Slot, Strides, Value, Walk};
 use smallvec::SmallVec;
 
 /// Where one operand of a program is.
@@ -112,7 +112,7 @@ impl Launch {
     }
 
     /// What a kernel for `program` may assume of this launch.
-    pub fn form(&self, program: &Program) -> Form {
+    pub fn form(&self, program: &ArrayProgram) -> Form {
         let fast = match program.reduction {
             Some(reduction) if reduction.walk == Walk::Columns => self.kept() - 1,
             _ => self.shape.len() - 1,

@@ -1,6 +1,6 @@
 //! Several programs that can run a few rows at a time.
 
-use crate::{Launch, Program, Slot};
+use crate::{ArrayProgram, Launch, Slot};
 use smallvec::SmallVec;
 
 /// Programs over the same rows, where a row depends on no other. So an engine can take a few rows
@@ -20,7 +20,7 @@ pub struct Pipeline {
 #[derive(Clone, Debug)]
 pub struct Stage {
     /// Its reduction, if it has one, walks along [`Rows`](crate::Walk::Rows).
-    pub program: Program,
+    pub program: ArrayProgram,
     /// It is collapsed. Its first extent is kept, and is a multiple of the number of rows.
     pub launch: Launch,
     /// The slots that are in a temporary, with its number. Their addresses count from its start.

@@ -1,4 +1,4 @@
-//! The work that is not a [`Program`](crate::Program).
+//! The work that is not an [`ArrayProgram`](crate::ArrayProgram).
 //!
 //! Addresses are aligned as in a [`Binding`](crate::Binding), strides are in bytes, no extent is 0,
 //! and outputs overlap nothing unless a field says so.

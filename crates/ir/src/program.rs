@@ -3,7 +3,7 @@
 use crate::{DType, Op};
 use smallvec::SmallVec;
 
-/// The value of an instruction, named by its position in [`Program::instructions`].
+/// The value of an instruction, named by its position in [`ArrayProgram::instructions`].
 pub type Register = u16;
 
 /// A position in [`Launch::bindings`](crate::Launch::bindings).
@@ -43,7 +43,7 @@ impl Expr {
     }
 }
 
-/// One step of a [`Program`]. It reads only earlier registers.
+/// One step of an [`ArrayProgram`]. It reads only earlier registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
     /// How the value is got.
@@ -156,7 +156,7 @@ pub struct Reduction {
 /// [`Launch::form`](crate::Launch::form). Every instruction, slot and scalar is used, and each
 /// slot has one type. Memory that is stored overlaps neither itself nor that of another slot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Program {
+pub struct ArrayProgram {
     /// The steps, in order.
     pub instructions: SmallVec<[Instruction; 8]>,
     /// What is written after them, at most once to each slot.
@@ -165,7 +165,7 @@ pub struct Program {
     pub reduction: Option<Reduction>,
 }
 
-impl Program {
+impl ArrayProgram {
     /// Appends an instruction.
     ///
     /// # Panics

@@ -316,20 +316,20 @@ macro_rules! with_element {
 
 /// What type resolution knows of an operand.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operand {
+pub enum OperandType {
     /// An array, or a number with a type of its own.
     Typed(DType),
     /// A Python number.
     Weak(Scalar),
 }
 
-impl From<DType> for Operand {
+impl From<DType> for OperandType {
     fn from(dtype: DType) -> Self {
         Self::Typed(dtype)
     }
 }
 
-impl From<Scalar> for Operand {
+impl From<Scalar> for OperandType {
     fn from(scalar: Scalar) -> Self {
         Self::Weak(scalar)
     }
@@ -337,22 +337,22 @@ impl From<Scalar> for Operand {
 
 /// The type in which NumPy 2 combines `operands`; single precision stands for double unless `fp64`.
 /// No operands give `Bool`.
-pub fn result_type(operands: &[Operand], fp64: bool) -> DType {
+pub fn result_type(operands: &[OperandType], fp64: bool) -> DType {
     // Integers meet the floating-point type one by one: int8, uint8 and float16 give float16.
     let typed = || {
         operands.iter().filter_map(|operand| match operand {
-            Operand::Typed(dtype) => Some(*dtype),
-            Operand::Weak(_) => None,
+            OperandType::Typed(dtype) => Some(*dtype),
+            OperandType::Weak(_) => None,
         })
     };
     let first = typed().find(|dtype| dtype.is_inexact()).unwrap_or(DType::Bool);
     let mut common = typed().fold(first, DType::promote);
     for operand in operands {
         common = match (operand, common.kind()) {
-            (Operand::Weak(Scalar::Int(_)), Kind::Bool) => DType::I64,
-            (Operand::Weak(Scalar::Float(_)), kind) if kind < Kind::Float => DType::F64,
-            (Operand::Weak(Scalar::Complex(_)), kind) if kind < Kind::Float => DType::C128,
-            (Operand::Weak(Scalar::Complex(_)), _) => common.complex(),
+            (OperandType::Weak(Scalar::Int(_)), Kind::Bool) => DType::I64,
+            (OperandType::Weak(Scalar::Float(_)), kind) if kind < Kind::Float => DType::F64,
+            (OperandType::Weak(Scalar::Complex(_)), kind) if kind < Kind::Float => DType::C128,
+            (OperandType::Weak(Scalar::Complex(_)), _) => common.complex(),
             _ => common,
         };
     }

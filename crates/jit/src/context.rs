@@ -4,7 +4,7 @@
 pub const LANES: usize = 4;
 
 /// The state of a work-item that has nothing to run. Any other is one more than the index of the
-/// [`Entry`](crate::plan::Entry) at which it goes on.
+/// [`ResumePoint`](crate::plan::ResumePoint) at which it goes on.
 pub const IDLE: u32 = 0;
 
 /// In a state: the work-item came there in lockstep with its neighbours, or has not started.
@@ -12,17 +12,17 @@ pub const TOGETHER: u32 = 1 << 30;
 
 /// In the result of the code: some work-items wait at a barrier.
 pub const WAITING: u64 = 1;
-/// The bits of the result that hold the size in bytes of the list [`Context::left`].
+/// The bits of the result that hold the size in bytes of the list [`GroupContext::left`].
 pub const LEFT: u64 = 0xffff_fff8;
 /// The result has this once for each time that lockstep was given up with nothing gained.
 pub const WASTED: u64 = 1 << 32;
 
-/// The machine code for the work-items in [`Context::runs`], up to their next barrier.
-pub type GroupFunction = unsafe extern "C" fn(*const Context) -> u64;
+/// The machine code for the work-items in [`GroupContext::runs`], up to their next barrier.
+pub type GroupFunction = unsafe extern "C" fn(*const GroupContext) -> u64;
 
 /// Neighbouring work-items in a row of a group. There is at least one.
 #[repr(C)]
-pub struct Run {
+pub struct ItemRun {
     pub start: usize,
     pub end: usize,
     pub y: usize,
@@ -35,7 +35,7 @@ pub struct Run {
 ///
 /// A work-item's *index* counts along rows that are padded to a multiple of [`LANES`].
 #[repr(C, align(128))]
-pub struct Context {
+pub struct GroupContext {
     /// The global id of the first work-item.
     pub origin: [usize; 3],
     /// The size of the group, if the kernel can tell.
@@ -45,11 +45,11 @@ pub struct Context {
     pub global_size: [usize; 3],
     pub dimensions: usize,
     /// The start and the end of the list of the work-items to run, which is not empty.
-    pub runs: [*const Run; 2],
+    pub runs: [*const ItemRun; 2],
     /// Where lockstep lists those that must go on one at a time.
-    pub left: *mut Run,
+    pub left: *mut ItemRun,
     /// The address of this structure.
-    pub own: *const Context,
+    pub own: *const GroupContext,
     /// The kernel's `local` variables.
     pub local: *mut u8,
     /// Eight bytes for each work-item and eight more, for the functions of a work-group. All

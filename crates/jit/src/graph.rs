@@ -3,7 +3,7 @@
 //! A node is computed in one place, before its uses. What changes is in memory or in a *variable*.
 //! Integers narrower than 32 bits, and the bits of a `half`, are held extended to 32.
 
-use anyq_clc::ir::{Layout, Operator, Scalar};
+use anyq_clc::ir::{Operator, ScalarType, TypeLayout};
 use anyq_hal::NumberClass;
 use smallvec::SmallVec;
 
@@ -19,11 +19,11 @@ pub enum ValueType {
 }
 
 impl ValueType {
-    pub fn of(scalar: Scalar) -> Self {
+    pub fn of(scalar: ScalarType) -> Self {
         match scalar {
-            Scalar::Long | Scalar::ULong => Self::I64,
-            Scalar::Float => Self::F32,
-            Scalar::Double => Self::F64,
+            ScalarType::Long | ScalarType::ULong => Self::I64,
+            ScalarType::Float => Self::F32,
+            ScalarType::Double => Self::F64,
             _ => Self::I32,
         }
     }
@@ -38,12 +38,12 @@ impl ValueType {
     }
 }
 
-pub fn is_signed(scalar: Scalar) -> bool {
+pub fn is_signed(scalar: ScalarType) -> bool {
     scalar.class() == NumberClass::Signed
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
+pub enum SsaValue {
     /// The result of the node with this index.
     Node(usize),
     /// These bits. Those that the class does not have are zero.
@@ -52,7 +52,7 @@ pub enum Value {
     Slot(usize, u64),
 }
 
-impl Value {
+impl SsaValue {
     pub fn constant(class: ValueType, bits: u64) -> Self {
         Self::Const(class, if class.is_wide() { bits } else { bits & u64::from(u32::MAX) })
     }
@@ -84,7 +84,7 @@ pub enum Atomic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
+pub enum ScalarOp {
     Add,
     Sub,
     Mul,
@@ -130,7 +130,7 @@ pub enum Op {
     },
     Select,
     /// Extends the low bits, as a narrow integer is held.
-    Wrap(Scalar),
+    Wrap(ScalarType),
     /// To another class. `signed` is about the narrower integer. Real numbers saturate, and NaN
     /// becomes 0.
     Convert {
@@ -144,10 +144,10 @@ pub enum Op {
         axis: usize,
         global: bool,
     },
-    /// What is at this offset in the [`Context`](crate::context::Context).
+    /// What is at this offset in the [`GroupContext`](crate::context::GroupContext).
     Input {
         offset: usize,
-        ty: Scalar,
+        ty: ScalarType,
         points_to_local: bool,
     },
     /// The address of the work-item's private memory.
@@ -155,11 +155,11 @@ pub enum Op {
     Get(usize),
     Set(usize),
     Load {
-        ty: Scalar,
+        ty: ScalarType,
         volatile: bool,
     },
     /// Takes the address and the value.
-    Store(Scalar),
+    Store(ScalarType),
     Atomic(Atomic),
     /// Takes the address, the expected value and the new one.
     CompareExchange,
@@ -168,7 +168,7 @@ pub enum Op {
     Call(usize),
 }
 
-impl Op {
+impl ScalarOp {
     /// Whether its result depends only on its arguments and on the work-item, and it cannot fail.
     pub fn is_pure(self) -> bool {
         !self.has_effect() && !matches!(self, Self::Get(_) | Self::Set(_) | Self::Load { .. })
@@ -192,10 +192,10 @@ impl Op {
 }
 
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub op: Op,
+pub struct FlowNode {
+    pub op: ScalarOp,
     pub class: ValueType,
-    pub args: SmallVec<[Value; 3]>,
+    pub args: SmallVec<[SsaValue; 3]>,
 }
 
 /// How a block ends.
@@ -205,7 +205,7 @@ pub enum Exit {
     Return,
     Jump(usize),
     /// To the first block if the `Bool` holds.
-    Branch(Value, usize, usize),
+    Branch(SsaValue, usize, usize),
     /// To a block that nothing else leads to, once the whole group has come to a barrier.
     Barrier(usize),
 }
@@ -220,66 +220,66 @@ impl Exit {
         targets.into_iter().flatten()
     }
 
-    pub fn condition(self) -> Option<Value> {
+    pub fn condition(self) -> Option<SsaValue> {
         if let Self::Branch(condition, ..) = self { Some(condition) } else { None }
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Block {
+pub struct BasicBlock {
     pub nodes: Vec<usize>,
     pub exit: Exit,
 }
 
 #[derive(Debug)]
-pub struct Graph {
-    pub nodes: Vec<Node>,
+pub struct FlowGraph {
+    pub nodes: Vec<FlowNode>,
     /// Work starts at the first, which nothing leads to.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<BasicBlock>,
     /// The block that new nodes go to.
     pub current: usize,
     pub variables: Vec<ValueType>,
-    pub slots: Vec<Layout>,
+    pub slots: Vec<TypeLayout>,
 }
 
-impl Graph {
+impl FlowGraph {
     pub fn new() -> Self {
-        let blocks = vec![Block::default()];
+        let blocks = vec![BasicBlock::default()];
         Self { nodes: Vec::new(), blocks, current: 0, variables: Vec::new(), slots: Vec::new() }
     }
 
-    pub fn class(&self, value: Value) -> ValueType {
+    pub fn class(&self, value: SsaValue) -> ValueType {
         match value {
-            Value::Node(id) => self.nodes[id].class,
-            Value::Const(class, _) => class,
-            Value::Slot(..) => ValueType::I64,
+            SsaValue::Node(id) => self.nodes[id].class,
+            SsaValue::Const(class, _) => class,
+            SsaValue::Slot(..) => ValueType::I64,
         }
     }
 
-    pub fn node(&self, value: Value) -> Option<&Node> {
-        if let Value::Node(id) = value { Some(&self.nodes[id]) } else { None }
+    pub fn node(&self, value: SsaValue) -> Option<&FlowNode> {
+        if let SsaValue::Node(id) = value { Some(&self.nodes[id]) } else { None }
     }
 
-    /// Adds a node to the current block as it is. [`Graph::add`] simplifies it first.
-    pub fn push(&mut self, op: Op, class: ValueType, args: &[Value]) -> Value {
+    /// Adds a node to the current block as it is. [`FlowGraph::add`] simplifies it first.
+    pub fn push(&mut self, op: ScalarOp, class: ValueType, args: &[SsaValue]) -> SsaValue {
         self.blocks[self.current].nodes.push(self.nodes.len());
-        self.nodes.push(Node { op, class, args: args.into() });
-        Value::Node(self.nodes.len() - 1)
+        self.nodes.push(FlowNode { op, class, args: args.into() });
+        SsaValue::Node(self.nodes.len() - 1)
     }
 
     pub fn new_block(&mut self) -> usize {
-        self.blocks.push(Block::default());
+        self.blocks.push(BasicBlock::default());
         self.blocks.len() - 1
     }
 
     /// Ends the current block, and makes `next` the current one.
     pub fn end(&mut self, exit: Exit, next: usize) {
         self.blocks[self.current].exit = match exit {
-            Exit::Branch(Value::Const(_, bits), yes, no) => {
+            Exit::Branch(SsaValue::Const(_, bits), yes, no) => {
                 Exit::Jump(if bits != 0 { yes } else { no })
             }
             Exit::Branch(condition, yes, no) => match self.node(condition) {
-                Some(Node { op: Op::Xor, args, .. }) if args[1].bits() == Some(1) => {
+                Some(FlowNode { op: ScalarOp::Xor, args, .. }) if args[1].bits() == Some(1) => {
                     Exit::Branch(args[0], no, yes)
                 }
                 _ => exit,
@@ -328,25 +328,25 @@ impl Graph {
     }
 
     /// The nodes of a block, with their indices.
-    pub fn nodes_of(&self, block: usize) -> impl Iterator<Item = (usize, &Node)> {
+    pub fn nodes_of(&self, block: usize) -> impl Iterator<Item = (usize, &FlowNode)> {
         self.blocks[block].nodes.iter().map(|&id| (id, &self.nodes[id]))
     }
 
     /// Builds every block again. `rewrite` gets each node's old index, and the node with its new
     /// arguments. It adds what takes the node's place to the current block, and gives the result.
-    pub fn rebuild(&mut self, mut rewrite: impl FnMut(&mut Self, usize, Node) -> Value) {
+    pub fn rebuild(&mut self, mut rewrite: impl FnMut(&mut Self, usize, FlowNode) -> SsaValue) {
         let (order, old) = (self.order(), std::mem::take(&mut self.nodes));
-        let empty = self.blocks.iter().map(|_| Block::default()).collect();
+        let empty = self.blocks.iter().map(|_| BasicBlock::default()).collect();
         let blocks = std::mem::replace(&mut self.blocks, empty);
         // A `case` label can lead past an initializer, and what is read then is undefined.
-        let mut new: Vec<_> = old.iter().map(|node| Value::Const(node.class, 0)).collect();
+        let mut new: Vec<_> = old.iter().map(|node| SsaValue::Const(node.class, 0)).collect();
         let renew =
-            |value, new: &[Value]| if let Value::Node(id) = value { new[id] } else { value };
+            |value, new: &[SsaValue]| if let SsaValue::Node(id) = value { new[id] } else { value };
         for block in order {
             self.current = block;
             for &id in &blocks[block].nodes {
                 let args = old[id].args.iter().map(|arg| renew(*arg, &new)).collect();
-                new[id] = rewrite(self, id, Node { args, ..old[id] });
+                new[id] = rewrite(self, id, FlowNode { args, ..old[id] });
             }
             let exit = match blocks[block].exit {
                 Exit::Branch(condition, yes, no) => Exit::Branch(renew(condition, &new), yes, no),

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_int};
 use std::io::Write;
 
-use anyq_clc::ir::Scalar;
+use anyq_clc::ir::ScalarType;
 
 /// Each row has a name, the names of the arguments, and the functions for `float` and `double`.
 macro_rules! math {
@@ -77,12 +77,12 @@ extern "C" fn ilogb(x: f64) -> i32 {
 }
 
 /// The format of one call of `printf`.
-pub type Format = Vec<Part>;
+pub type PrintfFormat = Vec<Part>;
 
 pub enum Part {
     Text(Vec<u8>),
     /// C's conversion of the next value, which has this type or else is a pointer.
-    Value(CString, Option<Scalar>),
+    Value(CString, Option<ScalarType>),
 }
 
 /// The most bytes that one value is printed as.
@@ -92,7 +92,7 @@ const LONGEST: usize = 1 << 20;
 ///
 /// # Safety
 /// `values` has eight bytes for each value of the format, and a string among them ends in NUL.
-pub unsafe extern "C" fn print(format: &Format, mut values: *const u64) -> i32 {
+pub unsafe extern "C" fn print(format: &PrintfFormat, mut values: *const u64) -> i32 {
     let mut text = Vec::new();
     for part in format {
         match part {
@@ -123,17 +123,17 @@ pub unsafe extern "C" fn print(format: &Format, mut values: *const u64) -> i32 {
 unsafe fn convert(
     to: &mut [u8],
     conversion: *const c_char,
-    scalar: Option<Scalar>,
+    scalar: Option<ScalarType>,
     bits: u64,
 ) -> c_int {
     let (start, capacity) = (to.as_mut_ptr().cast(), to.len());
     // SAFETY: the buffer has this much room, and the caller vouches for the conversion.
     unsafe {
         match scalar {
-            Some(Scalar::Double) => {
+            Some(ScalarType::Double) => {
                 libc::snprintf(start, capacity, conversion, f64::from_bits(bits))
             }
-            Some(Scalar::Long | Scalar::ULong) | None => {
+            Some(ScalarType::Long | ScalarType::ULong) | None => {
                 libc::snprintf(start, capacity, conversion, bits)
             }
             Some(_) => libc::snprintf(start, capacity, conversion, bits as c_int),

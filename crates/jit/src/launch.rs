@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyq_clc::ir::Layout;
+use anyq_clc::ir::TypeLayout;
 use anyq_hal::{Arg, HostTask, KernelLimits, NdRange, Result, Signature, ThreadPool, error};
 
-use crate::context::{Context, GroupFunction, IDLE, LANES, LEFT, Run, TOGETHER, WAITING, WASTED};
-use crate::memory::{Data, Memory};
+use crate::context::{
+    GroupContext, GroupFunction, IDLE, ItemRun, LANES, LEFT, TOGETHER, WAITING, WASTED,
+};
+use crate::memory::{Data, ZeroedMemory};
 
 /// The size of the groups that are chosen for a kernel that can tell, and for one that cannot.
 const GROUP: usize = 256;
@@ -31,11 +33,11 @@ pub struct Description {
     /// The offsets of its code in the image: for one work-item at a time, and for lockstep.
     pub scalar: usize,
     pub lockstep: Option<usize>,
-    /// The offset of each argument from the start of the [`Context`], and the end of the last.
+    /// The offset of each argument from the start of the [`GroupContext`], and the end of the last.
     pub arguments: Vec<usize>,
     pub context_size: usize,
-    pub local: Layout,
-    pub frame: Layout,
+    pub local: TypeLayout,
+    pub frame: TypeLayout,
     pub record: usize,
     pub has_states: bool,
     pub shares_frame: bool,
@@ -60,25 +62,25 @@ impl anyq_hal::Kernel for Kernel {
         threads: &Arc<ThreadPool>,
     ) -> Option<HostTask> {
         let launch =
-            Launch::new(Arc::clone(&self.image), self.index, range, args, threads.threads());
+            HostLaunch::new(Arc::clone(&self.image), self.index, range, args, threads.threads());
         let threads = Arc::clone(threads);
         Some(Box::new(move || launch.run(&threads)))
     }
 }
 
 /// Lays out one block of memory.
-struct Offsets(Layout);
+struct Offsets(TypeLayout);
 
 impl Offsets {
     fn add(&mut self, size: usize, align: usize) -> usize {
         let start = self.0.size.checked_next_multiple_of(align).unwrap_or(usize::MAX);
-        self.0 = Layout { size: start.saturating_add(size), align: self.0.align.max(align) };
+        self.0 = TypeLayout { size: start.saturating_add(size), align: self.0.align.max(align) };
         start
     }
 }
 
 /// Only [`Kernel::on_host`] makes one, so its caller has vouched for the kernel and its arguments.
-struct Launch {
+struct HostLaunch {
     image: Arc<Image>,
     index: usize,
     range: NdRange,
@@ -87,12 +89,12 @@ struct Launch {
     groups: [usize; 3],
     /// The number of work-items in a group whose rows are padded.
     items: usize,
-    /// The bytes after the [`Context`].
+    /// The bytes after the [`GroupContext`].
     arguments: Vec<u8>,
     /// For each pointer to local memory, its offset and the offset that it points to.
     local_arguments: Vec<(usize, usize)>,
     /// The memory of a thread, and the offsets of its parts but for the context, which is first.
-    workspace: Layout,
+    workspace: TypeLayout,
     local: usize,
     scratch: usize,
     sink: usize,
@@ -122,7 +124,7 @@ fn choose_group(global: [usize; 3], threads: usize, must_divide: bool) -> [usize
     })
 }
 
-impl Launch {
+impl HostLaunch {
     fn new(
         image: Arc<Image>,
         index: usize,
@@ -136,12 +138,13 @@ impl Launch {
             asked.unwrap_or_else(|| choose_group(range.global, threads, kernel.sees_groups));
         let items = group[0].next_multiple_of(LANES) * group[1] * group[2];
         let mut offsets =
-            Offsets(Layout { size: kernel.context_size, align: align_of::<Context>() });
-        let mut arguments = vec![0; kernel.context_size - size_of::<Context>()];
+            Offsets(TypeLayout { size: kernel.context_size, align: align_of::<GroupContext>() });
+        let mut arguments = vec![0; kernel.context_size - size_of::<GroupContext>()];
         let mut local_arguments = Vec::new();
         for (arg, &offset) in args.iter().zip(&kernel.arguments) {
             let mut put = |bytes: &[u8]| {
-                arguments[offset - size_of::<Context>()..][..bytes.len()].copy_from_slice(bytes);
+                arguments[offset - size_of::<GroupContext>()..][..bytes.len()]
+                    .copy_from_slice(bytes);
             };
             match *arg {
                 Arg::Pointer(address, _) => put(&address.expose_provenance().to_ne_bytes()),
@@ -162,8 +165,8 @@ impl Launch {
             sink: offsets.add(8 * LANES, ALIGNMENT),
             saved: offsets.add(kernel.record * items / LANES, ALIGNMENT),
             states: [(); 2].map(|()| offsets.add(4 * items, ALIGNMENT)),
-            rows: offsets.add(size_of::<Run>() * group[1] * group[2], ALIGNMENT),
-            left: offsets.add(size_of::<Run>() * items / LANES, ALIGNMENT),
+            rows: offsets.add(size_of::<ItemRun>() * group[1] * group[2], ALIGNMENT),
+            left: offsets.add(size_of::<ItemRun>() * items / LANES, ALIGNMENT),
             frames: offsets.add(frames, kernel.frame.align.max(ALIGNMENT)),
             workspace: offsets.0,
             image,
@@ -178,8 +181,8 @@ impl Launch {
         let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         threads.for_each(groups.div_ceil(each), &|piece| {
             let known = spare().pop();
-            let Layout { size, align } = self.workspace;
-            let Some(workspace) = known.or_else(|| Memory::new(size, align)) else {
+            let TypeLayout { size, align } = self.workspace;
+            let Some(workspace) = known.or_else(|| ZeroedMemory::new(size, align)) else {
                 let what = "the kernel's local and private memory";
                 _ = failure.set(error!(OutOfMemory, "the system refused {size} bytes for {what}"));
                 return;
@@ -200,14 +203,14 @@ impl Launch {
         let at = |offset: usize| base.wrapping_add(offset);
         // SAFETY: the arguments' offsets are within the workspace, and aligned for pointers.
         unsafe {
-            at(size_of::<Context>())
+            at(size_of::<GroupContext>())
                 .copy_from_nonoverlapping(self.arguments.as_ptr(), self.arguments.len());
             for &(offset, target) in &self.local_arguments {
                 at(offset).cast::<*mut u8>().write(at(target));
             }
         }
         let ([across, down, _], mut listed, mut pause) = (self.groups, [0; 3], 0);
-        let rows = at(self.rows).cast::<Run>();
+        let rows = at(self.rows).cast::<ItemRun>();
         for index in indices {
             let group = [index % across, index / across % down, index / across / down];
             let origin = std::array::from_fn(|axis| group[axis] * self.group[axis]);
@@ -220,10 +223,10 @@ impl Launch {
                     let (y, z) = (count % height, count / height);
                     let row = count * self.group[0].next_multiple_of(LANES);
                     // SAFETY: the list has a place for each row of the largest group.
-                    unsafe { rows.add(count).write(Run { start: 0, end: width, y, z, row }) };
+                    unsafe { rows.add(count).write(ItemRun { start: 0, end: width, y, z, row }) };
                 }
             }
-            let context = Context {
+            let context = GroupContext {
                 origin,
                 extent,
                 group,
@@ -244,7 +247,7 @@ impl Launch {
             let lockstep = kernel.lockstep.filter(|_| width >= LANES && pause == 0);
             // SAFETY: the context is the first part of the workspace, and points to the others.
             let was_wasted = unsafe {
-                base.cast::<Context>().write(context);
+                base.cast::<GroupContext>().write(context);
                 self.run_group(kernel, lockstep, base.cast())
             };
             pause = if was_wasted { PAUSE } else { pause.saturating_sub(1) };
@@ -260,7 +263,7 @@ impl Launch {
         &self,
         kernel: &Description,
         lockstep: Option<usize>,
-        context: *mut Context,
+        context: *mut GroupContext,
     ) -> bool {
         // SAFETY: both lists of states have `items` entries, and the code was made for this context.
         // Lockstep leaves at most one run for each `LANES` of them.

@@ -29,7 +29,7 @@ use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 
 use crate::launch::{Description, Image};
-use crate::plan::Plan;
+use crate::plan::KernelPlan;
 
 static LIBRARY: Library = Library::new(&[
     include_str!("library/work_item.cl"),
@@ -104,7 +104,7 @@ fn build(module: &ir::Module) -> Result<Image, Fault> {
         let lower::Lowered { mut graph, arguments, context_size, local } =
             lower::kernel(module, kernel, &mut shared)?;
         let frame = optimise::run(&mut graph);
-        let plan = Plan::new(graph, frame);
+        let plan = KernelPlan::new(graph, frame);
         let mut append =
             |lockstep| append(&mut code, emit::function(&plan, lockstep, &**isa), &**isa);
         let mut limits = KernelLimits::default();

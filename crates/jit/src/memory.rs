@@ -4,21 +4,21 @@ use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 
-use crate::host::Format;
+use crate::host::PrintfFormat;
 
 /// Zeroed memory. The system commits a large block only as it is used.
-pub struct Memory {
+pub struct ZeroedMemory {
     start: NonNull<u8>,
     layout: Layout,
     padding: usize,
 }
 
 // SAFETY: it owns its block, and only gives out raw pointers.
-unsafe impl Send for Memory {}
+unsafe impl Send for ZeroedMemory {}
 // SAFETY: its own methods never touch the block.
-unsafe impl Sync for Memory {}
+unsafe impl Sync for ZeroedMemory {}
 
-impl Memory {
+impl ZeroedMemory {
     /// `None` if the system refuses.
     pub fn new(size: usize, align: usize) -> Option<Self> {
         // Asked for an alignment, the allocator would write every zero.
@@ -34,7 +34,7 @@ impl Memory {
     }
 }
 
-impl Drop for Memory {
+impl Drop for ZeroedMemory {
     fn drop(&mut self) {
         // SAFETY: the block was allocated with this layout.
         unsafe { std::alloc::dealloc(self.start.as_ptr(), self.layout) };
@@ -45,21 +45,21 @@ impl Drop for Memory {
 #[derive(Default)]
 pub struct Data {
     /// By address: the memory, its size, and whether it never changes.
-    objects: BTreeMap<u64, (Memory, usize, bool)>,
+    objects: BTreeMap<u64, (ZeroedMemory, usize, bool)>,
     #[expect(clippy::vec_box, reason = "the code holds their addresses")]
-    formats: Vec<Box<Format>>,
+    formats: Vec<Box<PrintfFormat>>,
 }
 
 impl Data {
     /// The address of a new object, unless the system refuses.
     pub fn allocate(&mut self, size: usize, align: usize, is_constant: bool) -> Option<u64> {
-        let memory = Memory::new(size, align)?;
+        let memory = ZeroedMemory::new(size, align)?;
         let address = memory.as_ptr().expose_provenance() as u64;
         self.objects.insert(address, (memory, size, is_constant));
         Some(address)
     }
 
-    pub fn add_format(&mut self, format: Format) -> u64 {
+    pub fn add_format(&mut self, format: PrintfFormat) -> u64 {
         self.formats.push(format.into());
         std::ptr::from_ref(&*self.formats[self.formats.len() - 1]).expose_provenance() as u64
     }

@@ -9,11 +9,11 @@
 
 use std::mem::offset_of;
 
-use anyq_clc::ir::Layout;
+use anyq_clc::ir::TypeLayout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::{Context, LANES};
-use crate::graph::{Block, Exit, Graph, Op, Value, ValueType};
+use crate::context::{GroupContext, LANES};
+use crate::graph::{BasicBlock, Exit, FlowGraph, ScalarOp, SsaValue, ValueType};
 use crate::lockstep::{LanePatterns, Restartable, UNIFORM};
 
 /// The most operations that are done again after a barrier, so that their result need not be saved.
@@ -28,16 +28,16 @@ const SHORT_EXIT: usize = 24;
 
 /// What holds a value from one block to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Register {
+pub enum VirtualRegister {
     Node(usize),
     Variable(usize),
 }
 
 /// A block at which a work-item can start or go on.
-pub struct Entry {
+pub struct ResumePoint {
     pub block: usize,
     /// What it needs there, and where that is in the record of its [`LANES`] work-items.
-    pub saved: Vec<(Register, usize)>,
+    pub saved: Vec<(VirtualRegister, usize)>,
     /// Whether whole groups start here: it is the first block, or follows a barrier.
     pub is_common: bool,
 }
@@ -50,29 +50,29 @@ pub struct Lockstep {
     pub early: Vec<bool>,
 }
 
-pub struct Plan {
-    pub graph: Graph,
+pub struct KernelPlan {
+    pub graph: FlowGraph,
     pub order: Vec<usize>,
     /// Which blocks are best placed out of the way.
     pub rare: Vec<bool>,
     /// The nodes that depend only on the work-item and the arguments. They are in no block.
     pub prologue: Vec<usize>,
     /// The first is the start of the kernel, where nothing has been saved.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ResumePoint>,
     /// What may be read before it is written, and is then undefined.
-    pub unset: Vec<Register>,
+    pub unset: Vec<VirtualRegister>,
     /// The index of the entry at a block.
     pub entry_at: FxHashMap<usize, usize>,
     /// The bytes that [`LANES`] work-items save.
     pub record: usize,
-    pub frame: Layout,
+    pub frame: TypeLayout,
     pub lockstep: Option<Lockstep>,
     /// Whether the kernel could tell how its range is divided into groups.
     pub sees_groups: bool,
 }
 
-impl Plan {
-    pub fn new(mut graph: Graph, frame: Layout) -> Self {
+impl KernelPlan {
+    pub fn new(mut graph: FlowGraph, frame: TypeLayout) -> Self {
         let mut order = graph.order();
         let sees_groups = order.iter().any(|block| sees_groups(&graph, *block));
         let size: usize = order.iter().map(|block| graph.blocks[*block].nodes.len()).sum();
@@ -117,10 +117,10 @@ impl Plan {
         plan
     }
 
-    pub fn class(&self, register: Register) -> ValueType {
+    pub fn class(&self, register: VirtualRegister) -> ValueType {
         match register {
-            Register::Node(id) => self.graph.nodes[id].class,
-            Register::Variable(variable) => self.graph.variables[variable],
+            VirtualRegister::Node(id) => self.graph.nodes[id].class,
+            VirtualRegister::Variable(variable) => self.graph.variables[variable],
         }
     }
 
@@ -136,8 +136,9 @@ impl Plan {
 
     /// Wide values come first. Neighbours may wait at different entries, so a part of the record
     /// holds values of one width only.
-    fn lay_out_record(&mut self, blocks: &[usize], live: Vec<Vec<Register>>, common: usize) {
-        let wide = |all: &Vec<Register>| all.iter().filter(|it| self.class(**it).is_wide()).count();
+    fn lay_out_record(&mut self, blocks: &[usize], live: Vec<Vec<VirtualRegister>>, common: usize) {
+        let wide =
+            |all: &Vec<VirtualRegister>| all.iter().filter(|it| self.class(**it).is_wide()).count();
         let narrow_start = 8 * LANES * live.iter().map(wide).max().unwrap_or(0);
         for (index, (&block, registers)) in blocks.iter().zip(live).enumerate() {
             let mut ends = [narrow_start, 0];
@@ -148,18 +149,18 @@ impl Plan {
                 (register, start)
             };
             let saved = registers.into_iter().map(place).collect();
-            self.entries.push(Entry { block, saved, is_common: index < common });
+            self.entries.push(ResumePoint { block, saved, is_common: index < common });
             self.record = self.record.max(ends[0]);
         }
     }
 }
 
-fn sees_groups(graph: &Graph, block: usize) -> bool {
-    let fields = offset_of!(Context, extent)..offset_of!(Context, global_size);
+fn sees_groups(graph: &FlowGraph, block: usize) -> bool {
+    let fields = offset_of!(GroupContext, extent)..offset_of!(GroupContext, global_size);
     matches!(graph.blocks[block].exit, Exit::Barrier(_))
         || graph.nodes_of(block).any(|(_, node)| match node.op {
-            Op::Id { global, .. } => !global,
-            Op::Input { offset, points_to_local, .. } => {
+            ScalarOp::Id { global, .. } => !global,
+            ScalarOp::Input { offset, points_to_local, .. } => {
                 points_to_local || fields.contains(&offset)
             }
             _ => false,
@@ -167,11 +168,11 @@ fn sees_groups(graph: &Graph, block: usize) -> bool {
 }
 
 /// The blocks that lead straight out of the kernel, from a branch whose other side has more to do.
-fn rare_blocks(graph: &Graph, order: &[usize]) -> Vec<bool> {
+fn rare_blocks(graph: &FlowGraph, order: &[usize]) -> Vec<bool> {
     // The most operations that are still to come. A loop or a barrier has no bound.
     let mut rest = vec![usize::MAX; graph.blocks.len()];
     for &block in order.iter().rev() {
-        let Block { nodes, exit } = &graph.blocks[block];
+        let BasicBlock { nodes, exit } = &graph.blocks[block];
         if !matches!(exit, Exit::Barrier(_)) {
             let later = exit.targets().map(|target| rest[target]).max().unwrap_or(0);
             rest[block] = later.saturating_add(nodes.len());
@@ -190,7 +191,7 @@ fn rare_blocks(graph: &Graph, order: &[usize]) -> Vec<bool> {
 impl Lockstep {
     /// Marks the blocks that run in lockstep, and gives those at which it may end with values
     /// saved. A branch on which work-items may disagree gets a block of its own for that.
-    fn find_blocks(&mut self, graph: &mut Graph, common: &[usize]) -> Vec<usize> {
+    fn find_blocks(&mut self, graph: &mut FlowGraph, common: &[usize]) -> Vec<usize> {
         let (mut pending, mut exits) =
             (Vec::from_iter(common.iter().map(|it| (*it, true))), Vec::new());
         while let Some((block, is_early)) = pending.pop() {
@@ -220,34 +221,36 @@ impl Lockstep {
 
 /// Moves the end of `block` to a new block. Comparisons go along if they can, since Cranelift
 /// joins one with a branch only if nothing enters between them.
-fn split_off_branch(graph: &mut Graph, block: usize) -> usize {
+fn split_off_branch(graph: &mut FlowGraph, block: usize) -> usize {
     let (mut needed, mut parts) = (FxHashSet::default(), [Vec::new(), Vec::new()]);
     for &id in graph.blocks[block].nodes.iter().rev() {
         let node = &graph.nodes[id];
         let moves = node.class == ValueType::Bool && node.op.is_pure() && !needed.contains(&id);
         parts[usize::from(moves)].push(id);
         for arg in node.args.iter().filter(|_| !moves) {
-            needed.extend(if let Value::Node(arg) = arg { Some(*arg) } else { None });
+            needed.extend(if let SsaValue::Node(arg) = arg { Some(*arg) } else { None });
         }
     }
     let [stays, nodes] = parts.map(|part| part.into_iter().rev().collect());
     let (branch, exit) = (graph.blocks.len(), graph.blocks[block].exit);
-    graph.blocks[block] = Block { nodes: stays, exit: Exit::Jump(branch) };
-    graph.blocks.push(Block { nodes, exit });
+    graph.blocks[block] = BasicBlock { nodes: stays, exit: Exit::Jump(branch) };
+    graph.blocks.push(BasicBlock { nodes, exit });
     branch
 }
 
 /// Takes the nodes that are cheap to compute from the work-item's ids and the arguments out of
 /// their blocks, unless their form is `guessed`. Cranelift moves each to where it is needed.
-fn take_prologue(graph: &mut Graph, order: &[usize], guessed: &[bool]) -> Vec<usize> {
+fn take_prologue(graph: &mut FlowGraph, order: &[usize], guessed: &[bool]) -> Vec<usize> {
     let (mut costs, mut prologue) = (vec![None; graph.nodes.len()], Vec::new());
     for &block in order {
-        let Graph { nodes, blocks, .. } = graph;
+        let FlowGraph { nodes, blocks, .. } = graph;
         blocks[block].nodes.retain(|&id| {
             let node = &nodes[id];
-            let is_cheap = !matches!(node.op, Op::Div { .. } | Op::Rem { .. } | Op::Math(_))
-                && guessed.get(id) != Some(&true);
-            let cost = |arg: &Value| if let Value::Node(arg) = arg { costs[*arg] } else { Some(0) };
+            let is_cheap =
+                !matches!(node.op, ScalarOp::Div { .. } | ScalarOp::Rem { .. } | ScalarOp::Math(_))
+                    && guessed.get(id) != Some(&true);
+            let cost =
+                |arg: &SsaValue| if let SsaValue::Node(arg) = arg { costs[*arg] } else { Some(0) };
             let total = node.args.iter().map(cost).chain([Some(1)]).sum::<Option<usize>>();
             costs[id] =
                 total.filter(|total| node.op.is_pure() && is_cheap && *total <= MOST_REPEATED);
@@ -259,7 +262,7 @@ fn take_prologue(graph: &mut Graph, order: &[usize], guessed: &[bool]) -> Vec<us
 }
 
 /// The registers whose values are needed at the start of each of `blocks`.
-fn live_at(graph: &Graph, order: &[usize], blocks: &[usize]) -> Vec<Vec<Register>> {
+fn live_at(graph: &FlowGraph, order: &[usize], blocks: &[usize]) -> Vec<Vec<VirtualRegister>> {
     let mut homes = vec![None; graph.nodes.len()];
     let (mut sets, mut reads) = (FxHashSet::default(), Vec::new());
     for &block in order {
@@ -268,17 +271,17 @@ fn live_at(graph: &Graph, order: &[usize], blocks: &[usize]) -> Vec<Vec<Register
     for &block in order {
         let args = graph.nodes_of(block).flat_map(|(_, node)| node.args.iter().copied());
         for arg in args.chain(graph.blocks[block].exit.condition()) {
-            if let Value::Node(id) = arg
+            if let SsaValue::Node(id) = arg
                 && homes[id].is_some_and(|home| home != block)
             {
-                reads.push((Register::Node(id), block));
+                reads.push((VirtualRegister::Node(id), block));
             }
         }
         for (_, node) in graph.nodes_of(block) {
             match node.op {
-                Op::Set(variable) => _ = sets.insert((block, variable)),
-                Op::Get(variable) if !sets.contains(&(block, variable)) => {
-                    reads.push((Register::Variable(variable), block));
+                ScalarOp::Set(variable) => _ = sets.insert((block, variable)),
+                ScalarOp::Get(variable) if !sets.contains(&(block, variable)) => {
+                    reads.push((VirtualRegister::Variable(variable), block));
                 }
                 _ => {}
             }
@@ -290,8 +293,8 @@ fn live_at(graph: &Graph, order: &[usize], blocks: &[usize]) -> Vec<Vec<Register
     reads.sort_unstable();
     for (register, block) in reads {
         let defines = |block: usize| match register {
-            Register::Node(id) => homes[id] == Some(block),
-            Register::Variable(variable) => sets.contains(&(block, variable)),
+            VirtualRegister::Node(id) => homes[id] == Some(block),
+            VirtualRegister::Variable(variable) => sets.contains(&(block, variable)),
         };
         let mut pending = vec![block];
         while let Some(block) = pending.pop() {

@@ -6,7 +6,7 @@ use anyq_ir::{DType, Op};
 
 use crate::dataflow::Dataflow;
 use crate::graph::{Graph, Node};
-use crate::tape::Kind;
+use crate::tape::OperationKind;
 
 /// What a device's kernels can hold.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +42,8 @@ impl Limits {
 /// About the instructions that a node takes, against those of an addition.
 pub(crate) fn work(node: &Node) -> u32 {
     use Op::*;
-    let Kind::Apply(op, signature) = node.kind else {
-        return if node.kind == Kind::Gather { 8 } else { 1 };
+    let OperationKind::Apply(op, signature) = node.kind else {
+        return if node.kind == OperationKind::Gather { 8 } else { 1 };
     };
     let dtype = signature.inputs()[0];
     match op {
@@ -64,14 +64,14 @@ pub(crate) fn costs(graph: &Graph, flow: &Dataflow) -> Vec<u32> {
     let mut costs: Vec<u32> = Vec::with_capacity(graph.nodes.len());
     for (node, edges) in graph.nodes.iter().zip(&flow.edges) {
         let mut cost = match node.kind {
-            Kind::Copy | Kind::Roll => 0,
+            OperationKind::Copy | OperationKind::Roll => 0,
             _ => (work(node).pow(2) * graph.view(node.output).dtype.size() as u32).div_ceil(8),
         };
         for (index, view) in node.views() {
             let is_new = !node.inputs[..index].contains(&node.inputs[index]);
             let computed = edges[index].producer().map(usize::from);
             cost = cost.saturating_add(match computed.filter(|&it| flow.required[it].is_none()) {
-                _ if !is_new || node.kind == Kind::Index => 0,
+                _ if !is_new || node.kind == OperationKind::Index => 0,
                 Some(producer) => costs[producer],
                 // Operands often share cache lines with one another.
                 None => graph.view(view).dtype.size() as u32 / 2 + 1,

@@ -1,13 +1,13 @@
 //! Writes the program of each group of nodes.
 
-use anyq_ir::{DType, Expr, Program, Reduction, Register, Slot, Store};
+use anyq_ir::{ArrayProgram, DType, Expr, Reduction, Register, Slot, Store};
 use rustc_hash::FxHashMap;
 
 use crate::cost::Limits;
 use crate::dataflow::Cause;
-use crate::graph::{Input, NodeId, ViewId};
-use crate::grouping::{Context, FrameId, Grouping, ROOT};
-use crate::tape::Kind;
+use crate::graph::{NodeId, NodeInput, ViewId};
+use crate::grouping::{EvaluationSite, FrameId, Grouping, ROOT};
+use crate::tape::OperationKind;
 
 /// What a slot of a program is bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,9 +20,9 @@ pub(crate) struct SlotSource {
 
 /// A program, and where in a graph its arguments are.
 #[derive(Debug)]
-pub struct Kernel {
+pub struct PlannedKernel {
     /// What it computes.
-    pub program: Program,
+    pub program: ArrayProgram,
     /// Why it is not part of a later kernel. [`Cause::Held`] means that nothing later has its shape.
     pub cause: Cause,
     /// The slots that it writes, each with why.
@@ -36,10 +36,10 @@ pub struct Kernel {
     pub(crate) nodes: Vec<NodeId>,
 }
 
-struct Emitter<'a> {
+struct KernelEmitter<'a> {
     grouping: &'a Grouping<'a>,
     number: usize,
-    kernel: Kernel,
+    kernel: PlannedKernel,
     slots: FxHashMap<SlotSource, usize>,
     /// Equal instructions give equal values, so each is computed once.
     instructions: FxHashMap<(Expr, DType), Register>,
@@ -47,13 +47,17 @@ struct Emitter<'a> {
 }
 
 /// The kernel for group `number`, and whether it is within `limits`.
-pub(crate) fn emit(grouping: &Grouping<'_>, number: usize, limits: &Limits) -> (Kernel, bool) {
+pub(crate) fn emit(
+    grouping: &Grouping<'_>,
+    number: usize,
+    limits: &Limits,
+) -> (PlannedKernel, bool) {
     let (graph, group) = (grouping.graph, &grouping.groups[number]);
     let (program, outputs, slots, scalars, nodes) = Default::default();
     let (cause, leader) = (group.cause, group.reduction.unwrap_or(group.stores[0].0));
-    let kernel = Kernel { program, cause, outputs, slots, scalars, leader, nodes };
+    let kernel = PlannedKernel { program, cause, outputs, slots, scalars, leader, nodes };
     let (slots, instructions, values) = Default::default();
-    let mut emitter = Emitter { grouping, number, kernel, slots, instructions, values };
+    let mut emitter = KernelEmitter { grouping, number, kernel, slots, instructions, values };
     for (at, &(id, cause)) in group.stores.iter().enumerate().rev() {
         let node = graph.node(id);
         if group.stores[..at].iter().any(|(later, _)| graph.node(*later).output == node.output) {
@@ -61,9 +65,9 @@ pub(crate) fn emit(grouping: &Grouping<'_>, number: usize, limits: &Limits) -> (
         }
         let value = emitter.evaluate(id);
         let slot = emitter.slot(SlotSource { frame: ROOT, view: node.output, roll: None });
-        let Kernel { program, outputs, .. } = &mut emitter.kernel;
+        let PlannedKernel { program, outputs, .. } = &mut emitter.kernel;
         match node.kind {
-            Kind::Reduce { reducer, walk, .. } => {
+            OperationKind::Reduce { reducer, walk, .. } => {
                 program.reduction = Some(Reduction { reducer, value, slot, walk });
             }
             _ => program.stores.push(Store { slot, value }),
@@ -79,12 +83,12 @@ pub(crate) fn emit(grouping: &Grouping<'_>, number: usize, limits: &Limits) -> (
     (kernel, fits)
 }
 
-impl Emitter<'_> {
+impl KernelEmitter<'_> {
     /// Computes a node after its operands, depth first, so that few values are alive at once.
     fn evaluate(&mut self, root: NodeId) -> Register {
         let mut stack = vec![(root, ROOT)];
         while let Some(&(id, frame)) = stack.last() {
-            let context = Context { kernel: self.number, frame };
+            let context = EvaluationSite { kernel: self.number, frame };
             let producers = [0, 1, 2].map(|index| self.grouping.inlined(id, context, index));
             match producers.into_iter().flatten().find(|it| !self.values.contains_key(it)) {
                 Some(producer) => stack.push(producer),
@@ -105,14 +109,14 @@ impl Emitter<'_> {
     fn compute(&mut self, id: NodeId, frame: FrameId, inlined: [Option<Register>; 3]) -> Register {
         let (graph, node) = (self.grouping.graph, self.grouping.graph.node(id));
         let source = |index: usize| match node.inputs[index] {
-            Input::View(view) => {
-                SlotSource { frame, view, roll: (node.kind == Kind::Roll).then_some(id) }
+            NodeInput::View(view) => {
+                SlotSource { frame, view, roll: (node.kind == OperationKind::Roll).then_some(id) }
             }
             _ => unreachable!("this input is a view"),
         };
         let operand = |this: &mut Self, index: usize, dtype: DType| {
             let value = inlined[index].unwrap_or_else(|| match node.inputs[index] {
-                Input::Scalar(own) => {
+                NodeInput::Scalar(own) => {
                     this.kernel.scalars.push((id, index as u8));
                     this.push(Expr::Scalar(this.kernel.scalars.len() as u16 - 1), own)
                 }
@@ -125,20 +129,20 @@ impl Emitter<'_> {
         };
         let output = graph.view(node.output).dtype;
         let value = match node.kind {
-            Kind::Copy | Kind::Roll => operand(self, 0, output),
-            Kind::Reduce { dtype, .. } => return operand(self, 0, dtype),
-            Kind::Apply(op, signature) => {
+            OperationKind::Copy | OperationKind::Roll => operand(self, 0, output),
+            OperationKind::Reduce { dtype, .. } => return operand(self, 0, dtype),
+            OperationKind::Apply(op, signature) => {
                 let mut inputs = [0; 3];
                 for (index, &dtype) in signature.inputs().iter().enumerate() {
                     inputs[index] = operand(self, index, dtype);
                 }
                 self.push(Expr::Apply(op, inputs), signature.output)
             }
-            Kind::Index => {
+            OperationKind::Index => {
                 let slot = self.slot(source(0));
                 self.push(Expr::Index(slot), DType::I64)
             }
-            Kind::Gather => {
+            OperationKind::Gather => {
                 let (offsets, slot) = (operand(self, 0, DType::I64), self.slot(source(1)));
                 self.push(Expr::Gather(slot, offsets), graph.view(source(1).view).dtype)
             }

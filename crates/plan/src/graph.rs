@@ -4,7 +4,7 @@
 use anyq_ir::{DType, Footprint, Value};
 
 use crate::selection::Selection;
-use crate::tape::{Access, BufferId, Kind, Operation, Source, Tape};
+use crate::tape::{BufferId, Operation, OperationKind, Tape, TapeAccess, TapeSource};
 
 /// A position in [`Graph::nodes`].
 pub(crate) type NodeId = u16;
@@ -20,7 +20,7 @@ const NONE: u16 = u16::MAX;
 
 /// Elements of a buffer at each point of a shape. Operands with the same one are the same elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct View {
+pub(crate) struct OperandView {
     /// A position in [`Graph::stored`]. Each index has a buffer of its own, which nothing writes.
     pub buffer: u16,
     pub shape: ShapeId,
@@ -30,7 +30,7 @@ pub(crate) struct View {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Input {
+pub(crate) enum NodeInput {
     None,
     View(ViewId),
     Scalar(DType),
@@ -38,8 +38,8 @@ pub(crate) enum Input {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
-    pub kind: Kind,
-    pub inputs: [Input; 3],
+    pub kind: OperationKind,
+    pub inputs: [NodeInput; 3],
     pub output: ViewId,
     /// The number of pieces of its operation.
     pub pieces: u8,
@@ -49,7 +49,7 @@ impl Node {
     /// The views that it reads, each with its position among the inputs.
     pub fn views(&self) -> impl Iterator<Item = (usize, ViewId)> + use<> {
         self.inputs.into_iter().enumerate().filter_map(|(index, input)| match input {
-            Input::View(view) => Some((index, view)),
+            NodeInput::View(view) => Some((index, view)),
             _ => None,
         })
     }
@@ -59,7 +59,7 @@ impl Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub nodes: Vec<Node>,
-    pub views: Vec<View>,
+    pub views: Vec<OperandView>,
     /// The number of axes of each shape.
     pub ranks: Vec<u8>,
     /// For each buffer, whether its final contents must be in memory.
@@ -71,7 +71,7 @@ impl Graph {
         &self.nodes[usize::from(node)]
     }
 
-    pub fn view(&self, view: ViewId) -> &View {
+    pub fn view(&self, view: ViewId) -> &OperandView {
         &self.views[usize::from(view)]
     }
 
@@ -85,7 +85,7 @@ impl Graph {
 pub(crate) struct Builder {
     pub graph: Graph,
     /// For each view, its place on the tape and the view of the same buffer before it.
-    accesses: Vec<(Access, ViewId)>,
+    accesses: Vec<(TapeAccess, ViewId)>,
     /// Where each shape starts among the tape's extents.
     shapes: Vec<u32>,
     /// For each buffer of the tape, its latest view.
@@ -111,18 +111,19 @@ impl Builder {
         self.latest.resize(buffers, NONE);
         for operation in operations.iter().map(|&at| &tape.operations[at as usize]) {
             let shape = self.shape(tape, operation);
-            let mut view = |access: &Access, is_table| {
-                let view = View { buffer: 0, shape, dtype: access.dtype, is_table };
+            let mut view = |access: &TapeAccess, is_table| {
+                let view = OperandView { buffer: 0, shape, dtype: access.dtype, is_table };
                 self.view(tape, selection, access, view)
             };
-            let mut inputs = [Input::None; 3];
+            let mut inputs = [NodeInput::None; 3];
             for (index, source) in operation.inputs.iter().enumerate() {
                 inputs[index] = match source {
-                    Source::None => break,
-                    Source::Scalar(value) => Input::Scalar(value.dtype()),
-                    Source::Array(it) => {
-                        Input::View(view(it, index == 1 && operation.kind == Kind::Gather))
-                    }
+                    TapeSource::None => break,
+                    TapeSource::Scalar(value) => NodeInput::Scalar(value.dtype()),
+                    TapeSource::Array(it) => NodeInput::View(view(
+                        it,
+                        index == 1 && operation.kind == OperationKind::Gather,
+                    )),
                 };
             }
             let output = view(&operation.output, false);
@@ -151,14 +152,20 @@ impl Builder {
 
     /// The number of the view that `access` is. `view` describes it, but for its buffer.
     #[inline]
-    fn view(&mut self, tape: &Tape, selection: &Selection, access: &Access, view: View) -> ViewId {
+    fn view(
+        &mut self,
+        tape: &Tape,
+        selection: &Selection,
+        access: &TapeAccess,
+        view: OperandView,
+    ) -> ViewId {
         let Graph { views, ranks, stored, .. } = &mut self.graph;
         let latest = access.buffer.map_or(NONE, |buffer| self.latest[buffer as usize]);
         let buffer = views.get(usize::from(latest)).map(|view| view.buffer).unwrap_or_else(|| {
             stored.push(access.buffer.is_some_and(|buffer| selection.is_stored(buffer)));
             (stored.len() - 1) as u16
         });
-        let (view, rank) = (View { buffer, ..view }, ranks[usize::from(view.shape)]);
+        let (view, rank) = (OperandView { buffer, ..view }, ranks[usize::from(view.shape)]);
         let (mut known, strides) = (latest, tape.strides_of(access, rank));
         for _ in 0..RECENT {
             let Some((other, before)) = self.accesses.get(usize::from(known)) else { break };
@@ -182,21 +189,21 @@ impl Builder {
 
 /// What a [`Graph`] leaves out.
 #[derive(Clone, Copy)]
-pub(crate) struct Geometry<'a> {
+pub(crate) struct GraphGeometry<'a> {
     pub tape: &'a Tape,
     /// The position on the tape of each node.
     pub operations: &'a [u32],
     pub builder: &'a Builder,
 }
 
-impl<'a> Geometry<'a> {
+impl<'a> GraphGeometry<'a> {
     pub fn operation(&self, node: NodeId) -> &'a Operation {
         &self.tape.operations[self.operations[usize::from(node)] as usize]
     }
 
     pub fn scalar(&self, node: NodeId, index: u8) -> Value {
         match self.operation(node).inputs[usize::from(index)] {
-            Source::Scalar(value) => value,
+            TapeSource::Scalar(value) => value,
             _ => unreachable!("the graph says that this input is a scalar"),
         }
     }

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use crate::cost::{self, Limits};
 use crate::dataflow::{Cause, Dataflow, Edge, MOST_PIECES};
-use crate::graph::{Graph, Input, NodeId, ShapeId, ViewId};
+use crate::graph::{Graph, NodeId, NodeInput, ShapeId, ViewId};
 use crate::guards::{MapId, Oracle};
-use crate::tape::Kind;
+use crate::tape::OperationKind;
 
 /// How many of a buffer's reads, and of its writes, are told apart. Older ones conflict with all.
 const RECENT: usize = 16;
@@ -38,7 +38,7 @@ pub(crate) struct Frame {
 
 /// Where a node is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Context {
+pub(crate) struct EvaluationSite {
     pub kernel: usize,
     pub frame: FrameId,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Context {
 /// A request for a node's result.
 #[derive(Clone, Copy)]
 struct Use {
-    context: Context,
+    context: EvaluationSite,
     /// The binding through which the user reads the result if it is stored.
     binding: (FrameId, ViewId),
     repeats: bool,
@@ -64,13 +64,13 @@ struct PlacedAccess {
 }
 
 #[derive(Clone, Default)]
-struct Accesses {
+struct GroupAccesses {
     recent: SmallVec<[PlacedAccess; 2]>,
     /// The first kernel that runs before all accesses that were forgotten.
     floor: usize,
 }
 
-impl Accesses {
+impl GroupAccesses {
     fn add(&mut self, access: PlacedAccess) {
         let is_same =
             |it: &&mut PlacedAccess| (it.view, it.pointwise) == (access.view, access.pointwise);
@@ -119,14 +119,14 @@ pub(crate) struct Grouping<'a> {
     costs: Vec<u32>,
     pub groups: Vec<Group>,
     /// Each node with each context in which it is computed.
-    pub members: FxHashSet<(NodeId, Context)>,
+    pub members: FxHashSet<(NodeId, EvaluationSite)>,
     /// The frames after the root.
     pub frames: Vec<Frame>,
     frame_numbers: FxHashMap<Frame, FrameId>,
     uses: Vec<SmallVec<[Use; 2]>>,
     /// By buffer.
-    reads: Vec<Accesses>,
-    writes: Vec<Accesses>,
+    reads: Vec<GroupAccesses>,
+    writes: Vec<GroupAccesses>,
 }
 
 impl<'a> Grouping<'a> {
@@ -149,8 +149,8 @@ impl<'a> Grouping<'a> {
             frames,
             frame_numbers,
             uses: vec![SmallVec::new(); graph.nodes.len()],
-            reads: vec![Accesses::default(); graph.stored.len()],
-            writes: vec![Accesses::default(); graph.stored.len()],
+            reads: vec![GroupAccesses::default(); graph.stored.len()],
+            writes: vec![GroupAccesses::default(); graph.stored.len()],
         };
         (0..graph.nodes.len() as NodeId).rev().for_each(|node| this.assign(node, oracle));
         this
@@ -158,7 +158,8 @@ impl<'a> Grouping<'a> {
 
     fn assign(&mut self, node: NodeId, oracle: &mut Oracle<'_>) {
         let uses = std::mem::take(&mut self.uses[usize::from(node)]);
-        let mut contexts: SmallVec<[Context; 2]> = uses.iter().map(|it| it.context).collect();
+        let mut contexts: SmallVec<[EvaluationSite; 2]> =
+            uses.iter().map(|it| it.context).collect();
         contexts.sort_unstable_by_key(|it| (it.kernel, it.frame));
         contexts.dedup();
         let required = self.flow.required[usize::from(node)];
@@ -179,7 +180,7 @@ impl<'a> Grouping<'a> {
         &self,
         node: NodeId,
         uses: &[Use],
-        contexts: &[Context],
+        contexts: &[EvaluationSite],
         oracle: &mut Oracle<'_>,
     ) -> Option<Cause> {
         let (kind, cost) = (self.graph.node(node).kind, self.costs[usize::from(node)]);
@@ -187,7 +188,7 @@ impl<'a> Grouping<'a> {
         // Storing the whole of an expression is better than storing each of its parts.
         let depth = if uses.iter().any(|it| it.is_final) { DEPTH } else { 1 };
         // The pieces of an operation make up one use between them.
-        let share = |it: &Context| {
+        let share = |it: &EvaluationSite| {
             MOST_PIECES / usize::from(self.graph.node(self.groups[it.kernel].stores[0].0).pieces)
         };
         let times = contexts.iter().map(share).sum::<usize>().div_ceil(MOST_PIECES);
@@ -195,7 +196,7 @@ impl<'a> Grouping<'a> {
         if times > 1 && !cost::recompute(cost, dtype, times) {
             Some(Cause::Reused)
         } else if uses.iter().any(|it| it.repeats) && !self.limits.repeat(cost)
-            || kind == Kind::Roll && !contexts.iter().all(|it| self.takes_roll(*it))
+            || kind == OperationKind::Roll && !contexts.iter().all(|it| self.takes_roll(*it))
         {
             Some(Cause::Shape)
         } else if contexts
@@ -211,7 +212,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// A roll cuts its kernel's launch into pieces, which would change the order of a reduction.
-    fn takes_roll(&self, Context { kernel, frame }: Context) -> bool {
+    fn takes_roll(&self, EvaluationSite { kernel, frame }: EvaluationSite) -> bool {
         let group = &self.groups[kernel];
         frame == ROOT && group.reduction.is_none() && group.rolls < ROLLS
     }
@@ -255,7 +256,13 @@ impl<'a> Grouping<'a> {
         bound
     }
 
-    fn store(&mut self, id: NodeId, cause: Cause, users: &[Context], oracle: &mut Oracle<'_>) {
+    fn store(
+        &mut self,
+        id: NodeId,
+        cause: Cause,
+        users: &[EvaluationSite],
+        oracle: &mut Oracle<'_>,
+    ) {
         let node = self.graph.node(id);
         let (view, shape) = (node.output, self.graph.view(node.output).shape);
         let (buffer, pointwise) = (self.graph.buffer(view), !node.kind.is_reduction());
@@ -268,8 +275,8 @@ impl<'a> Grouping<'a> {
         let suits = |&kernel: &usize| {
             let group = &self.groups[kernel];
             let fits = match node.kind {
-                Kind::Reduce { .. } => group.reduction.is_none() && group.rolls == 0,
-                Kind::Roll => self.takes_roll(Context { kernel, frame: ROOT }),
+                OperationKind::Reduce { .. } => group.reduction.is_none() && group.rolls == 0,
+                OperationKind::Roll => self.takes_roll(EvaluationSite { kernel, frame: ROOT }),
                 _ => true,
             };
             // A kernel that does not use the node keeps room for all that the node is made of.
@@ -302,7 +309,7 @@ impl<'a> Grouping<'a> {
             count
         });
 
-        self.place(id, Context { kernel, frame: ROOT }, true);
+        self.place(id, EvaluationSite { kernel, frame: ROOT }, true);
         self.writes[buffer].add(PlacedAccess { view, kernel, pointwise });
         let group = &mut self.groups[kernel];
         group.stores.push((id, cause));
@@ -310,15 +317,15 @@ impl<'a> Grouping<'a> {
     }
 
     /// Makes `id` a member of a kernel, which then needs its operands.
-    fn place(&mut self, id: NodeId, context: Context, is_final: bool) {
-        let (node, Context { kernel, frame }) = (self.graph.node(id), context);
+    fn place(&mut self, id: NodeId, context: EvaluationSite, is_final: bool) {
+        let (node, EvaluationSite { kernel, frame }) = (self.graph.node(id), context);
         self.members.insert((id, context));
         let group = &mut self.groups[kernel];
         group.work += cost::work(node) as usize;
-        group.rolls += usize::from(node.kind == Kind::Roll);
+        group.rolls += usize::from(node.kind == OperationKind::Roll);
         for input in node.inputs {
             group.words +=
-                if let Input::Scalar(dtype) = input { dtype.size().div_ceil(8) } else { 0 };
+                if let NodeInput::Scalar(dtype) = input { dtype.size().div_ceil(8) } else { 0 };
         }
         for (index, view) in node.views() {
             let (edge, binding) = (self.flow.edges[usize::from(id)][index], (frame, view));
@@ -335,7 +342,7 @@ impl<'a> Grouping<'a> {
                 })
             });
             let repeats = matches!(edge, Edge::Within { repeats: true, .. });
-            let context = Context { kernel, frame };
+            let context = EvaluationSite { kernel, frame };
             self.uses[usize::from(producer)].push(Use { context, binding, repeats, is_final });
         }
     }
@@ -351,14 +358,19 @@ impl<'a> Grouping<'a> {
     }
 
     /// The node and the frame that give input number `index` of a member, unless it is loaded.
-    pub fn inlined(&self, id: NodeId, context: Context, index: usize) -> Option<(NodeId, FrameId)> {
-        let Input::View(view) = self.graph.node(id).inputs[index] else { return None };
+    pub fn inlined(
+        &self,
+        id: NodeId,
+        context: EvaluationSite,
+        index: usize,
+    ) -> Option<(NodeId, FrameId)> {
+        let NodeInput::View(view) = self.graph.node(id).inputs[index] else { return None };
         let edge = self.flow.edges[usize::from(id)][index];
         let step = self.step(context.frame, view, edge);
         let (producer, frame) =
             (edge.producer()?, step.map_or(context.frame, |it| self.frame_numbers[&it]));
         self.members
-            .contains(&(producer, Context { frame, ..context }))
+            .contains(&(producer, EvaluationSite { frame, ..context }))
             .then_some((producer, frame))
     }
 }

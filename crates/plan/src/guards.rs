@@ -5,7 +5,7 @@ use anyq_ir::{Footprint, Strides, memory_order};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::graph::{Geometry, ViewId};
+use crate::graph::{GraphGeometry, ViewId};
 
 /// How the points of a view lead to those of another view, the *whole*, that has all its elements.
 /// A value that was to be written to the whole can then be computed for the view's points directly.
@@ -71,7 +71,7 @@ pub(crate) struct Guards {
 
 impl Guards {
     /// Whether the answers hold. If so, `maps` gets each map, by its number.
-    pub fn hold(&self, geometry: &Geometry<'_>, maps: &mut Vec<IndexMap>) -> bool {
+    pub fn hold(&self, geometry: &GraphGeometry<'_>, maps: &mut Vec<IndexMap>) -> bool {
         maps.clear();
         self.disjoint.iter().all(|&pair| !overlap(geometry, pair))
             && self.overlapping.iter().all(|&pair| overlap(geometry, pair))
@@ -84,11 +84,11 @@ impl Guards {
     }
 }
 
-fn overlap(geometry: &Geometry<'_>, [a, b]: [ViewId; 2]) -> bool {
+fn overlap(geometry: &GraphGeometry<'_>, [a, b]: [ViewId; 2]) -> bool {
     geometry.footprint(a).may_overlap(&geometry.footprint(b))
 }
 
-fn map(geometry: &Geometry<'_>, [view, whole]: [ViewId; 2]) -> Option<IndexMap> {
+fn map(geometry: &GraphGeometry<'_>, [view, whole]: [ViewId; 2]) -> Option<IndexMap> {
     IndexMap::new(&geometry.footprint(view), &geometry.footprint(whole))
 }
 
@@ -97,14 +97,14 @@ pub(crate) type MapId = u16;
 
 /// Answers the planner's questions, and notes them. The planner sees the geometry in no other way.
 pub(crate) struct Oracle<'a> {
-    geometry: Geometry<'a>,
+    geometry: GraphGeometry<'a>,
     pub guards: Guards,
     overlaps: FxHashMap<[ViewId; 2], bool>,
     maps: FxHashMap<[ViewId; 2], MapId>,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(geometry: Geometry<'a>) -> Self {
+    pub fn new(geometry: GraphGeometry<'a>) -> Self {
         let (guards, overlaps, maps) = Default::default();
         Self { geometry, guards, overlaps, maps }
     }

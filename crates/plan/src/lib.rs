@@ -9,7 +9,7 @@
 //! | look up | `graph`, `guards`, `planner` | whether an earlier plan fits |
 //! | trace | `dataflow` | where each operand's elements come from |
 //! | group | `grouping`, `cost` | which values are stored, and in which kernel each is computed |
-//! | emit | `emit` | the [`Program`](anyq_ir::Program) of each kernel |
+//! | emit | `emit` | the [`ArrayProgram`](anyq_ir::ArrayProgram) of each kernel |
 //! | bind | `task` | the extents, offsets and scalars of each launch |
 //! | pipeline | `rows` | which launches can share a pass over the same rows |
 
@@ -30,9 +30,9 @@ mod tests;
 
 pub use cost::Limits;
 pub use dataflow::Cause;
-pub use emit::Kernel;
+pub use emit::PlannedKernel;
 pub use planner::{Flush, Planner};
-pub use rows::Rows;
+pub use rows::SharedRows;
 pub use selection::{BufferStatus, Goal};
-pub use tape::{Array, BufferId, Kind, Operand, Tape};
+pub use tape::{BufferId, BufferView, Operand, OperationKind, Tape};
 pub use task::Task;

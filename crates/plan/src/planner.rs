@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::cost::Limits;
 use crate::dataflow::Dataflow;
-use crate::emit::{Kernel, emit};
-use crate::graph::{Builder, Geometry, Graph};
+use crate::emit::{PlannedKernel, emit};
+use crate::graph::{Builder, Graph, GraphGeometry};
 use crate::grouping::{Frame, Grouping};
 use crate::guards::{Guards, IndexMap, Oracle};
 use crate::rewrite::Rewriter;
@@ -21,16 +21,16 @@ const CACHED_NODES: usize = 1 << 16;
 const VARIANTS: usize = 4;
 
 /// The kernels for a graph, in the order in which they run.
-struct Plan {
+struct FusionPlan {
     guards: Guards,
-    kernels: Vec<Arc<Kernel>>,
+    kernels: Vec<Arc<PlannedKernel>>,
     frames: Vec<Frame>,
     /// For each node, whether its result is stored.
     stored: Vec<bool>,
 }
 
-impl Plan {
-    fn new(geometry: Geometry<'_>, limits: &Limits) -> Self {
+impl FusionPlan {
+    fn new(geometry: GraphGeometry<'_>, limits: &Limits) -> Self {
         let (graph, mut oracle) = (&geometry.builder.graph, Oracle::new(geometry));
         let flow = Dataflow::new(graph, &mut oracle);
         let mut attempt = |cautious: bool| {
@@ -57,7 +57,7 @@ pub struct Planner {
     selection: Selection,
     rewriter: Rewriter,
     builder: Builder,
-    plans: FxHashMap<Graph, Vec<Plan>>,
+    plans: FxHashMap<Graph, Vec<FusionPlan>>,
     cached_nodes: usize,
     /// How many plans were made, rather than found.
     pub misses: u64,
@@ -120,7 +120,7 @@ impl Flush<'_> {
         let Rewriter { operations, origins, .. } = rewriter;
         builder.build(tape, operations, selection, statuses.len());
 
-        let (graph, geometry) = (&builder.graph, Geometry { tape, operations, builder });
+        let (graph, geometry) = (&builder.graph, GraphGeometry { tape, operations, builder });
         let known = plans.get(graph).and_then(|variants| {
             variants.iter().rev().find(|plan| plan.guards.hold(&geometry, maps))
         });
@@ -135,7 +135,7 @@ impl Flush<'_> {
                 planner.misses += 1;
                 let variants = plans.entry(graph.clone()).or_default();
                 variants.drain(..variants.len().saturating_sub(VARIANTS - 1));
-                let plan = variants.push_mut(Plan::new(geometry, limits));
+                let plan = variants.push_mut(FusionPlan::new(geometry, limits));
                 let holds = plan.guards.hold(&geometry, maps);
                 debug_assert!(holds, "a plan fits the operations that it was made for");
                 plan

@@ -13,7 +13,7 @@ const LEAST_POINTS: usize = 1 << 15;
 const STAGES: usize = 9;
 
 /// The first tasks of a list, which have the same independent rows.
-pub struct Rows {
+pub struct SharedRows {
     /// The number of tasks, which is at least 2.
     pub tasks: usize,
     /// The number of rows.
@@ -34,7 +34,7 @@ struct RowFootprint {
     users: [usize; 2],
 }
 
-impl Rows {
+impl SharedRows {
     /// The longest run of `tasks` that starts with a large reduction of rows, if there is one.
     /// `longest` gives the most points that a row may have.
     pub fn find<'a>(

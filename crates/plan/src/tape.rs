@@ -1,17 +1,17 @@
 //! The operations that have been asked for and not yet run, in program order.
 
-use anyq_ir::{DType, Op, Reducer, Signature, Value, Walk};
+use anyq_ir::{DType, Op, OpSignature, Reducer, Value, Walk};
 
 /// A block of memory, by its number on one tape.
 pub type BufferId = u32;
 
 /// What an operation computes at each point of its shape. Types are converted as needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum OperationKind {
     /// Its input.
     Copy,
     /// A row of the table of operations.
-    Apply(Op, Signature),
+    Apply(Op, OpSignature),
     /// The position of its input, which has no buffer, as an `int64`.
     Index,
     /// The element of the second input's buffer that lies so many bytes past that input's position
@@ -33,7 +33,7 @@ pub enum Kind {
     },
 }
 
-impl Kind {
+impl OperationKind {
     pub(crate) fn is_reduction(self) -> bool {
         matches!(self, Self::Reduce { .. })
     }
@@ -57,8 +57,8 @@ impl Kind {
 
 /// A view of a buffer. It broadcasts to the shape of the operation.
 #[derive(Clone, Copy, Debug)]
-pub struct Array<'a> {
-    /// The buffer, or `None` for the input of [`Kind::Index`].
+pub struct BufferView<'a> {
+    /// The buffer, or `None` for the input of [`OperationKind::Index`].
     pub buffer: Option<BufferId>,
     /// The type of the elements.
     pub dtype: DType,
@@ -74,14 +74,14 @@ pub struct Array<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Operand<'a> {
     /// Elements in memory.
-    Array(Array<'a>),
+    Array(BufferView<'a>),
     /// A number, of the type in which the operation takes it.
     Scalar(Value),
 }
 
-/// An [`Array`] on the tape. It has a stride for each axis of its operation, 0 for an extent of 1.
+/// A [`BufferView`] on the tape. It has a stride for each axis of its operation, 0 for an extent of 1.
 #[derive(Clone, Copy)]
-pub(crate) struct Access {
+pub(crate) struct TapeAccess {
     pub buffer: Option<BufferId>,
     pub dtype: DType,
     pub offset: usize,
@@ -90,20 +90,20 @@ pub(crate) struct Access {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Source {
+pub(crate) enum TapeSource {
     None,
-    Array(Access),
+    Array(TapeAccess),
     Scalar(Value),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Operation {
-    pub kind: Kind,
+    pub kind: OperationKind,
     pub rank: u8,
     /// Where its shape starts in [`Tape::extents`]. Its parameters follow.
     pub shape: u32,
-    pub inputs: [Source; 3],
-    pub output: Access,
+    pub inputs: [TapeSource; 3],
+    pub output: TapeAccess,
     /// The caller's number for the place in the user's program that asked for it.
     pub site: u32,
     /// The signature of the flush that computed its result without storing it, or 0.
@@ -120,9 +120,9 @@ impl Operation {
 
     /// The inputs that are arrays, each with its position.
     #[inline]
-    pub fn arrays(&self) -> impl Iterator<Item = (usize, &Access)> {
+    pub fn arrays(&self) -> impl Iterator<Item = (usize, &TapeAccess)> {
         self.inputs.iter().enumerate().filter_map(|(index, source)| match source {
-            Source::Array(access) => Some((index, access)),
+            TapeSource::Array(access) => Some((index, access)),
             _ => None,
         })
     }
@@ -167,19 +167,19 @@ impl Tape {
     #[inline]
     pub fn push(
         &mut self,
-        kind: Kind,
+        kind: OperationKind,
         [shape, parameters]: [&[usize]; 2],
         inputs: &[Operand<'_>],
-        output: &Array<'_>,
+        output: &BufferView<'_>,
         site: u32,
     ) {
         let (rank, start) = (shape.len(), self.extents.len() as u32);
         self.extents.extend(shape.iter().chain(parameters));
-        let mut sources = [Source::None; 3];
+        let mut sources = [TapeSource::None; 3];
         for (source, input) in sources.iter_mut().zip(inputs) {
             *source = match input {
-                Operand::Array(array) => Source::Array(self.access(array, rank)),
-                Operand::Scalar(value) => Source::Scalar(*value),
+                Operand::Array(array) => TapeSource::Array(self.access(array, rank)),
+                Operand::Scalar(value) => TapeSource::Scalar(*value),
             };
         }
         let (output, rank) = (self.access(output, rank), rank as u8);
@@ -197,13 +197,13 @@ impl Tape {
     }
 
     #[inline]
-    fn access(&mut self, array: &Array<'_>, rank: usize) -> Access {
-        let Array { buffer, dtype, offset, shape, strides } = *array;
+    fn access(&mut self, array: &BufferView<'_>, rank: usize) -> TapeAccess {
+        let BufferView { buffer, dtype, offset, shape, strides } = *array;
         let start = self.strides.len() as u32;
         self.strides.extend(std::iter::repeat_n(0, rank - shape.len()));
         let own = shape.iter().zip(strides);
         self.strides.extend(own.map(|(&extent, &stride)| if extent == 1 { 0 } else { stride }));
-        Access { buffer, dtype, offset, strides: start }
+        TapeAccess { buffer, dtype, offset, strides: start }
     }
 
     #[inline]
@@ -215,13 +215,15 @@ impl Tape {
     pub(crate) fn parameters(&self, operation: &Operation) -> &[usize] {
         let (start, rank) = (operation.shape as usize, usize::from(operation.rank));
         match operation.kind {
-            Kind::Roll | Kind::Reduce { .. } => &self.extents[start + rank..][..rank],
+            OperationKind::Roll | OperationKind::Reduce { .. } => {
+                &self.extents[start + rank..][..rank]
+            }
             _ => &[],
         }
     }
 
     #[inline]
-    pub(crate) fn strides_of(&self, access: &Access, rank: u8) -> &[isize] {
+    pub(crate) fn strides_of(&self, access: &TapeAccess, rank: u8) -> &[isize] {
         &self.strides[access.strides as usize..][..rank.into()]
     }
 
@@ -235,14 +237,14 @@ impl Tape {
     ) {
         let mut copy = Operation { shape: self.extents.len() as u32, ..*operation };
         self.extents.extend(other.shape(operation).iter().chain(other.parameters(operation)));
-        let mut relocate = |access: &mut Access, written| {
+        let mut relocate = |access: &mut TapeAccess, written| {
             let start = self.strides.len() as u32;
             self.strides.extend(other.strides_of(access, operation.rank).iter().copied());
             access.strides = start;
             access.buffer = access.buffer.map(|buffer| rename(buffer, written));
         };
         for source in &mut copy.inputs {
-            if let Source::Array(access) = source {
+            if let TapeSource::Array(access) = source {
                 relocate(access, false);
             }
         }

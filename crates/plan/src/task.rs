@@ -5,17 +5,17 @@ use std::sync::Arc;
 use anyq_ir::{AxisOrder, Binding, Launch, Shape, Slot, Strides, memory_order};
 use smallvec::SmallVec;
 
-use crate::emit::Kernel;
-use crate::graph::Geometry;
+use crate::emit::PlannedKernel;
+use crate::graph::GraphGeometry;
 use crate::grouping::Frame;
 use crate::guards::IndexMap;
-use crate::tape::{BufferId, Kind};
+use crate::tape::{BufferId, OperationKind};
 
 /// One launch of a kernel.
 #[derive(Clone, Debug)]
 pub struct Task {
     /// The kernel.
-    pub kernel: Arc<Kernel>,
+    pub kernel: Arc<PlannedKernel>,
     /// It is not collapsed, and each address counts from the start of its buffer.
     pub launch: Launch,
     /// The buffer of each slot. An index has none.
@@ -32,14 +32,16 @@ pub struct Task {
 
 impl Task {
     pub(crate) fn bind(
-        kernel: &Arc<Kernel>,
-        geometry: &Geometry<'_>,
+        kernel: &Arc<PlannedKernel>,
+        geometry: &GraphGeometry<'_>,
         frames: &[Frame],
         maps: &[IndexMap],
     ) -> Self {
         let (tape, leader) = (geometry.tape, geometry.operation(kernel.leader));
         let (order, reduced): (AxisOrder, _) = match leader.kind {
-            Kind::Reduce { reduced, .. } => (tape.parameters(leader).into(), reduced.into()),
+            OperationKind::Reduce { reduced, .. } => {
+                (tape.parameters(leader).into(), reduced.into())
+            }
             _ => (memory_order(tape.strides_of(&leader.output, leader.rank)), 0),
         };
         let ordered = |list: &[usize]| order.iter().map(|&axis| list[axis]).collect::<Shape>();

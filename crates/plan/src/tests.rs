@@ -2,7 +2,9 @@
 
 use anyq_ir::{DType, Layout, Op, Reducer, Value, Walk};
 
-use crate::{Array, BufferStatus, Cause, Goal, Kind, Limits, Operand, Planner, Tape, Task};
+use crate::{
+    BufferStatus, BufferView, Cause, Goal, Limits, Operand, OperationKind, Planner, Tape, Task,
+};
 
 const N: usize = 100;
 const HOST: Limits =
@@ -15,9 +17,9 @@ const GPU: Limits =
 struct View(u32, Layout);
 
 impl View {
-    fn array(&self) -> Array<'_> {
+    fn array(&self) -> BufferView<'_> {
         let Layout { shape, strides, offset } = &self.1;
-        Array { buffer: Some(self.0), dtype: DType::F64, offset: *offset, shape, strides }
+        BufferView { buffer: Some(self.0), dtype: DType::F64, offset: *offset, shape, strides }
     }
 
     fn slice(&self, axis: usize, start: usize, len: usize) -> Self {
@@ -63,7 +65,7 @@ impl Program {
         let mut operands: Vec<_> = inputs.iter().map(|it| Operand::Array(it.array())).collect();
         operands.resize(op.arity(), Operand::Scalar(Value::new(2.0)));
         self.tape.push(
-            Kind::Apply(op, signature),
+            OperationKind::Apply(op, signature),
             [&output.1.shape, &[]],
             &operands,
             &output.array(),
@@ -74,7 +76,7 @@ impl Program {
 
     fn assign(&mut self, to: &View, from: &View) {
         self.tape.push(
-            Kind::Copy,
+            OperationKind::Copy,
             [&to.1.shape, &[]],
             &[Operand::Array(from.array())],
             &to.array(),
@@ -85,7 +87,7 @@ impl Program {
     fn roll(&mut self, from: &View, shifts: &[usize]) -> View {
         let to = self.buffer(&from.1.shape, false);
         self.tape.push(
-            Kind::Roll,
+            OperationKind::Roll,
             [&to.1.shape, shifts],
             &[Operand::Array(from.array())],
             &to.array(),
@@ -97,8 +99,12 @@ impl Program {
     /// The sums of the rows of a matrix, as a column.
     fn sum(&mut self, from: &View) -> View {
         let to = self.buffer(&[from.1.shape[0], 1], false);
-        let kind =
-            Kind::Reduce { reducer: Reducer::Sum, dtype: DType::F64, walk: Walk::Rows, reduced: 1 };
+        let kind = OperationKind::Reduce {
+            reducer: Reducer::Sum,
+            dtype: DType::F64,
+            walk: Walk::Rows,
+            reduced: 1,
+        };
         self.tape.push(
             kind,
             [&from.1.shape, &[0, 1]],

@@ -9,7 +9,7 @@ use crate::convert::{Object, handle};
 use crate::device::SyclDevice;
 use crate::error::{Result, raise};
 use crate::event::SyclEvent;
-use crate::memory::Memory;
+use crate::memory::UsmObject;
 use crate::program::{SyclKernel, SyclProgram};
 use crate::queue::SyclQueue;
 use anyq_runtime::{Context, Device, Event, Kernel, Program, Queue, Usm};
@@ -106,15 +106,16 @@ functions! {
             Ok(SyclKernel { kernel, name: name.to_string_lossy().into() }.into_bound_py_any(py)?)
         });
     Memory_GetUsmPointer: c"DPCTLSyclUSMRef (struct Py_MemoryObject *)" =
-        |object: *mut PyObject| get(object, Memory::_pointer);
+        |object: *mut PyObject| get(object, UsmObject::_pointer);
     Memory_GetOpaquePointer: c"void *(struct Py_MemoryObject *)" =
-        |object: *mut PyObject| get(object, handle::<Memory>);
+        |object: *mut PyObject| get(object, handle::<UsmObject>);
     Memory_GetContextRef: c"DPCTLSyclContextRef (struct Py_MemoryObject *)" =
-        |object: *mut PyObject| get(object, |memory: &Memory| handle(memory.queue.context().lasting()));
+        |object: *mut PyObject|
+            get(object, |memory: &UsmObject| handle(memory.queue.context().lasting()));
     Memory_GetQueueRef: c"DPCTLSyclQueueRef (struct Py_MemoryObject *)" =
-        |object: *mut PyObject| get(object, |memory: &Memory| handle(memory.queue.lasting()));
+        |object: *mut PyObject| get(object, |memory: &UsmObject| handle(memory.queue.lasting()));
     Memory_GetNumBytes: c"size_t (struct Py_MemoryObject *)" =
-        |object: *mut PyObject| get(object, Memory::nbytes);
+        |object: *mut PyObject| get(object, UsmObject::nbytes);
     Memory_Make: c"PyObject *(DPCTLSyclUSMRef, size_t, DPCTLSyclQueueRef, PyObject *)" =
         |pointer: *const u8, bytes: usize, queue: *const Queue, owner: *mut PyObject| make(queue, |py, queue| {
             adopt(py, pointer, bytes, queue, Bound::from_borrowed_ptr_or_opt(py, owner))
@@ -137,7 +138,7 @@ fn adopt<'py>(
     if base.is_none() {
         DPCTLSyclInterface::disown(pointer);
     }
-    Ok(Memory::new(usm, queue, base).into_object(py)?)
+    Ok(UsmObject::new(usm, queue, base).into_object(py)?)
 }
 
 /// Cython asks each class that it declares C methods for, even inline ones, for a table of them.

@@ -2,7 +2,7 @@
 
 use crate::convert::{Capsuled, Object, handle, type_name};
 use crate::device::{SyclDevice, select, wrap_all};
-use crate::enums::{Member, members};
+use crate::enums::{EnumMember, members};
 use crate::error::{OrRaise, Result, raise};
 use crate::platform::SyclPlatform;
 use anyq_runtime::{Context, DeviceInfo};
@@ -22,7 +22,7 @@ pub struct SyclContext(pub Context);
 
 impl SyclContext {
     /// What every device of the context has of a list of capabilities.
-    fn common<'py, T: Member + PartialEq>(
+    fn common<'py, T: EnumMember + PartialEq>(
         &self,
         py: Python<'py>,
         list: fn(&DeviceInfo) -> &Vec<T>,

@@ -8,13 +8,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 /// An enum of the runtime that `anyq.enum_types` has too.
-pub trait Member: Copy {
+pub trait EnumMember: Copy {
     fn to_python(self, py: Python<'_>) -> PyResult<Object<'_>>;
 }
 
 macro_rules! enums {
     ($($type:ident => $class:literal,)+) => {$(
-        impl Member for $type {
+        impl EnumMember for $type {
             fn to_python(self, py: Python<'_>) -> PyResult<Object<'_>> {
                 // SYCL's `global` is a keyword of Python.
                 member(py, $class, if self.name() == "global" { "global_mem" } else { self.name() })
@@ -34,6 +34,6 @@ enums! {
 }
 
 /// The values as a tuple of Python's enum.
-pub fn members<'py, T: Member>(py: Python<'py>, values: &[T]) -> PyResult<Bound<'py, PyTuple>> {
+pub fn members<'py, T: EnumMember>(py: Python<'py>, values: &[T]) -> PyResult<Bound<'py, PyTuple>> {
     PyTuple::new(py, values.iter().map(|value| value.to_python(py)).collect::<PyResult<Vec<_>>>()?)
 }

@@ -1,7 +1,7 @@
 //! `SyclEvent`.
 
 use crate::convert::{Capsuled, Object, handle, member, type_name};
-use crate::enums::Member;
+use crate::enums::EnumMember;
 use crate::error::{Result, raise};
 use anyq_runtime::{Event, EventStatus, Queue};
 use pyo3::prelude::*;

@@ -91,16 +91,16 @@ fn on_python_thread<R>(action: impl FnOnce(Python<'_>) -> R) -> Option<R> {
 }
 
 fn blocking(work: &mut dyn FnMut()) {
-    struct Work<'a>(&'a mut dyn FnMut());
+    struct BlockingWork<'a>(&'a mut dyn FnMut());
     // SAFETY: `detach` runs its closure on this thread; it asks for `Send` only to keep Python
     // objects out, and the runtime, whose work this is, holds none but behind owners.
-    unsafe impl Send for Work<'_> {}
-    impl Work<'_> {
+    unsafe impl Send for BlockingWork<'_> {}
+    impl BlockingWork<'_> {
         fn run(self) {
             (self.0)();
         }
     }
-    let sendable = Work(&mut *work);
+    let sendable = BlockingWork(&mut *work);
     if on_python_thread(|py| py.detach(|| sendable.run())).is_none() {
         work();
     }

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
 
 /// An array in USM.
-pub struct View {
+pub struct UsmView {
     /// The bytes from its lowest element to the end of its highest.
     pub usm: Usm,
     /// The queue that it belongs to.
@@ -72,7 +72,7 @@ pub fn bytes_of(value: &Object<'_>, dtype: Option<&Object<'_>>) -> Result<Vec<u8
 
 /// Where `object` lies, if it is an array, for a command that is submitted at once. Its deferred
 /// operations are launched.
-pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
+pub fn array_view(object: &Object<'_>) -> Result<Option<UsmView>> {
     let Some(array) = array_of(object) else { return Ok(None) };
     let dtype = array.dtype();
     let class = match dtype.kind() {
@@ -81,7 +81,7 @@ pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
         Kind::Float | Kind::Complex => NumberClass::Float,
     };
     let (bytes, lanes) = (dtype.real().size() as u8, 1 + u8::from(dtype.is_complex()));
-    Ok(Some(View {
+    Ok(Some(UsmView {
         usm: expose(array)?.usm()?,
         queue: array.queue().clone(),
         element: Some(DataType::Number { class, bytes, lanes }),
@@ -92,7 +92,7 @@ pub fn array_view(object: &Object<'_>) -> Result<Option<View>> {
 
 /// Where `object` lies, if it is one of our arrays or has the interface. An interface that is
 /// malformed, or that reaches outside a live allocation, raises `ValueError`.
-pub fn view_of(object: &Object<'_>) -> Result<Option<View>> {
+pub fn view_of(object: &Object<'_>) -> Result<Option<UsmView>> {
     if let Some(view) = array_view(object)? {
         return Ok(Some(view));
     }
@@ -114,7 +114,7 @@ pub fn view_of(object: &Object<'_>) -> Result<Option<View>> {
     }
 }
 
-fn read(interface: &Object<'_>) -> Result<View> {
+fn read(interface: &Object<'_>) -> Result<UsmView> {
     if field::<i64>(interface, "version")? != Some(1) {
         raise!(Value, "its version is not 1");
     }
@@ -148,7 +148,7 @@ fn read(interface: &Object<'_>) -> Result<View> {
     if queue.context() != usm.context() {
         raise!(Value, "its memory is of another context than its \"syclobj\"");
     }
-    Ok(View { usm, queue, element, is_contiguous, is_writable: !is_read_only })
+    Ok(UsmView { usm, queue, element, is_contiguous, is_writable: !is_read_only })
 }
 
 /// The entry `name`, unless it is absent or `None`.

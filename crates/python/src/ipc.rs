@@ -2,7 +2,7 @@
 
 use crate::add_functions;
 use crate::error::{Error, OrRaise, Result};
-use crate::memory::{Memory, MemoryUSMDevice};
+use crate::memory::{MemoryUSMDevice, UsmObject};
 use crate::queue::SyclQueue;
 use pyo3::prelude::*;
 
@@ -22,7 +22,7 @@ impl MemoryIPCDevice {
 }
 
 #[pyfunction]
-fn export_memory(memory: &Memory) -> Result<Vec<u8>> {
+fn export_memory(memory: &UsmObject) -> Result<Vec<u8>> {
     // SAFETY: as with NumPy's buffers, the program must order its threads' uses of the memory.
     Ok(unsafe { memory.usm()?.ipc_handle() }?)
 }
@@ -42,12 +42,12 @@ fn open_mapping<'py>(
             format!("the memory of this IPC handle has {} bytes, not {bytes}", whole.len());
         return Err(Error::named(HANDLE_ERROR, message));
     };
-    let base = PyClassInitializer::from(Memory::mapped(usm, queue.0.clone()));
+    let base = PyClassInitializer::from(UsmObject::mapped(usm, queue.0.clone()));
     Ok(Bound::new(py, base.add_subclass(MemoryUSMDevice).add_subclass(MemoryIPCDevice))?)
 }
 
 #[pyfunction]
-fn close_mapping(memory: &Memory) -> Result<()> {
+fn close_mapping(memory: &UsmObject) -> Result<()> {
     Ok(memory.close().map_or(Ok(()), |usm| usm.wait())?)
 }
 

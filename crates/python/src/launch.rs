@@ -5,7 +5,7 @@ use crate::buffer::BorrowedBuffer;
 use crate::convert::{Object, handle, type_name};
 use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::{array_view, parse_type, view_of};
-use crate::memory::Memory;
+use crate::memory::UsmObject;
 use crate::operand::{contiguous, follow_base};
 use anyq_runtime::{
     DataType, ErrorKind, Event, HostMemory, Kernel, KernelArg, Number, Queue, Range, Usm,
@@ -141,7 +141,7 @@ impl<'py> Argument<'py> {
             ))
         } else if let Ok(float) = object.cast_exact::<PyFloat>() {
             untyped(Number::Float(float.value()))
-        } else if let Ok(memory) = object.cast::<Memory>() {
+        } else if let Ok(memory) = object.cast::<UsmObject>() {
             Ok(Self::Array(follow_base(queue, memory.get())?, None))
         } else if let Some(view) = array_view(object)? {
             array(view)

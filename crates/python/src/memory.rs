@@ -23,14 +23,14 @@ const ALLOCATION_ERROR: &str = "USMAllocationError";
 ///
 /// Its methods wait for all earlier work on the memory, on any queue, and for their own.
 #[pyclass(name = "_Memory", module = "anyq.memory", frozen, subclass)]
-pub struct Memory {
-    held: Backing,
+pub struct UsmObject {
+    held: HeldUsm,
     pub queue: Queue,
     /// The object that this memory is a view of.
     pub base: Option<Py<PyAny>>,
 }
 
-enum Backing {
+enum HeldUsm {
     Fixed(Usm),
     /// Another process's memory, until it is closed.
     Mapped(Lock<Option<Usm>>),
@@ -45,41 +45,41 @@ struct Lease {
 }
 
 /// The USM from the lowest byte of `x` to its highest.
-pub fn array_memory(py: Python<'_>, x: &Ndarray) -> Result<Memory> {
+pub fn array_memory(py: Python<'_>, x: &Ndarray) -> Result<UsmObject> {
     let (array, lender) = (x.array(), x.base.get().filter(|it| array_of(it.bind(py)).is_none()));
     let exposure = expose(array)?;
     let usm = exposure.usm()?;
     let lease = Lease { _exposure: exposure, lender: lender.map(|it| it.clone_ref(py)) };
     let base = Py::new(py, lease)?.into_any();
-    Ok(Memory::new(usm, array.queue().clone(), Some(base)))
+    Ok(UsmObject::new(usm, array.queue().clone(), Some(base)))
 }
 
 /// As [`array_memory`], if `object` is an array.
-fn memory_of(object: &Object<'_>) -> Result<Option<Memory>> {
+fn memory_of(object: &Object<'_>) -> Result<Option<UsmObject>> {
     object.cast::<Ndarray>().ok().map(|x| array_memory(object.py(), x.get())).transpose()
 }
 
-impl Memory {
+impl UsmObject {
     pub fn new(usm: Usm, queue: Queue, base: Option<Py<PyAny>>) -> Self {
-        Self { held: Backing::Fixed(usm), queue, base }
+        Self { held: HeldUsm::Fixed(usm), queue, base }
     }
 
     /// Memory that [`close`](Self::close) lets go of.
     pub fn mapped(usm: Usm, queue: Queue) -> Self {
-        Self { held: Backing::Mapped(Lock::new(Some(usm))), queue, base: None }
+        Self { held: HeldUsm::Mapped(Lock::new(Some(usm))), queue, base: None }
     }
 
     /// Takes the memory out of a mapping that is open.
     pub fn close(&self) -> Option<Usm> {
-        if let Backing::Mapped(mapping) = &self.held { mapping.lock().take() } else { None }
+        if let HeldUsm::Mapped(mapping) = &self.held { mapping.lock().take() } else { None }
     }
 
     /// The memory, unless it has been closed.
     #[inline]
     pub fn if_open(&self) -> Option<Usm> {
         match &self.held {
-            Backing::Fixed(usm) => Some(usm.clone()),
-            Backing::Mapped(mapping) => mapping.lock().clone(),
+            HeldUsm::Fixed(usm) => Some(usm.clone()),
+            HeldUsm::Mapped(mapping) => mapping.lock().clone(),
         }
     }
 
@@ -190,7 +190,7 @@ fn host_memory(object: &Object<'_>, written: bool) -> Result<(usize, End)> {
 }
 
 #[pymethods]
-impl Memory {
+impl UsmObject {
     /// The size in bytes.
     #[getter]
     pub fn nbytes(&self) -> usize {
@@ -375,7 +375,7 @@ macro_rules! kinds {
         /// `other` is a number of bytes to allocate on `queue`, by default the current one, at a
         /// multiple of `alignment`. Or it is an object with `__sycl_usm_array_interface__`, whose
         /// memory this shares or, with `copy`, copies. The contents of new memory are unspecified.
-        #[pyclass(module = "anyq.memory", extends = Memory, frozen, subclass)]
+        #[pyclass(module = "anyq.memory", extends = UsmObject, frozen, subclass)]
         pub struct $class;
 
         #[pymethods]
@@ -388,7 +388,7 @@ macro_rules! kinds {
                 queue: Option<&SyclQueue>,
                 #[pyo3(from_py_with = PyAnyMethods::is_truthy)] copy: bool,
             ) -> Result<PyClassInitializer<Self>> {
-                let memory = Memory::construct(UsmKind::$kind, other, alignment, queue, copy)?;
+                let memory = UsmObject::construct(UsmKind::$kind, other, alignment, queue, copy)?;
                 Ok(PyClassInitializer::from(memory).add_subclass(Self))
             }
         }
@@ -408,12 +408,12 @@ kinds! {
 /// Nothing is copied.
 #[pyfunction]
 fn as_usm_memory<'py>(obj: &Object<'py>) -> Result<Object<'py>> {
-    Ok(Memory::of(obj)?.into_object(obj.py())?)
+    Ok(UsmObject::of(obj)?.into_object(obj.py())?)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_functions!(module: as_usm_memory);
-    module.add_class::<Memory>()?;
+    module.add_class::<UsmObject>()?;
     module.add_class::<MemoryUSMDevice>()?;
     module.add_class::<MemoryUSMShared>()?;
     module.add_class::<MemoryUSMHost>()

@@ -3,13 +3,13 @@
 use crate::buffer::BorrowedBuffer;
 use crate::convert::{Object, type_name};
 use crate::error::{Result, raise};
-use crate::interface::{self, View};
-use crate::memory::Memory;
+use crate::interface::{self, UsmView};
+use crate::memory::UsmObject;
 use anyq_runtime::{DataType, Event, HostMemory, Queue, Usm};
 
 /// The memory and the element type of an array, for a command on `queue`. The command will run
 /// after the array's own work, whichever queue that is on.
-pub fn contiguous(queue: &Queue, view: View) -> Result<(Usm, Option<DataType>)> {
+pub fn contiguous(queue: &Queue, view: UsmView) -> Result<(Usm, Option<DataType>)> {
     if !view.is_contiguous {
         raise!(Value, "the array is not contiguous in C's order; copy it first");
     }
@@ -19,7 +19,7 @@ pub fn contiguous(queue: &Queue, view: View) -> Result<(Usm, Option<DataType>)> 
 
 /// Does the same for a memory object that is a view of an array. Plain USM is ordered by events.
 #[inline]
-pub fn follow_base(queue: &Queue, memory: &Memory) -> Result<Usm> {
+pub fn follow_base(queue: &Queue, memory: &UsmObject) -> Result<Usm> {
     let usm = memory.usm()?;
     if memory.base.is_some() {
         follow(queue, &memory.queue, &usm)?;
@@ -66,7 +66,7 @@ impl End {
 
 /// The USM that `object` is or describes.
 fn usm_of(queue: &Queue, object: &Object<'_>, written: bool) -> Result<Option<Usm>> {
-    if let Ok(memory) = object.cast::<Memory>() {
+    if let Ok(memory) = object.cast::<UsmObject>() {
         return follow_base(queue, memory.get()).map(Some);
     }
     let Some(view) = interface::view_of(object)? else { return Ok(None) };

@@ -2,7 +2,7 @@
 
 use crate::convert::{Object, member};
 use crate::device::SyclDevice;
-use crate::enums::{Member, members};
+use crate::enums::{EnumMember, members};
 use crate::error::Result;
 use crate::platform::SyclPlatform;
 use anyq_runtime::{AffinityDomain, Aspect, CacheType, Device, DeviceInfo, VectorWidths};

@@ -4,7 +4,7 @@ use crate::add_functions;
 use crate::context::SyclContext;
 use crate::convert::{Capsuled, Object, choose, handle, member_name, reduce, type_name};
 use crate::device::{SyclDevice, select};
-use crate::enums::Member;
+use crate::enums::EnumMember;
 use crate::error::{OrRaise, Result, raise};
 use crate::event::{SyclEvent, events_of};
 use crate::interface::{bytes_of, item_size};

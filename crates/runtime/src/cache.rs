@@ -17,9 +17,9 @@ const LIMIT: u64 = 1 << 30;
 const EXTENSION: &str = "kernel";
 
 /// Where the binary of one source is, or would be.
-pub(crate) struct Entry(PathBuf);
+pub(crate) struct CacheEntry(PathBuf);
 
-impl Entry {
+impl CacheEntry {
     /// `None` if there is no private folder, or the source may depend on other files.
     pub fn new(compiler: &str, source: &Source<'_>) -> Option<Self> {
         let includes = source.code.windows(7).any(|word| word == b"include")
@@ -117,7 +117,7 @@ mod tests {
     #[test]
     fn only_the_same_compiler_and_source_hit() {
         let folder = tempfile::tempdir().unwrap();
-        let entry = |compiler, source| Entry::within(folder.path(), compiler, source).unwrap();
+        let entry = |compiler, source| CacheEntry::within(folder.path(), compiler, source).unwrap();
         entry("one", &SOURCE).store(&binary());
         assert_eq!(entry("one", &SOURCE).load(), Some(binary()));
         assert_eq!(entry("two", &SOURCE).load(), None);
@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn a_damaged_entry_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
-        let entry = Entry::within(folder.path(), "", &SOURCE).unwrap();
+        let entry = CacheEntry::within(folder.path(), "", &SOURCE).unwrap();
         entry.store(&binary());
         let whole = fs::read(&entry.0).unwrap();
         for len in 0..whole.len() {
@@ -142,14 +142,14 @@ mod tests {
     fn what_others_can_write_is_not_used() {
         use std::os::unix::fs::PermissionsExt;
         let folder = tempfile::tempdir().unwrap();
-        let entry = Entry::within(folder.path(), "", &SOURCE).unwrap();
+        let entry = CacheEntry::within(folder.path(), "", &SOURCE).unwrap();
         entry.store(&binary());
         assert!(entry.load().is_some());
         fs::set_permissions(&entry.0, fs::Permissions::from_mode(0o666)).unwrap();
         assert_eq!(entry.load(), None);
         fs::set_permissions(folder.path().join("kernels"), fs::Permissions::from_mode(0o777))
             .unwrap();
-        assert!(Entry::within(folder.path(), "", &SOURCE).is_none());
+        assert!(CacheEntry::within(folder.path(), "", &SOURCE).is_none());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::profile::Kind;
 use crate::profile::probe::Activity;
-use crate::task::Task;
+use crate::task::HostTaskId;
 use crate::timeline::Submission;
 use crate::{Event, Owner, Queue, Result, Usm, bail};
 
@@ -60,7 +60,7 @@ impl Queue {
         }
         let own = Some(self.timeline().task());
         let task = Box::new(move || {
-            Task::run(own, || _ = device.threads().map(task));
+            HostTaskId::run(own, || _ = device.threads().map(task));
             Ok(())
         });
         let describe = || Activity::new(Kind::Launch, "closure");
@@ -93,8 +93,8 @@ pub(crate) fn for_each_index(
     body: impl Fn(usize) + Sync,
 ) {
     let run = count.div_ceil(threads.threads() * 8).max(1);
-    let task = Task::current();
+    let task = HostTaskId::current();
     threads.for_each(count.div_ceil(run), &|at| {
-        Task::run(task, || (at * run..count).take(run).for_each(&body));
+        HostTaskId::run(task, || (at * run..count).take(run).for_each(&body));
     });
 }

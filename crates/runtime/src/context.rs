@@ -1,7 +1,7 @@
 //! Contexts: devices that share an address space.
 
 use crate::anchor::{Anchor, anchored};
-use crate::fork::{Native, Origin};
+use crate::fork::{Native, OriginProcess};
 use crate::pool::Pool;
 use crate::program_cache::ProgramCache;
 use crate::timeline::ErrorHandler;
@@ -154,7 +154,7 @@ impl Context {
     }
 
     #[inline]
-    pub(crate) fn origin(&self) -> Origin {
+    pub(crate) fn origin(&self) -> OriginProcess {
         self.0.hal.origin()
     }
 }

@@ -1,7 +1,7 @@
 //! The end of the process. Drivers tear themselves down in exit handlers, and some crash if a
 //! kernel is still running, so submitted work is waited for first.
 
-use crate::task::Task;
+use crate::task::HostTaskId;
 use crate::timeline::Timeline;
 use crate::{ErrorKind, Lock};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -37,7 +37,7 @@ pub fn finish_work() {
     }
     let mut timelines = TIMELINES.lock().clone();
     // A host task that exits never returns, and any queue of the host may be waiting for it.
-    timelines.retain(|(_, on_host)| !on_host || Task::current().is_none());
+    timelines.retain(|(_, on_host)| !on_host || HostTaskId::current().is_none());
     for timeline in timelines.iter().filter_map(|(timeline, _)| timeline.upgrade()) {
         let outcome = timeline.settle(timeline.last(), true);
         if outcome.is_err_and(|error| error.kind() == ErrorKind::Interrupted) {

@@ -11,12 +11,12 @@ static GENERATION: AtomicU32 = AtomicU32::new(0);
 
 /// The process in which a back end was started.
 #[derive(Clone, Copy)]
-pub(crate) struct Origin {
+pub(crate) struct OriginProcess {
     backend: Backend,
     generation: u32,
 }
 
-impl Origin {
+impl OriginProcess {
     pub fn here(backend: Backend) -> Self {
         extern "C" fn count() {
             GENERATION.fetch_add(1, Relaxed);
@@ -51,14 +51,14 @@ impl Origin {
     }
 }
 
-/// See [`Origin::guard`].
+/// See [`OriginProcess::guard`].
 pub(crate) struct Native<T> {
     value: ManuallyDrop<T>,
-    origin: Origin,
+    origin: OriginProcess,
 }
 
 impl<T> Native<T> {
-    pub fn origin(&self) -> Origin {
+    pub fn origin(&self) -> OriginProcess {
         self.origin
     }
 }

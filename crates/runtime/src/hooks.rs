@@ -41,13 +41,13 @@ pub fn check_interrupt() -> Result<()> {
 /// Runs `work` with waits that ignore interrupts, for callers that take a wait's end to mean that
 /// the work is done. The host language notices the interrupt afterwards.
 pub fn uninterruptible<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-    impl Drop for Restore {
+    struct RestoreDeaf(bool);
+    impl Drop for RestoreDeaf {
         fn drop(&mut self) {
             DEAF.set(self.0);
         }
     }
-    let _restore = Restore(DEAF.replace(true));
+    let _restore = RestoreDeaf(DEAF.replace(true));
     work()
 }
 

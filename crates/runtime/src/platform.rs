@@ -1,8 +1,8 @@
 //! Platforms, and the loading of back ends at first use.
 
-use crate::fork::Origin;
+use crate::fork::OriginProcess;
 use crate::host::get_or_try;
-use crate::visibility::{Position, VARIABLE, Visibility};
+use crate::visibility::{DevicePosition, VARIABLE, Visibility};
 use crate::{
     AffinityDomain, Backend, Context, Device, Lock, Partition, PlatformInfo, Report, Result,
     blocking, hal,
@@ -16,7 +16,7 @@ pub struct Platform(&'static Inner);
 struct Inner {
     backend: Backend,
     info: PlatformInfo,
-    origin: Origin,
+    origin: OriginProcess,
     devices: OnceLock<Vec<Device>>,
     composites: OnceLock<Vec<Device>>,
     default_context: OnceLock<Context>,
@@ -81,7 +81,7 @@ impl Platform {
         get_or_try(&self.0.default_context, || Context::new(self.devices()))
     }
 
-    pub(crate) fn origin(&self) -> Origin {
+    pub(crate) fn origin(&self) -> OriginProcess {
         self.0.origin
     }
 
@@ -98,7 +98,7 @@ impl Platform {
         Self(Box::leak(Box::new(Inner {
             backend,
             info,
-            origin: Origin::here(backend),
+            origin: OriginProcess::here(backend),
             devices: OnceLock::new(),
             composites: OnceLock::new(),
             default_context: OnceLock::new(),
@@ -137,7 +137,8 @@ fn discover(backend: Backend, visibility: &Visibility) -> Result<LoadedBackend> 
         for device in found.devices {
             let device_type = device.info().device_type();
             let among_type = types.iter().filter(|&&seen| seen == device_type).count();
-            let position = Position { backend, device_type, among_all: types.len(), among_type };
+            let position =
+                DevicePosition { backend, device_type, among_all: types.len(), among_type };
             types.push(device_type);
             let mut parts = Vec::new();
             if visibility.splits(position) && !device.info().partition_affinity_domains.is_empty() {

@@ -40,11 +40,11 @@ pub(crate) struct Pool {
     limit: usize,
     /// If the memory is the host's, how much of that this process can have.
     host_memory: Option<usize>,
-    state: Lock<State>,
+    state: Lock<PoolState>,
 }
 
 #[derive(Default)]
-struct State {
+struct PoolState {
     /// The free blocks of each capacity, oldest first, with the time of their release.
     free: FxHashMap<usize, Vec<(u64, Block)>>,
     clock: u64,
@@ -105,7 +105,7 @@ impl Pool {
     /// How much of the cache must go before the driver is asked for `bytes`. Only that makes a pool
     /// grow, so the host's stays within half as much again as its peak, and leaves a quarter of the
     /// memory that the process can have.
-    fn excess(&self, state: &State, bytes: usize) -> usize {
+    fn excess(&self, state: &PoolState, bytes: usize) -> usize {
         let Some(memory) = self.host_memory.filter(|_| bytes < isize::MAX as usize / 2) else {
             return 0;
         };
@@ -222,7 +222,7 @@ impl Block {
     }
 }
 
-impl State {
+impl PoolState {
     #[inline]
     fn hand_out(&mut self, capacity: usize, asked: usize) {
         self.usage.in_use += capacity;

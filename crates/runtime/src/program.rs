@@ -1,6 +1,6 @@
 //! Building kernels from source or SPIR-V.
 
-use crate::cache::Entry;
+use crate::cache::CacheEntry;
 use crate::fork::Native;
 use crate::hal::{Binary, Module, Signature, Source};
 use crate::profile::Kind;
@@ -166,8 +166,8 @@ impl Program {
         }
         let (compiler, stopwatch, mut cached) = (compiler?, Stopwatch::start(), false);
         let (binary, module) = blocking(|| -> Result<(Binary, Box<dyn Module>)> {
-            let entry = compiler.and_then(|compiler| Entry::new(&compiler.identity, source));
-            if let Some(binary) = entry.as_ref().and_then(Entry::load)
+            let entry = compiler.and_then(|compiler| CacheEntry::new(&compiler.identity, source));
+            if let Some(binary) = entry.as_ref().and_then(CacheEntry::load)
                 && let Ok(module) = context.hal().load(index, &binary)
             {
                 FROM_CACHE.fetch_add(1, Relaxed);

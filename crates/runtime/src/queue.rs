@@ -11,13 +11,13 @@ use std::sync::{Arc, OnceLock, Weak};
 /// Runs work on one device, in the order of submission. Overlap comes from several queues.
 ///
 /// Clones are the same queue. Work goes on, and keeps its memory, after the last is dropped.
-pub struct Queue(Handle);
+pub struct Queue(QueueArc);
 
 /// An `Arc` whose clones are not counted once the queue is permanent. Every array and scalar has
 /// one, and counting would be a fifth of the time of the smallest operations.
-struct Handle(ManuallyDrop<Arc<Inner>>);
+struct QueueArc(ManuallyDrop<Arc<Inner>>);
 
-impl std::ops::Deref for Handle {
+impl std::ops::Deref for QueueArc {
     type Target = Inner;
 
     #[inline]
@@ -37,7 +37,7 @@ impl Clone for Queue {
     }
 }
 
-impl Drop for Handle {
+impl Drop for QueueArc {
     #[inline]
     fn drop(&mut self) {
         if !self.is_permanent.load(Relaxed) {
@@ -109,7 +109,7 @@ impl WeakQueue {
 
 impl Queue {
     fn of(inner: Arc<Inner>) -> Self {
-        Self(Handle(ManuallyDrop::new(inner)))
+        Self(QueueArc(ManuallyDrop::new(inner)))
     }
 
     /// Keeps the queue until the process ends.

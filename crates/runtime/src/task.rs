@@ -4,14 +4,14 @@
 use std::cell::Cell;
 
 thread_local! {
-    static CURRENT: Cell<Option<Task>> = const { Cell::new(None) };
+    static CURRENT: Cell<Option<HostTaskId>> = const { Cell::new(None) };
 }
 
 /// Host code of one timeline, which is known by its address.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Task(pub usize);
+pub(crate) struct HostTaskId(pub usize);
 
-impl Task {
+impl HostTaskId {
     /// The task that this thread runs, or helps with.
     pub fn current() -> Option<Self> {
         CURRENT.get()
@@ -19,13 +19,13 @@ impl Task {
 
     /// Calls `work` as a part of `task`.
     pub fn run(task: Option<Self>, work: impl FnOnce()) {
-        struct Restore(Option<Task>);
-        impl Drop for Restore {
+        struct RestoreTask(Option<HostTaskId>);
+        impl Drop for RestoreTask {
             fn drop(&mut self) {
                 CURRENT.set(self.0);
             }
         }
-        let _restore = Restore(CURRENT.replace(task));
+        let _restore = RestoreTask(CURRENT.replace(task));
         work();
     }
 }

@@ -4,10 +4,10 @@ mod submission;
 
 pub(crate) use submission::Submission;
 
-use crate::fork::{Native, Origin};
+use crate::fork::{Native, OriginProcess};
 use crate::hooks::check_interrupt;
 use crate::host::release;
-use crate::task::Task;
+use crate::task::HostTaskId;
 use crate::{Error, Lock, Owner, Result, bail, blocking, hal};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -32,14 +32,14 @@ pub(crate) struct Timeline {
     looked: AtomicU64,
     /// Whether launches are being held, whose run a look would cut at a chance place.
     pub is_holding: AtomicBool,
-    origin: Origin,
+    origin: OriginProcess,
     /// `None` once the queue is gone and its work is done.
-    state: Lock<Option<Native<State>>>,
+    state: Lock<Option<Native<TimelineState>>>,
     /// The first failure that no wait has reported yet. It outlives the queue, as memory does.
     failure: Lock<Option<Error>>,
 }
 
-struct State {
+struct TimelineState {
     queue: Box<dyn hal::Queue>,
     /// The markers that are not known to be done, each with the last submission before it.
     markers: VecDeque<(u64, Marker)>,
@@ -89,7 +89,7 @@ impl Ticket {
     }
 }
 
-impl State {
+impl TimelineState {
     fn mark(&mut self, number: u64) -> Result<Marker> {
         let marker = self.queue.mark()?;
         self.markers.push_back((number, marker.clone()));
@@ -101,17 +101,17 @@ impl State {
 }
 
 impl Timeline {
-    pub fn new(queue: Box<dyn hal::Queue>, origin: Origin) -> Self {
+    pub fn new(queue: Box<dyn hal::Queue>, origin: OriginProcess) -> Self {
         let (markers, owed, kept) = Default::default();
-        let state = State { queue, markers, owed, kept, handler: None };
+        let state = TimelineState { queue, markers, owed, kept, handler: None };
         let state = Lock::new(Some(origin.guard(state)));
         let (submitted, completed, looked, is_holding, failure) = Default::default();
         Self { submitted, completed, looked, is_holding, origin, state, failure }
     }
 
     /// What its host code runs as.
-    pub fn task(&self) -> Task {
-        Task(std::ptr::from_ref(self).addr())
+    pub fn task(&self) -> HostTaskId {
+        HostTaskId(std::ptr::from_ref(self).addr())
     }
 
     pub fn last(&self) -> u64 {
@@ -174,7 +174,7 @@ impl Timeline {
         }
     }
 
-    fn advance(&self, state: &mut State, number: u64) {
+    fn advance(&self, state: &mut TimelineState, number: u64) {
         self.completed.store(number, Release);
         while let Some((_, owner)) = state.kept.pop_front_if(|(until, _)| *until <= number) {
             release(owner);
@@ -186,7 +186,7 @@ impl Timeline {
         while let Some((_, marker)) = self.marker(number)? {
             // A marker's failure is picked up by `poll`.
             let pending = |outcome: Result<bool>| matches!(outcome, Ok(false));
-            if Task::current() == Some(self.task()) && pending(marker.is_done()) {
+            if HostTaskId::current() == Some(self.task()) && pending(marker.is_done()) {
                 bail!(Value, "a host task cannot wait for its own queue, which is waiting for it");
             }
             while pending(marker.is_done()) && pending(blocking(|| marker.wait(SLICE))) {

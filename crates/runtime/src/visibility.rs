@@ -29,7 +29,7 @@ struct Term {
 
 /// Where a root device stands in its back end.
 #[derive(Clone, Copy)]
-pub(crate) struct Position {
+pub(crate) struct DevicePosition {
     pub backend: Backend,
     pub device_type: DeviceType,
     pub among_all: usize,
@@ -69,12 +69,12 @@ impl Visibility {
     }
 
     /// Whether sub-devices of the device at `position` are asked for.
-    pub fn splits(&self, position: Position) -> bool {
+    pub fn splits(&self, position: DevicePosition) -> bool {
         self.at(position).any(|term| !term.discard && term.part.is_some())
     }
 
     /// Whether the device at `position` is visible, or with `part`, that sub-device of it.
-    pub fn shows(&self, position: Position, part: Option<usize>) -> bool {
+    pub fn shows(&self, position: DevicePosition, part: Option<usize>) -> bool {
         let names = |term: &Term| match (term.part, part) {
             (Some(wanted), Some(part)) => wanted.is_none_or(|wanted| wanted == part),
             (wanted, part) => wanted.is_none() && part.is_none(),
@@ -83,7 +83,7 @@ impl Visibility {
             && !self.at(position).any(|term| term.discard && (term.part.is_none() || names(term)))
     }
 
-    fn at(&self, position: Position) -> impl Iterator<Item = &Term> {
+    fn at(&self, position: DevicePosition) -> impl Iterator<Item = &Term> {
         self.terms.iter().filter(move |term| {
             let index = term.device_type.map_or(position.among_all, |_| position.among_type);
             term.backend.is_none_or(|backend| backend == position.backend)
@@ -141,14 +141,14 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    const MACHINE: [Position; 4] = {
+    const MACHINE: [DevicePosition; 4] = {
         const fn at(
             backend: Backend,
             device_type: DeviceType,
             all: usize,
             typed: usize,
-        ) -> Position {
-            Position { backend, device_type, among_all: all, among_type: typed }
+        ) -> DevicePosition {
+            DevicePosition { backend, device_type, among_all: all, among_type: typed }
         }
         [
             at(Backend::Cuda, DeviceType::Gpu, 0, 0),

@@ -3,7 +3,7 @@
 
 use anyq_cpu::OutOfMemory;
 use anyq_ir::{
-    Bits, Compact, Expr, Histogram, HostPrimitive, Launch, Matmul, Packing, Pipeline, Program,
+    ArrayProgram, Bits, Compact, Expr, Histogram, HostPrimitive, Launch, Matmul, Packing, Pipeline,
     Random, Scan, Scatter, Search, Segments, Select, Sort, SparseProduct,
 };
 use anyq_runtime::profile::Kind;
@@ -90,7 +90,12 @@ fn fourier_bytes(len: usize, double: bool, tasks: usize) -> usize {
 }
 
 impl Engine for CpuEngine {
-    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
+    unsafe fn run(
+        &mut self,
+        work: Work<'_>,
+        program: &ArrayProgram,
+        launch: &Launch,
+    ) -> Result<()> {
         let steps = launch.size().saturating_mul(program.instructions.len());
         // SAFETY: `Engine`'s caller vouches for the bindings on this device, whose memory is the
         // host's.
@@ -224,7 +229,7 @@ impl Engine for CpuEngine {
         primitive(work, fourier, batch * steps, |pool| {
             // The choice must not depend on the number of threads, or the bits would.
             let split = batch < FEW_ROWS && anyq_dense::fft::can_split(len, real);
-            let plan = anyq_dense::fft::Plan::new(anyq_dense::fft::Transform {
+            let plan = anyq_dense::fft::FftPlan::new(anyq_dense::fft::RowTransform {
                 len,
                 double,
                 inverse,

@@ -2,7 +2,7 @@
 
 use super::interrupt::InterruptiblePool;
 use anyq_cpu::{OutOfMemory, Threads};
-use anyq_dense::Task;
+use anyq_dense::FactoriseTask;
 use anyq_runtime::hal::{BlasType, Factorisation, Routine};
 use std::sync::OnceLock;
 
@@ -77,20 +77,22 @@ pub(super) unsafe fn factorise(job: &Factorisation, pool: &InterruptiblePool<'_>
         anyq_dense::reserve_buffers(threads).map_err(OutOfMemory)?;
         let [a, b, c, d] = job.addresses(index);
         let task = match job.routine {
-            Routine::Lu => Task::Lu { pivots: b },
+            Routine::Lu => FactoriseTask::Lu { pivots: b },
             Routine::Solve { transposition } => {
-                Task::Solve { pivots: b, transposition, sides: c, columns: k }
+                FactoriseTask::Solve { pivots: b, transposition, sides: c, columns: k }
             }
             Routine::Triangular { lower, unit, transposed } => {
-                Task::Triangular { lower, unit, transposed, sides: b, columns: k }
+                FactoriseTask::Triangular { lower, unit, transposed, sides: b, columns: k }
             }
-            Routine::Cholesky => Task::Cholesky,
-            Routine::Qr => Task::Qr { scales: b },
-            Routine::Q => Task::Q { scales: b, reflectors: k },
-            Routine::Eigh { vectors } => Task::Eigh { values: b, vectors },
-            Routine::Svd => Task::Svd { values: b, u: c, columns: k, vh: d },
+            Routine::Cholesky => FactoriseTask::Cholesky,
+            Routine::Qr => FactoriseTask::Qr { scales: b },
+            Routine::Q => FactoriseTask::Q { scales: b, reflectors: k },
+            Routine::Eigh { vectors } => FactoriseTask::Eigh { values: b, vectors },
+            Routine::Svd => FactoriseTask::Svd { values: b, u: c, columns: k, vh: d },
             Routine::SmallSvd { .. } => unreachable!("it is only for a vendor's library"),
-            Routine::Eig { vectors } => Task::Eig { values: b, vectors: vectors.then_some(c) },
+            Routine::Eig { vectors } => {
+                FactoriseTask::Eig { values: b, vectors: vectors.then_some(c) }
+            }
         };
         // SAFETY: the job's operands are valid, and only this call uses those of matrix `index` and
         // its status.

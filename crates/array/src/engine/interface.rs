@@ -1,8 +1,8 @@
 //! What an engine does, and which threads do the host's work.
 
 use anyq_ir::{
-    Compact, Histogram, HostPrimitive, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter,
-    Search, Segments, Select, Sort, SparseProduct,
+    ArrayProgram, Compact, Histogram, HostPrimitive, Launch, Matmul, Pipeline, Random, Scan,
+    Scatter, Search, Segments, Select, Sort, SparseProduct,
 };
 use anyq_plan::Task;
 use anyq_runtime::hal::{Factorisation, Fourier, ThreadPool};
@@ -30,7 +30,8 @@ pub(crate) struct Work<'a> {
 /// For every method: each address that the description leads to is valid on the queue's device.
 pub(crate) trait Engine: Send {
     /// Runs `program` at every point of `launch`, which is collapsed.
-    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()>;
+    unsafe fn run(&mut self, work: Work<'_>, program: &ArrayProgram, launch: &Launch)
+    -> Result<()>;
 
     /// Hints that these tasks are to be run, so that it can get their kernels ready together.
     fn expect(&mut self, _: &Queue, _: &[&Task]) {}

@@ -4,7 +4,7 @@
 //! Other work is finished first, so an interrupt never leaves an array half updated.
 
 use anyq_cpu::Threads;
-use anyq_ir::{Expr, Launch, Pipeline, Program, Slot, Stage, reach};
+use anyq_ir::{ArrayProgram, Expr, Launch, Pipeline, Slot, Stage, reach};
 use anyq_runtime::hal::ThreadPool;
 use anyq_runtime::host::check_interrupt;
 use anyq_runtime::{Error, Result, Usm};
@@ -90,7 +90,7 @@ impl Threads for InterruptiblePool<'_> {
 }
 
 /// Whether a launch may stop half-way.
-pub(super) fn may_stop_launch(program: &Program, launch: &Launch, memory: &[&Usm]) -> bool {
+pub(super) fn may_stop_launch(program: &ArrayProgram, launch: &Launch, memory: &[&Usm]) -> bool {
     if program.reduction.is_none() {
         // A lone operation may be an assignment that no job holds, and so is not done again.
         // Other code can see lent memory before it is.
@@ -113,7 +113,7 @@ pub(super) fn may_stop_pipeline(pipeline: &Pipeline, memory: &[&Usm]) -> bool {
 
 /// Whether a stage may write what it or an earlier one reads, other than its temporaries.
 fn updates<'a>(
-    stages: impl IntoIterator<Item = (&'a Program, &'a Launch, &'a [(Slot, usize)])>,
+    stages: impl IntoIterator<Item = (&'a ArrayProgram, &'a Launch, &'a [(Slot, usize)])>,
 ) -> bool {
     let mut read = Vec::new();
     stages.into_iter().any(|(program, launch, temporaries)| {

@@ -1,23 +1,23 @@
 //! What a profiler calls each piece of array work.
 
 use anyq_ir::{
-    Compact, DType, Expr, Format, Histogram, HostPrimitive, Matmul, Packing, Program, Random,
+    ArrayProgram, Compact, DType, Expr, Format, Histogram, HostPrimitive, Matmul, Packing, Random,
     Reducer, Scan, Scatter, Search, Segments, Select, Selected, Sort, SparseProduct,
 };
 use anyq_runtime::hal::{BlasType, Factorisation, Fourier, Routine};
-use anyq_runtime::profile::probe::{self, Label, Scope};
+use anyq_runtime::profile::probe::{self, LabelGuard, WorkLabel};
 
 /// Attributes what this thread submits, while the result lives, to a kernel launched for `reason`.
 #[inline]
 pub(crate) fn kernel<'a>(
-    programs: impl IntoIterator<Item = &'a Program>,
+    programs: impl IntoIterator<Item = &'a ArrayProgram>,
     shape: &[usize],
     reason: &'static str,
-) -> Option<Scope> {
+) -> Option<LabelGuard> {
     probe::label(|| {
         let (operations, dtypes): (Vec<_>, Vec<_>) = programs.into_iter().map(fused).unzip();
         let dtype = dtypes.last().copied().flatten();
-        Label { reason: Some(reason), ..label(&operations.concat(), dtype, shape) }
+        WorkLabel { reason: Some(reason), ..label(&operations.concat(), dtype, shape) }
     })
 }
 
@@ -28,19 +28,19 @@ pub(crate) fn small(
     dtype: DType,
     shape: &[usize],
     reason: &'static str,
-) -> Option<Scope> {
-    probe::label(|| Label { reason: Some(reason), ..label(&[name], dtype, shape) })
+) -> Option<LabelGuard> {
+    probe::label(|| WorkLabel { reason: Some(reason), ..label(&[name], dtype, shape) })
 }
 
 /// The same for work that does not fuse.
 #[inline]
-pub(super) fn primitive(work: &impl Primitive) -> Option<Scope> {
+pub(super) fn primitive(work: &impl Primitive) -> Option<LabelGuard> {
     probe::label(|| work.label())
 }
 
 /// The operations of a program, and the type of its result.
 #[cold]
-pub(crate) fn fused(program: &Program) -> (Vec<&'static str>, Option<DType>) {
+pub(crate) fn fused(program: &ArrayProgram) -> (Vec<&'static str>, Option<DType>) {
     let steps = program.instructions.iter().filter_map(|step| match step.expr {
         Expr::Apply(op, _) => Some(op.name()),
         Expr::Gather(..) => Some("gather"),
@@ -60,14 +60,18 @@ pub(crate) fn fused(program: &Program) -> (Vec<&'static str>, Option<DType>) {
 }
 
 /// The name has each operation once, with its count, as in "2 multiply, exp".
-fn label(operations: &[&'static str], dtype: impl Into<Option<DType>>, shape: &[usize]) -> Label {
+fn label(
+    operations: &[&'static str],
+    dtype: impl Into<Option<DType>>,
+    shape: &[usize],
+) -> WorkLabel {
     let firsts = operations.iter().enumerate().filter(|(at, op)| !operations[..*at].contains(op));
     let counted =
         firsts.map(|(_, op)| match operations.iter().filter(|&other| other == op).count() {
             1 => op.to_string(),
             count => format!("{count} {op}"),
         });
-    Label {
+    WorkLabel {
         name: counted.collect::<Vec<_>>().join(", ").into(),
         operations: operations.into(),
         reason: None,
@@ -97,29 +101,29 @@ pub(crate) fn names(reducer: Reducer) -> [&'static str; 2] {
 
 /// The description of work that does not fuse.
 pub(super) trait Primitive {
-    fn label(&self) -> Label;
+    fn label(&self) -> WorkLabel;
 }
 
 impl Primitive for Scan {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&[names(self.reducer)[1]], self.dtype, &self.shape)
     }
 }
 
 impl Primitive for Sort {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&[if self.indices { "argsort" } else { "sort" }], self.dtype, &self.shape)
     }
 }
 
 impl Primitive for Search {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["searchsorted"], self.dtype, &[self.count])
     }
 }
 
 impl Primitive for Compact {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         let (name, dtype) = match self.packing {
             Packing::Positions => ("nonzero", DType::Bool),
             Packing::Read { dtype, .. } => ("compress", dtype),
@@ -130,7 +134,7 @@ impl Primitive for Compact {
 }
 
 impl Primitive for Select<'_> {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         let name = match self.result {
             Selected::Ranked => "order_statistics",
             Selected::Partition => "partition",
@@ -141,19 +145,19 @@ impl Primitive for Select<'_> {
 }
 
 impl Primitive for Histogram<'_> {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["histogram"], self.axes[0].values.dtype, &[self.len])
     }
 }
 
 impl Primitive for Segments {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["reduceat"], self.dtype, &self.shape)
     }
 }
 
 impl Primitive for HostPrimitive {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         match *self {
             Self::Count { len, .. } => label(&["count_nonzero"], DType::Bool, &[len]),
             Self::Greatest { dtype, len, .. } => label(&["max"], dtype, &[len]),
@@ -165,25 +169,25 @@ impl Primitive for HostPrimitive {
 }
 
 impl Primitive for SparseProduct {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["sparse_product"], self.dtype, &self.shape)
     }
 }
 
 impl Primitive for Scatter {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["scatter"], self.dtype, &self.shape)
     }
 }
 
 impl Primitive for Matmul {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         label(&["matmul"], self.dtype, &[self.batch, self.m, self.n, self.k])
     }
 }
 
 impl Primitive for Random {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         let dtype = match self.format {
             Format::Bits => DType::U64,
             Format::Double | Format::OpenDouble => DType::F64,
@@ -194,7 +198,7 @@ impl Primitive for Random {
 }
 
 impl Primitive for Fourier {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         let name = [["fft", "ifft"], ["rfft", "irfft"]][self.real as usize][self.inverse as usize];
         let lengths = self.lengths.into_iter().filter(|&length| length > 1);
         let shape: Vec<_> = [self.batch].into_iter().chain(lengths).collect();
@@ -203,7 +207,7 @@ impl Primitive for Fourier {
 }
 
 impl Primitive for Factorisation {
-    fn label(&self) -> Label {
+    fn label(&self) -> WorkLabel {
         let name = match self.routine {
             Routine::Lu => "lu_factor",
             Routine::Solve { .. } => "lu_solve",

@@ -11,7 +11,7 @@
 
 mod butterflies;
 
-use crate::fusion::Options;
+use crate::fusion::PrimitiveOptions;
 use crate::{Array, Axes, DType, Index, Order, Place, Scalar, axes};
 use anyq_ir::{AxisOrder, Shape};
 use anyq_runtime::{Result, bail, hal::Fourier};
@@ -186,7 +186,7 @@ impl Array {
             let fourier = Fourier { batch, lengths: padded, double, inverse, real };
             output.run_primitive_with(
                 [&input],
-                Options::ON_DEVICE,
+                PrimitiveOptions::ON_DEVICE,
                 |engine, work, [input], output| {
                     // SAFETY: both arrays are C-ordered and aligned, with the transform's shapes and
                     // types, and an input that it overwrites is a copy.

@@ -1,7 +1,7 @@
 //! New arrays. All but `empty` go on the tape, so one that is only read may never be stored.
 
 use crate::allocation::PlaceRef;
-use crate::fusion::{Action, Source};
+use crate::fusion::{Action, StepSource};
 use crate::{Array, DType, Input, Order, Place, Scalar, Value, refusal};
 use anyq_ir::{Shape, Strides};
 use anyq_runtime::{Result, bail};
@@ -39,15 +39,15 @@ impl PlaceRef<'_> {
     }
 
     pub(crate) fn full(self, shape: &[usize], value: Value) -> Result<Array> {
-        self.pending(shape, value.dtype())?.filled(Source::Value(value))
+        self.pending(shape, value.dtype())?.filled(StepSource::Value(value))
     }
 }
 
 impl Array {
     #[inline]
-    fn filled(self, value: Source<'_>) -> Result<Array> {
+    fn filled(self, value: StepSource<'_>) -> Result<Array> {
         self.check_feasible()?;
-        if let Source::Value(number) = value
+        if let StepSource::Value(number) = value
             && self.scheduler().is_eager(self.size())
             && self.storage.allocate(&self.queue, true).is_ok()
             && self.storage.usm().is_none()
@@ -62,8 +62,8 @@ impl Array {
             return Ok(self);
         }
         match value {
-            Source::Value(_) => self.compute(Action::Copy, &[value]),
-            Source::Array(_) => self.write(Action::Copy, &[value]),
+            StepSource::Value(_) => self.compute(Action::Copy, &[value]),
+            StepSource::Array(_) => self.write(Action::Copy, &[value]),
         }?;
         Ok(self)
     }

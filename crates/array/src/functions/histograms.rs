@@ -2,7 +2,7 @@
 
 use crate::allocation::PlaceRef;
 use crate::axes::tuple;
-use crate::fusion::Options;
+use crate::fusion::PrimitiveOptions;
 use crate::{Array, DType, Op, Scalar, Side, engine, result_type};
 use anyq_ir::{Binning, Column, Histogram, Shape};
 use anyq_runtime::{Result, bail};
@@ -158,7 +158,7 @@ fn tally(site: PlaceRef<'_>, axes: &[Axis], weights: Option<&Array>) -> Result<A
     inputs[2 * AXES] = weights.unwrap_or(first);
     let totals = zeros(cells)?;
     let on_device = !site.scheduler.fp64 && axes[0].2.is_some();
-    let options = Options { updates: false, on_device };
+    let options = PrimitiveOptions { updates: false, on_device };
     totals.run_primitive_with(inputs, options, |engine, work, addresses, output| {
         let column = |at: usize| Column {
             dtype: inputs[at].dtype,

@@ -1,6 +1,6 @@
 //! Arrays made of copies of other arrays' elements.
 
-use crate::fusion::{Action, Source};
+use crate::fusion::{Action, StepSource};
 use crate::{Array, DType, Input, Order, Scalar, Side};
 use anyq_ir::Shape;
 use anyq_runtime::{Result, bail};
@@ -22,7 +22,7 @@ impl Array {
             totals[axis] = (totals[axis] + shift.rem_euclid(extent as isize) as usize) % extent;
         }
         let output = self.pending_like(self.dtype, Order::Keep)?;
-        output.compute(Action::Roll { shifts: &totals }, &[Source::Array(self)])?;
+        output.compute(Action::Roll { shifts: &totals }, &[StepSource::Array(self)])?;
         Ok(output)
     }
 

@@ -1,7 +1,7 @@
 //! Reductions, running results and statistics.
 
 use crate::axes::Axes;
-use crate::fusion::{Action, Source};
+use crate::fusion::{Action, StepSource};
 use crate::{Array, DType, Kind, Reducer, Value};
 use anyq_cpu::OutOfMemory;
 use anyq_ir::{AxisOrder, Scan, Shape, Walk, memory_order};
@@ -166,7 +166,7 @@ impl Array {
         let output = self.site().pending_in(&shape, reducer.output(dtype), &by_stride)?;
         let action =
             Action::Reduce { reducer, dtype, order: &order, reduced: combined.len(), walk };
-        output.compute(action, &[Source::Array(self)])?;
+        output.compute(action, &[StepSource::Array(self)])?;
         Ok(output)
     }
 

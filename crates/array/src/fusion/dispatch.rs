@@ -4,11 +4,11 @@ use super::counters::Reason;
 use super::notes::locate;
 use super::placement::{OperationName, Workload};
 use super::scheduler::{BRIEF, Locked, Scheduler, is_enabled};
-use super::step::{Access, Action, Source, Step};
+use super::step::{Access, Action, Step, StepSource};
 use crate::engine::{self, CpuEngine, Engine, Work};
 use crate::host_copy::Current;
 use crate::{Array, Order};
-use anyq_cpu::{Executor, SMALL};
+use anyq_cpu::{EagerExecutor, SMALL};
 use anyq_plan::Goal;
 use anyq_runtime::{Queue, Result, Usm};
 use smallvec::SmallVec;
@@ -16,14 +16,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// What sets a primitive apart from most.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Options {
+pub(crate) struct PrimitiveOptions {
     /// It may write its inputs.
     pub updates: bool,
     /// Only the queue's own engine can run it.
     pub on_device: bool,
 }
 
-impl Options {
+impl PrimitiveOptions {
     pub const UPDATES: Self = Self { updates: true, on_device: false };
     pub const ON_DEVICE: Self = Self { updates: false, on_device: true };
 }
@@ -95,7 +95,7 @@ fn finish_if_visible(queue: &Queue, accesses: &[Access<'_>]) -> Result<()> {
 impl Array {
     /// Computes this array's elements, now or later. The caller has checked queues and shapes, and
     /// that the array overlaps no source except by being the same view.
-    pub(crate) fn compute(&self, action: Action<'_>, sources: &[Source<'_>]) -> Result<()> {
+    pub(crate) fn compute(&self, action: Action<'_>, sources: &[StepSource<'_>]) -> Result<()> {
         let (step, scheduler) = (Step { action, sources, output: self }, self.scheduler());
         let size = anyq_ir::size_of_shape(step.shape());
         scheduler.try_now(&step, size, false).unwrap_or_else(|| scheduler.defer(&step, size, false))
@@ -104,7 +104,8 @@ impl Array {
     /// A C-ordered copy, whose making does not affect where later work runs.
     pub(crate) fn copy_to_look_at(&self) -> Result<Array> {
         let (output, scheduler) = (self.pending_like(self.dtype, Order::C)?, self.scheduler());
-        let step = Step { action: Action::Copy, sources: &[Source::Array(self)], output: &output };
+        let step =
+            Step { action: Action::Copy, sources: &[StepSource::Array(self)], output: &output };
         let size = self.size();
         scheduler
             .try_now(&step, size, false)
@@ -117,13 +118,13 @@ impl Array {
     pub(crate) fn compute_overlapping(
         &self,
         action: Action<'_>,
-        sources: &[Source<'_>],
+        sources: &[StepSource<'_>],
     ) -> Result<()> {
         let step = Step { action, sources, output: self };
         self.scheduler().try_now(&step, self.size(), true).unwrap_or_else(|| {
             let temporary = self.pending_like(self.dtype, Order::Keep)?;
             temporary.compute(action, sources)?;
-            self.compute(Action::Copy, &[Source::Array(&temporary)])
+            self.compute(Action::Copy, &[StepSource::Array(&temporary)])
         })
     }
 
@@ -133,7 +134,7 @@ impl Array {
     pub(crate) fn eagerly<R>(
         &self,
         accesses: &[Access<'_>],
-        work: impl FnOnce(&mut Executor) -> R,
+        work: impl FnOnce(&mut EagerExecutor) -> R,
     ) -> Result<R> {
         Ok(work(self.lock_memory(accesses)?.executor()?))
     }
@@ -144,7 +145,7 @@ impl Array {
         &self,
         accesses: &[Access<'_>],
         what: OperationName<'_>,
-        work: impl FnOnce(&mut Executor) -> R,
+        work: impl FnOnce(&mut EagerExecutor) -> R,
     ) -> Result<Option<R>> {
         let (mut state, _timed);
         if self.scheduler().on_host {
@@ -205,14 +206,14 @@ impl Array {
         inputs: [&Array; N],
         primitive: impl FnOnce(&mut dyn Engine, Work<'_>, [usize; N], usize) -> Result<()>,
     ) -> Result<()> {
-        self.run_primitive_with(inputs, Options::default(), primitive)
+        self.run_primitive_with(inputs, PrimitiveOptions::default(), primitive)
     }
 
     /// As [`run_primitive`](Self::run_primitive), for one that is not like most.
     pub(crate) fn run_primitive_with<const N: usize>(
         &self,
         inputs: [&Array; N],
-        Options { updates, on_device }: Options,
+        PrimitiveOptions { updates, on_device }: PrimitiveOptions,
         primitive: impl FnOnce(&mut dyn Engine, Work<'_>, [usize; N], usize) -> Result<()>,
     ) -> Result<()> {
         let (mut accesses, mut primitive) = (SmallVec::<[_; 5]>::new(), Some(primitive));

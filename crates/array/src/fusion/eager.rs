@@ -1,7 +1,7 @@
 //! Runs one small step at once on the host.
 
-use super::step::{Action, Source, Step};
-use anyq_cpu::{Executor, OutOfMemory, Strided};
+use super::step::{Action, Step, StepSource};
+use anyq_cpu::{EagerExecutor, OutOfMemory, Strided};
 use anyq_runtime::{Result, out_of_host_memory};
 
 /// Does a step, with the bits that the host's engine would give.
@@ -10,13 +10,17 @@ use anyq_runtime::{Result, out_of_host_memory};
 /// The step has 1 to [`SMALL`](anyq_cpu::SMALL) points. Its operands have memory on the host, and no
 /// other work is using them. Unless it `overlaps`, they overlap only as a [`Step`] allows.
 #[inline(always)]
-pub(super) unsafe fn run(executor: &mut Executor, step: &Step<'_>, overlaps: bool) -> Result<()> {
+pub(super) unsafe fn run(
+    executor: &mut EagerExecutor,
+    step: &Step<'_>,
+    overlaps: bool,
+) -> Result<()> {
     let output = step.output.strided_operand();
     let mut inputs = [output; 3];
     for (input, source) in inputs.iter_mut().zip(step.sources) {
         *input = match source {
-            Source::Array(array) => array.strided_operand(),
-            Source::Value(value) => value.into(),
+            StepSource::Array(array) => array.strided_operand(),
+            StepSource::Value(value) => value.into(),
         };
     }
     let inputs = &inputs[..step.sources.len()];

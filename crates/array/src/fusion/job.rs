@@ -7,8 +7,8 @@ use super::step::Access;
 use crate::engine::{Engine, Work, labels};
 use crate::storage::Storage;
 use anyq_cpu::SMALL;
-use anyq_ir::{Expr, Launch, Pipeline, Program, Slot, Stage};
-use anyq_plan::{BufferId, Cause, Rows, Task};
+use anyq_ir::{ArrayProgram, Expr, Launch, Pipeline, Slot, Stage};
+use anyq_plan::{BufferId, Cause, SharedRows, Task};
 use anyq_runtime::host::{check_interrupt, uninterruptible};
 use anyq_runtime::{ErrorKind, Queue, Result, Usm};
 use smallvec::SmallVec;
@@ -258,7 +258,8 @@ impl Job {
         engine: &mut dyn Engine,
         tally: &mut JobStats,
     ) -> Option<(usize, Result<()>)> {
-        let rows = Rows::find(self.tasks.iter().map(|it| &it.task), || engine.longest_row(queue))?;
+        let rows =
+            SharedRows::find(self.tasks.iter().map(|it| &it.task), || engine.longest_row(queue))?;
         let tasks = self.tasks.range(..rows.tasks);
         let storage = |buffer: BufferId| {
             let mut slots = tasks.clone().flat_map(|it| it.task.buffers.iter().zip(&it.storages));
@@ -313,7 +314,7 @@ impl Job {
 /// Leaves a plain fill or copy to the driver, which needs no compiler for it. `memory` has the
 /// storage of each slot.
 fn as_transfer(
-    program: &Program,
+    program: &ArrayProgram,
     launch: &Launch,
     queue: &Queue,
     memory: &[&Usm],

@@ -33,13 +33,13 @@ mod tests;
 
 pub use anyq_plan::Cause;
 pub use counters::{Counters, Reason};
-pub(crate) use dispatch::Options;
+pub(crate) use dispatch::PrimitiveOptions;
 pub use explain::Explanation;
 pub use notes::{Report, set_locator};
 pub(crate) use placement::{OperationName, Workload};
 pub(crate) use scheduler::Scheduler;
 pub use scheduler::{is_enabled, set_enabled};
-pub(crate) use step::{Access, Action, Source, Sources};
+pub(crate) use step::{Access, Action, StepSource, StepSources};
 
 use anyq_runtime::Queue;
 use std::sync::atomic::Ordering::Relaxed;

@@ -58,7 +58,7 @@ impl Report<u32> {
     }
 }
 
-/// What has been noted since [`Explanation::start`].
+/// What has been noted since [`Explanation::start`](super::Explanation::start).
 #[derive(Default)]
 pub(super) struct Notes {
     /// Each site, with its number. They count from 1 in the order in which they were met.

@@ -1,9 +1,9 @@
 //! A queue's tape, with the storage that each of its buffers stands for.
 
 use super::job::Ready;
-use super::step::{Access, Action, Source, Step};
+use super::step::{Access, Action, Step, StepSource};
 use crate::{Array, DType, storage::Storage};
-use anyq_plan::{BufferId, BufferStatus, Goal, Kind, Limits, Operand, Planner, Tape};
+use anyq_plan::{BufferId, BufferStatus, Goal, Limits, Operand, OperationKind, Planner, Tape};
 use anyq_runtime::Result;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// Lists the accesses that some operations make.
 pub(super) type Accesses<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Access<'a>> + 'a>;
 
-pub(super) struct Pending {
+pub(super) struct PendingOperations {
     tape: Tape,
     /// Each is here once, so it is held elsewhere if its count is above 1.
     buffers: Vec<Arc<Storage>>,
@@ -38,7 +38,7 @@ fn enter(buffers: &mut Vec<Arc<Storage>>, storage: &Arc<Storage>, writes: bool) 
     buffer
 }
 
-impl Pending {
+impl PendingOperations {
     pub fn new(limits: Limits, held_bytes: usize) -> Self {
         let (tape, buffers, statuses, spare, added_bytes, skipped) = Default::default();
         let planner = Box::new(Planner::new(limits));
@@ -77,13 +77,13 @@ impl Pending {
     }
 
     #[inline]
-    fn operand<'a>(&mut self, array: &'a Array, writes: bool) -> anyq_plan::Array<'a> {
+    fn operand<'a>(&mut self, array: &'a Array, writes: bool) -> anyq_plan::BufferView<'a> {
         let Array { storage, layout, dtype, .. } = array;
         if storage.on_tape().is_none() && storage.is_allocated() {
             self.added_bytes += storage.bytes;
         }
         let (buffer, offset) = (Some(enter(&mut self.buffers, storage, writes)), layout.offset);
-        anyq_plan::Array {
+        anyq_plan::BufferView {
             buffer,
             dtype: *dtype,
             offset,
@@ -98,8 +98,8 @@ impl Pending {
         let (mut inputs, mut count) = ([Operand::Array(output); 3], step.sources.len());
         for (input, source) in inputs.iter_mut().zip(step.sources) {
             *input = match source {
-                Source::Array(array) => Operand::Array(self.operand(array, false)),
-                Source::Value(value) => Operand::Scalar(*value),
+                StepSource::Array(array) => Operand::Array(self.operand(array, false)),
+                StepSource::Value(value) => Operand::Scalar(*value),
             };
         }
         let mut add = |array| {
@@ -107,20 +107,20 @@ impl Pending {
             count += 1;
         };
         let (kind, parameters) = match step.action {
-            Action::Copy => (Kind::Copy, &[][..]),
-            Action::Apply(op, signature) => (Kind::Apply(op, signature), &[][..]),
+            Action::Copy => (OperationKind::Copy, &[][..]),
+            Action::Apply(op, signature) => (OperationKind::Apply(op, signature), &[][..]),
             Action::Index { start, steps: strides } => {
                 let (dtype, offset) = (DType::I64, start as usize);
-                add(anyq_plan::Array { buffer: None, dtype, offset, shape, strides });
-                (Kind::Index, &[][..])
+                add(anyq_plan::BufferView { buffer: None, dtype, offset, shape, strides });
+                (OperationKind::Index, &[][..])
             }
             Action::Gather { table, strides } => {
-                add(anyq_plan::Array { shape, strides, ..self.operand(table, false) });
-                (Kind::Gather, &[][..])
+                add(anyq_plan::BufferView { shape, strides, ..self.operand(table, false) });
+                (OperationKind::Gather, &[][..])
             }
-            Action::Roll { shifts } => (Kind::Roll, shifts),
+            Action::Roll { shifts } => (OperationKind::Roll, shifts),
             Action::Reduce { reducer, dtype, order, reduced, walk } => {
-                (Kind::Reduce { reducer, dtype, walk, reduced: reduced as u8 }, order)
+                (OperationKind::Reduce { reducer, dtype, walk, reduced: reduced as u8 }, order)
             }
         };
         self.tape.push(kind, [shape, parameters], &inputs[..count], &output, site);

@@ -11,8 +11,8 @@
 use super::counters::Reason;
 use super::eager;
 use super::notes::locate;
-use super::scheduler::{Locked, Scheduler, State};
-use super::step::{Access, Action, Source, Step};
+use super::scheduler::{Locked, Scheduler, SchedulerState};
+use super::step::{Access, Action, Step, StepSource};
 use crate::engine::labels;
 use crate::host_copy::Current;
 use crate::{Array, DType, storage::Storage};
@@ -195,7 +195,7 @@ impl Scheduler {
 pub(super) struct Timed<'a> {
     queue: &'a Queue,
     stopwatch: Option<probe::Stopwatch>,
-    _label: probe::Scope,
+    _label: probe::LabelGuard,
 }
 
 impl Drop for Timed<'_> {
@@ -215,7 +215,7 @@ pub(crate) struct OperationName<'a> {
     pub shape: &'a [usize],
 }
 
-impl State {
+impl SchedulerState {
     /// Tells whoever is watching that `what` runs on the host.
     #[inline]
     pub(super) fn announce<'a>(
@@ -234,7 +234,7 @@ impl State {
     /// Runs a step that has been placed on the host.
     pub(super) fn run_on_copies(&mut self, step: &Step<'_>, site: Option<String>) -> Result<()> {
         let name = match (step.action, step.sources) {
-            (Action::Copy, [Source::Value(_)]) => "fill",
+            (Action::Copy, [StepSource::Value(_)]) => "fill",
             (Action::Copy | Action::Roll { .. }, _) => "copy",
             (Action::Apply(op, _), _) => op.name(),
             (Action::Index { .. }, _) => "index",

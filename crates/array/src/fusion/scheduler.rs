@@ -4,12 +4,12 @@ use super::counters::{Counters, Reason};
 use super::eager;
 use super::job::{Job, JobStats};
 use super::notes::Notes;
-use super::pending::Pending;
+use super::pending::PendingOperations;
 use super::running::Running;
 use super::step::{Access, Step};
 use crate::engine::{self, Engine};
 use crate::{Array, DType};
-use anyq_cpu::{Executor, OutOfMemory, SMALL};
+use anyq_cpu::{EagerExecutor, OutOfMemory, SMALL};
 use anyq_plan::{Goal, Limits};
 use anyq_runtime::hal::DeviceType;
 use anyq_runtime::host::Guard;
@@ -49,24 +49,24 @@ pub(crate) struct Scheduler {
     refusal: Option<Error>,
     /// Whether small work may run on copies in the host's memory. Never if `on_host`.
     pub(super) uses_copies: AtomicBool,
-    /// Whether `State::notes` is set.
+    /// Whether `SchedulerState::notes` is set.
     pub(super) explaining: AtomicBool,
     /// Set only while all work that has left the tape is done. It may be clear then too.
     pub(super) is_idle: AtomicBool,
-    pub(super) state: Lock<State>,
+    pub(super) state: Lock<SchedulerState>,
 }
 
-pub(super) struct State {
-    pub pending: Pending,
+pub(super) struct SchedulerState {
+    pub pending: PendingOperations,
     pub running: Running,
     pub engine: Box<dyn Engine>,
     /// `None` until the first small operation.
-    executor: Option<Executor>,
+    executor: Option<EagerExecutor>,
     pub counters: Counters,
     pub notes: Option<Notes>,
 }
 
-pub(super) type Locked<'a> = Guard<'a, State>;
+pub(super) type Locked<'a> = Guard<'a, SchedulerState>;
 
 impl Scheduler {
     #[inline(always)]
@@ -98,8 +98,10 @@ impl Scheduler {
         let is_gpu = device.info().device_type() == DeviceType::Gpu;
         let share = if is_gpu { device.info().global_mem_size / HELD_PARTS } else { 0 };
         let held_bytes = HELD_BYTES.max(share as usize);
-        let (pending, engine) = (Pending::new(limits, held_bytes), engine::for_queue(queue));
-        let state = Lock::new(State { pending, running, engine, executor, counters, notes });
+        let (pending, engine) =
+            (PendingOperations::new(limits, held_bytes), engine::for_queue(queue));
+        let state =
+            Lock::new(SchedulerState { pending, running, engine, executor, counters, notes });
         let refusal = crate::engine::simd_level().err().filter(|_| on_host);
         let (explaining, is_idle) = Default::default();
         let is_off = std::env::var(SMALL_ON_HOST).is_ok_and(|value| value.trim() == "0");
@@ -162,7 +164,7 @@ impl Scheduler {
                 state = self.run(state, queue, Goal::Buffers(&awaited), reason, may_unlock)?;
             }
         }
-        let State { running, engine, counters, .. } = &mut *state;
+        let SchedulerState { running, engine, counters, .. } = &mut *state;
         running.finish(queue, &mut **engine, counters, |job| {
             job.conflicts(accesses.iter().copied())
         })?;
@@ -183,7 +185,7 @@ impl Scheduler {
         may_unlock: bool,
     ) -> Result<Locked<'a>> {
         self.is_idle.store(false, Relaxed);
-        let State { pending, running, engine, counters, notes, .. } = &mut *state;
+        let SchedulerState { pending, running, engine, counters, notes, .. } = &mut *state;
         let plans = pending.plans();
         let tasks = pending.take(goal, |accesses| {
             running.finish(queue, &mut **engine, counters, |job| job.conflicts(accesses()))
@@ -246,12 +248,12 @@ impl Deferred for Scheduler {
         if !state.pending.is_empty() {
             state = self.run(state, queue, Goal::All, Reason::Flush, true)?;
         }
-        let State { running, engine, counters, .. } = &mut *state;
+        let SchedulerState { running, engine, counters, .. } = &mut *state;
         running.finish(queue, &mut **engine, counters, |_| true)
     }
 }
 
-impl State {
+impl SchedulerState {
     /// Whether nothing that must come before `access` is still to run.
     #[inline(always)]
     pub(super) fn is_ready(&self, access @ (storage, writes): Access<'_>) -> bool {
@@ -266,13 +268,14 @@ impl State {
     }
 
     #[inline(always)]
-    pub(super) fn executor(&mut self) -> Result<&mut Executor> {
+    pub(super) fn executor(&mut self) -> Result<&mut EagerExecutor> {
         self.counters.operations += 1;
         self.count_small();
         match &mut self.executor {
             Some(executor) => Ok(executor),
-            none => Ok(none
-                .insert(Executor::new().map_err(|OutOfMemory(bytes)| out_of_host_memory(bytes))?)),
+            none => Ok(none.insert(
+                EagerExecutor::new().map_err(|OutOfMemory(bytes)| out_of_host_memory(bytes))?,
+            )),
         }
     }
 

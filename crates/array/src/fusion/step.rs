@@ -1,13 +1,13 @@
 //! One operation, as the functions of this crate hand it to the scheduler.
 
 use crate::{Array, DType, Op, Reducer, Value, storage::Storage};
-use anyq_ir::{Signature, Walk};
+use anyq_ir::{OpSignature, Walk};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// An operand whose type is settled.
 #[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
+pub(crate) enum StepSource<'a> {
     /// An array on the output's queue that broadcasts to the step's shape.
     Array(&'a Array),
     /// A constant, which becomes an argument of the kernel.
@@ -15,25 +15,25 @@ pub(crate) enum Source<'a> {
 }
 
 /// Up to three sources.
-pub(crate) struct Sources<'a>([Source<'a>; 3], usize);
+pub(crate) struct StepSources<'a>([StepSource<'a>; 3], usize);
 
-impl Default for Sources<'_> {
+impl Default for StepSources<'_> {
     #[inline(always)]
     fn default() -> Self {
-        Self([Source::Value(Value::new(false)); 3], 0)
+        Self([StepSource::Value(Value::new(false)); 3], 0)
     }
 }
 
-impl<'a> Sources<'a> {
+impl<'a> StepSources<'a> {
     #[inline(always)]
-    pub fn push(&mut self, source: Source<'a>) {
+    pub fn push(&mut self, source: StepSource<'a>) {
         self.0[self.1] = source;
         self.1 += 1;
     }
 }
 
-impl<'a> std::ops::Deref for Sources<'a> {
-    type Target = [Source<'a>];
+impl<'a> std::ops::Deref for StepSources<'a> {
+    type Target = [StepSource<'a>];
 
     #[inline(always)]
     fn deref(&self) -> &Self::Target {
@@ -41,7 +41,7 @@ impl<'a> std::ops::Deref for Sources<'a> {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> StepSource<'a> {
     #[inline]
     pub fn array(&self) -> Option<&'a Array> {
         if let Self::Array(array) = self { Some(array) } else { None }
@@ -54,7 +54,7 @@ pub(crate) enum Action<'a> {
     /// The one source.
     Copy,
     /// A row of the table.
-    Apply(Op, Signature),
+    Apply(Op, OpSignature),
     /// `start` plus the sum of coordinate times step, in a new C-ordered array. It has no source.
     Index { start: i64, steps: &'a [isize] },
     /// The element of the storage of `table` at its origin, plus coordinate times stride, plus as
@@ -74,7 +74,7 @@ pub(crate) type Access<'a> = (&'a Arc<Storage>, bool);
 /// An action with its operands. The output overlaps a source only by being the same view.
 pub(super) struct Step<'a> {
     pub action: Action<'a>,
-    pub sources: &'a [Source<'a>],
+    pub sources: &'a [StepSource<'a>],
     pub output: &'a Array,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Step<'a> {
     #[inline]
     pub fn shape(&self) -> &'a [usize] {
         match (self.action, self.sources) {
-            (Action::Reduce { .. }, [Source::Array(input)]) => input.shape(),
+            (Action::Reduce { .. }, [StepSource::Array(input)]) => input.shape(),
             _ => self.output.shape(),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::allocation::{PlaceRef, checked_shape};
 use crate::axes::out_of_bounds;
-use crate::fusion::{Access, OperationName, Reason, Source, Workload};
+use crate::fusion::{Access, OperationName, Reason, StepSource, Workload};
 use crate::{Array, DType, Input, Value, axes};
 use anyq_cpu::{OutOfRange, Picked, Positions, Strided};
 use anyq_ir::{Layout, Shape, broadcast_into, size_of_shape};
@@ -81,7 +81,7 @@ impl Array {
         self.check_writable()?;
         let (offset, value) = (self.offset_of(index)?, value.into());
         let assign = || self.view(Layout { offset, ..Layout::default() }).assign(value);
-        let Source::Value(number) = value.assigned(self.dtype)? else { return assign() };
+        let StepSource::Value(number) = value.assigned(self.dtype)? else { return assign() };
         let write = || {
             let first =
                 std::ptr::with_exposed_provenance_mut::<u8>(self.storage.host_address() + offset);
@@ -172,7 +172,7 @@ impl Picking<'_> {
         [picked, shape]: [&[usize]; 2],
         writes: bool,
         other: Option<Access<'_>>,
-        work: impl FnOnce(&mut anyq_cpu::Executor, &Picked<'_>) -> Result<(), OutOfRange>,
+        work: impl FnOnce(&mut anyq_cpu::EagerExecutor, &Picked<'_>) -> Result<(), OutOfRange>,
     ) -> Option<Result<()>> {
         let Self { array, rest, indexers, position: axis } = *self;
         let mut accesses = SmallVec::<[_; 4]>::new();
@@ -218,7 +218,7 @@ impl Picking<'_> {
     }
 
     /// Writes `values` to the selected elements, if that can be done at once.
-    pub fn scatter(&self, values: Source<'_>) -> Option<Result<()>> {
+    pub fn scatter(&self, values: StepSource<'_>) -> Option<Result<()>> {
         self.if_small(|picked, shape| {
             let fits = |values: &Array| {
                 let mut extents = values.shape().iter().rev().zip(shape.iter().rev());
@@ -230,8 +230,8 @@ impl Picking<'_> {
             let other = values.array().map(|array| (&array.storage, false));
             self.with_picked([picked, shape], true, other, |executor, picked| {
                 let values = match &values {
-                    Source::Array(array) => array.strided_operand(),
-                    Source::Value(number) => Strided::from(number),
+                    StepSource::Array(array) => array.strided_operand(),
+                    StepSource::Value(number) => Strided::from(number),
                 };
                 // SAFETY: the operands are in the host's memory, and nothing else is using them.
                 unsafe { executor.scatter(picked, shape, &values) }

@@ -6,12 +6,12 @@ mod picking;
 
 use crate::allocation::checked_shape;
 use crate::axes::{self, out_of_bounds, tuple};
-use crate::fusion::Source;
+use crate::fusion::StepSource;
 use crate::{Array, Casting, DType, Input, Op, apply_into};
 use anyq_ir::{Layout, Shape, Strides};
 use anyq_runtime::{Result, bail};
 use eager::{Indexer, Indexers, Picking};
-use picking::{Pick, Selection};
+use picking::{IndexSelection, Pick};
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 /// One entry of an index. [`ix!`](crate::ix) makes a list of them from Rust's own syntax.
@@ -189,8 +189,8 @@ impl Array {
                 apply_into(Op::Where, &[(*mask).into(), value, self.into()], self, Casting::No)
             };
             return match value.assigned(self.dtype)? {
-                Source::Value(number) => put(number.into()),
-                Source::Array(number) => put((&number.converted(self.dtype)?).into()),
+                StepSource::Value(number) => put(number.into()),
+                StepSource::Array(number) => put((&number.converted(self.dtype)?).into()),
             };
         }
         if let ([Index::Array(mask)], Input::Array(values)) = (index, value)
@@ -253,17 +253,21 @@ impl Array {
     }
 
     /// Applies the numbers and slices of `index`, and checks its arrays.
-    fn select_by(&self, index: &[Index<'_>]) -> Result<Selection> {
+    fn select_by(&self, index: &[Index<'_>]) -> Result<IndexSelection> {
         let (mut rest, mut indexers) = (Layout::default(), Indexers::new());
         let position = self.apply_index(index, &mut rest, &mut indexers)?;
         self.selection(&Picking { array: self, rest: &rest, indexers: &indexers, position })
     }
 
     #[inline(never)]
-    fn selection(&self, picking: &Picking<'_>) -> Result<Selection> {
+    fn selection(&self, picking: &Picking<'_>) -> Result<IndexSelection> {
         let mut picks = Vec::new();
         picking.indexers.iter().try_for_each(|it| self.add_picks(it.by, it.axis, &mut picks))?;
-        Ok(Selection { view: self.view(picking.rest.clone()), picks, position: picking.position })
+        Ok(IndexSelection {
+            view: self.view(picking.rest.clone()),
+            picks,
+            position: picking.position,
+        })
     }
 
     /// Fills in the parts of a [`Picking`], which are empty, and returns its position.

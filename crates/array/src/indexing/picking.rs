@@ -3,7 +3,7 @@
 use super::eager::{Indexer, Indexers, Picking};
 use crate::allocation::PlaceRef;
 use crate::axes::{self, out_of_bounds, tuple};
-use crate::fusion::{Action, Source};
+use crate::fusion::{Action, StepSource};
 use crate::{Array, DType, Input, Op, Value, engine, views::common_shape};
 use anyq_ir::{Collision, HostPrimitive, Layout, Scatter, Shape, Strides};
 use anyq_runtime::{Result, bail};
@@ -105,7 +105,7 @@ impl Pick {
 }
 
 /// What an index names.
-pub(super) struct Selection {
+pub(super) struct IndexSelection {
     /// The axes that are not picked from, at position 0 of those that are.
     pub view: Array,
     pub picks: Vec<Pick>,
@@ -113,7 +113,7 @@ pub(super) struct Selection {
     pub position: usize,
 }
 
-impl Selection {
+impl IndexSelection {
     /// The shape to which the picks broadcast.
     #[inline]
     fn picked_shape(&self) -> Result<Shape> {
@@ -208,8 +208,10 @@ impl Selection {
         let offsets = self.offsets()?;
         let padded: Shape = offsets.shape().iter().copied().chain((0..after).map(|_| 1)).collect();
         let offsets = offsets.with_shape(&padded)?;
-        output
-            .compute(Action::Gather { table: &self.view, strides }, &[Source::Array(&offsets)])?;
+        output.compute(
+            Action::Gather { table: &self.view, strides },
+            &[StepSource::Array(&offsets)],
+        )?;
         Ok(output)
     }
 
@@ -225,8 +227,8 @@ impl Selection {
         }
         self.check(&picked)?;
         let mut values = match value {
-            Source::Value(number) => view.site().full(&[], number)?,
-            Source::Array(values) => {
+            StepSource::Value(number) => view.site().full(&[], number)?,
+            StepSource::Array(values) => {
                 view.check_same_queue(values)?;
                 values.apart_from(view, dtype)?
             }
@@ -360,9 +362,9 @@ impl Array {
         output.put_distinct(order, self).map(|()| output)
     }
 
-    fn picking(&self, axis: usize, pick: Pick) -> Selection {
+    fn picking(&self, axis: usize, pick: Pick) -> IndexSelection {
         let view = self.permuted(axes::others(&[axis], self.ndim()));
-        Selection { view, picks: vec![pick], position: axis }
+        IndexSelection { view, picks: vec![pick], position: axis }
     }
 
     /// The entries at `indices` along `axis`, whose place the axes of `indices` take. With no axis,
@@ -455,6 +457,7 @@ impl Array {
             let positions = self.site().linear(&shape, 0, &Strides::from_elem(1, rank))?;
             picks.push(Pick::valid(&self.layout, other, positions));
         }
-        Selection { view: self.permuted(0..0), picks, position: 0 }.scatter(values.into(), None)
+        IndexSelection { view: self.permuted(0..0), picks, position: 0 }
+            .scatter(values.into(), None)
     }
 }

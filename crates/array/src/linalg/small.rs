@@ -15,10 +15,10 @@ use smallvec::{SmallVec, smallvec};
 const ELEMENTS: usize = 1 << 14;
 
 /// `f64` or `Complex64`.
-trait Number: Element + bytemuck::Pod + From<f64> + Into<Complex64> {}
+trait MatrixElement: Element + bytemuck::Pod + From<f64> + Into<Complex64> {}
 
-impl Number for f64 {}
-impl Number for Complex64 {}
+impl MatrixElement for f64 {}
+impl MatrixElement for Complex64 {}
 
 /// The elements of a matrix, by columns.
 type Columns<T> = SmallVec<[T; 16]>;
@@ -66,7 +66,7 @@ impl<'a> Small<'a> {
         }
     }
 
-    fn solve_in<T: Number>(self, sides: Option<&Array>) -> Result<Option<Array>> {
+    fn solve_in<T: MatrixElement>(self, sides: Option<&Array>) -> Result<Option<Array>> {
         let n = self.0.n;
         let Some((mut factors, mut pivots)) = self.lu::<T>()? else { return Ok(None) };
         let mut solution = match sides {
@@ -86,7 +86,7 @@ impl<'a> Small<'a> {
 
     fn determinant_in<T>(self) -> Result<Option<Complex64>>
     where
-        T: Number + Mul<Output = T> + Neg<Output = T>,
+        T: MatrixElement + Mul<Output = T> + Neg<Output = T>,
     {
         let Some((factors, pivots)) = self.lu::<T>()? else { return Ok(None) };
         let mut diagonal = factors.iter().step_by(self.0.n + 1).zip(pivots).zip(1..);
@@ -97,7 +97,7 @@ impl<'a> Small<'a> {
         Ok(product.map(T::into))
     }
 
-    fn cholesky_in<T: Number>(self) -> Result<Option<Array>> {
+    fn cholesky_in<T: MatrixElement>(self) -> Result<Option<Array>> {
         let (n, mut factor) = (self.0.n, read::<T>(self.0.a)?);
         for element in factor.iter_mut().step_by(n + 1) {
             *element = T::from(Into::<Complex64>::into(*element).re);
@@ -116,7 +116,7 @@ impl<'a> Small<'a> {
     }
 
     /// The factors and the pivots, or `None` if the matrix is singular.
-    fn lu<T: Number>(self) -> Result<Option<(Columns<T>, Columns<i32>)>> {
+    fn lu<T: MatrixElement>(self) -> Result<Option<(Columns<T>, Columns<i32>)>> {
         let (mut factors, mut pivots) = (read(self.0.a)?, smallvec![0; self.0.n]);
         let operands = [address(&mut factors), address(&mut pivots), 0];
         // SAFETY: these are a matrix of order `n`, and room for as many pivots.
@@ -128,7 +128,7 @@ impl<'a> Small<'a> {
     ///
     /// # Safety
     /// The operands are those that it describes, for this stack's order and `k`.
-    unsafe fn run<T: Number>(
+    unsafe fn run<T: MatrixElement>(
         self,
         routine: Routine,
         k: usize,
@@ -154,7 +154,7 @@ impl<'a> Small<'a> {
     }
 
     /// An array of the results' type, with the shape and the place of `like`.
-    fn result<T: Number>(self, columns: &[T], like: &Array) -> Result<Array> {
+    fn result<T: MatrixElement>(self, columns: &[T], like: &Array) -> Result<Array> {
         let rows = transposed(columns, self.0.n);
         Array::from_bytes(bytemuck::cast_slice(&rows), like.shape(), T::DTYPE, like.place())?
             .converted(self.0.dtype)
@@ -166,7 +166,7 @@ fn address<T>(elements: &mut [T]) -> usize {
 }
 
 /// The elements of a matrix, or of a vector that stands for a column.
-fn read<T: Number>(array: &Array) -> Result<Columns<T>> {
+fn read<T: MatrixElement>(array: &Array) -> Result<Columns<T>> {
     let mut rows: Columns<T> = smallvec![T::from(0.0); array.size()];
     array.converted(T::DTYPE)?.read_bytes(bytemuck::cast_slice_mut(&mut rows))?;
     Ok(transposed(&rows, array.size() / array.shape()[0]))

@@ -3,7 +3,7 @@
 use crate::axes::tuple;
 use crate::engine::factorise::{has_solver, on_device, on_host};
 use crate::engine::is_like_gpu;
-use crate::fusion::Options;
+use crate::fusion::PrimitiveOptions;
 use crate::{Array, DType, Kind, Order, Scalar, default_dtype, result_type};
 use anyq_ir::Shape;
 use anyq_runtime::hal::{BlasType, Factorisation, Routine, ThreadPool};
@@ -185,7 +185,7 @@ impl<'a> Stack<'a> {
             return through_host(job, operands, &statuses).map(|()| statuses);
         }
         let all: [&Array; 4] = std::array::from_fn(|index| operands[index.min(operands.len() - 1)]);
-        let options = Options { updates: true, on_device: true };
+        let options = PrimitiveOptions { updates: true, on_device: true };
         statuses.run_primitive_with(all, options, |engine, work, addresses, status| {
             for (index, operand) in operands.iter().enumerate() {
                 job.operands[index] =

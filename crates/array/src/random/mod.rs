@@ -25,7 +25,7 @@ mod twister;
 pub use generator::{Generator, Pcg64};
 pub use twister::{Twister, TwisterState};
 
-use crate::{Array, DType, fusion::Options};
+use crate::{Array, DType, fusion::PrimitiveOptions};
 use anyq_ir::{Bits, Format, Random};
 use anyq_runtime::{Result, bail};
 
@@ -38,7 +38,7 @@ impl Array {
         bits: impl FnOnce([usize; N]) -> Bits,
     ) -> Result<()> {
         let count = self.size();
-        self.run_primitive_with(state, Options::UPDATES, |engine, work, state, output| {
+        self.run_primitive_with(state, PrimitiveOptions::UPDATES, |engine, work, state, output| {
             // SAFETY: the callers pair each format with its type, and pass a whole state.
             unsafe { engine.random(work, &Random { bits: bits(state), format, count, output }) }
         })

@@ -9,7 +9,7 @@ use super::{Printer, names, prelude};
 use crate::escape::write_string;
 use crate::fault::Result;
 use crate::ir::{
-    CompoundAssignment, Expr, ExprKind, Operator, PrintfPiece, Scalar, Type, TypeKind,
+    CompoundAssignment, Expr, ExprKind, Operator, PrintfPiece, ScalarType, Type, TypeKind,
 };
 
 fn indices(lanes: &[u8]) -> String {
@@ -17,7 +17,7 @@ fn indices(lanes: &[u8]) -> String {
 }
 
 /// The type of a lane of a scalar or a vector.
-fn lane(ty: &Type) -> Scalar {
+fn lane(ty: &Type) -> ScalarType {
     ty.number().expect("the expression is a number").0
 }
 
@@ -74,7 +74,7 @@ impl Printer<'_> {
         let Some(shifted) = left.scalar().filter(|_| operator.shifts()) else {
             return self.expression(right);
         };
-        let mask = 8 * shifted.max(Scalar::Int).size() as i128 - 1;
+        let mask = 8 * shifted.max(ScalarType::Int).size() as i128 - 1;
         let Some(count) = right.value else {
             return self.between("((", right, &format!(") & {mask})"));
         };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use crate::ir::{AddressSpace, Module, Qualifiers, Record, Scalar, Type, TypeKind};
+use crate::ir::{AddressSpace, Module, Qualifiers, RecordType, ScalarType, Type, TypeKind};
 
 /// Whether it is a class in C++, which copies none that is `volatile`.
 pub fn is_class(ty: &Type) -> bool {
@@ -50,7 +50,7 @@ pub fn of_variable(module: &Module, index: usize) -> String {
     }
 }
 
-pub fn of_member(record: &Record, index: usize) -> String {
+pub fn of_member(record: &RecordType, index: usize) -> String {
     match &record.members[index].name {
         Some(name) => mangle("u", name),
         None => format!("anonymous{index}"),
@@ -58,30 +58,30 @@ pub fn of_member(record: &Record, index: usize) -> String {
 }
 
 /// A primary expression of exactly the type `scalar`.
-pub fn integer(value: i128, scalar: Scalar) -> String {
+pub fn integer(value: i128, scalar: ScalarType) -> String {
     match scalar {
-        Scalar::Int if value >= 0 => format!("{value}"),
-        Scalar::UInt => format!("{value}u"),
-        Scalar::ULong => format!("{value}ull"),
+        ScalarType::Int if value >= 0 => format!("{value}"),
+        ScalarType::UInt => format!("{value}u"),
+        ScalarType::ULong => format!("{value}ull"),
         _ => format!("{scalar}({}ull)", value as u64),
     }
 }
 
 /// Likewise. Rust writes as many digits as give the same number back.
-pub fn real(value: f64, scalar: Scalar) -> String {
+pub fn real(value: f64, scalar: ScalarType) -> String {
     match scalar {
-        Scalar::Half => format!("half{{{}}}", half::f16::from_f64(value).to_bits()),
+        ScalarType::Half => format!("half{{{}}}", half::f16::from_f64(value).to_bits()),
         _ if value.is_nan() => format!("{scalar}(not_a_number)"),
         _ if value.is_sign_negative() => format!("(-{})", real(-value, scalar)),
         _ if value.is_infinite() => format!("{scalar}(infinity)"),
-        Scalar::Float => format!("{:?}f", value as f32),
+        ScalarType::Float => format!("{:?}f", value as f32),
         _ => format!("{value:?}"),
     }
 }
 
 /// Its name in the prelude. C++ leaves the sign of `char` and the size of `long` to the host, so
 /// neither name is used.
-impl fmt::Display for Scalar {
+impl fmt::Display for ScalarType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Char => "schar",

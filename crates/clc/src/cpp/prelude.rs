@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use anyq_hal::Language;
 
 use crate::builtin::Library;
-use crate::ir::{Builtin, Scalar, Type};
+use crate::ir::{Builtin, ScalarType, Type};
 
 /// The first is part of every program, and the others of those that call one of their rows.
 const PARTS: [&str; 7] = [
@@ -42,7 +42,7 @@ fn definition(builtin: &Builtin) -> String {
         };
         bindings += &format!("auto {} = {lane}; ", whole.to_ascii_lowercase());
     }
-    let body = row.body.replace('$', if *t == Scalar::Float { "f" } else { "" });
+    let body = row.body.replace('$', if *t == ScalarType::Float { "f" } else { "" });
     let sign = if row.result.starts_with('B') { "-" } else { "" };
     let body = match lanes {
         Some(lanes) => {
@@ -55,7 +55,7 @@ fn definition(builtin: &Builtin) -> String {
         None => format!("const int i = 0; {bindings}return {body};"),
     };
     let (params, bits) = (params.join(", "), 8 * t.size());
-    let [u, i] = [false, true].map(|signed| Scalar::integer(t.size(), signed));
+    let [u, i] = [false, true].map(|signed| ScalarType::integer(t.size(), signed));
     let lane = result.number().map_or(*t, |(lane, _)| lane);
     format!(
         "DEVICE {result} {spelling}({params}) {{ typedef {t} T; typedef {u} U; typedef {i} I; \

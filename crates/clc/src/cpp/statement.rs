@@ -2,7 +2,7 @@
 
 use super::{Printer, expression, names};
 use crate::fault::Result;
-use crate::ir::{AddressSpace, Expr, Label, Loop, Scalar, Statement, StatementKind};
+use crate::ir::{AddressSpace, Expr, Label, Loop, ScalarType, Statement, StatementKind};
 
 impl Printer<'_> {
     /// Writes one C++ statement, or for a declaration any number.
@@ -117,7 +117,7 @@ impl Printer<'_> {
 fn label_text(label: &Label) -> String {
     match label {
         Label::Case(value) => {
-            let scalar = if *value < 0 { Scalar::Long } else { Scalar::ULong };
+            let scalar = if *value < 0 { ScalarType::Long } else { ScalarType::ULong };
             format!("case (choice){}:", names::integer(*value, scalar))
         }
         Label::Default => "default:".into(),

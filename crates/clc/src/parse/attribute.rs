@@ -2,7 +2,7 @@
 
 use super::{Parser, keywords};
 use crate::fault::{Fault, Result, fail};
-use crate::lex::Kind;
+use crate::lex::TokenKind;
 
 /// Attributes that change no result. The last are those of FPGA and AMD compilers.
 const HINTS: &str = "cold const convergent deprecated fallthrough flatten hot may_alias \
@@ -38,7 +38,7 @@ impl Parser<'_> {
     }
 
     fn attribute(&mut self, found: &mut Attributes) -> Result<()> {
-        if self.peek().kind != Kind::Name {
+        if self.peek().kind != TokenKind::Name {
             return Err(self.expected("the name of an attribute"));
         }
         let name = self.next();
@@ -78,7 +78,7 @@ impl Parser<'_> {
     fn skip_arguments(&mut self) -> Result<()> {
         let mut depth = usize::from(self.eat("("));
         while depth > 0 {
-            if self.peek().kind == Kind::End {
+            if self.peek().kind == TokenKind::End {
                 return self.expect(")");
             }
             let text = &*self.next().text;

@@ -3,10 +3,10 @@
 use super::{Parser, Symbol, half, keywords};
 use crate::fault::{Fault, Result, fail};
 use crate::ir::{Expr, ExprKind, Operator, Prefix};
-use crate::lex::{Kind, Token};
+use crate::lex::{Token, TokenKind};
 use crate::limits;
-use crate::literal::{self, Number};
-use crate::types::{Scalar, Type, TypeKind};
+use crate::literal::{self, NumberLiteral};
+use crate::types::{ScalarType, Type, TypeKind};
 
 impl Parser<'_> {
     pub(super) fn check_chain(&self, links: usize) -> Result<()> {
@@ -145,10 +145,10 @@ impl Parser<'_> {
                 };
                 let layout = self.layout(&ty)?;
                 let (value, scalar) = match (operator, ty.number()) {
-                    ("sizeof", _) => (layout.size, Scalar::ULong),
-                    ("vec_step", Some((lane, _))) => (layout.size / lane.size(), Scalar::Int),
+                    ("sizeof", _) => (layout.size, ScalarType::ULong),
+                    ("vec_step", Some((lane, _))) => (layout.size / lane.size(), ScalarType::Int),
                     ("vec_step", None) => fail!(self.at, "vec_step needs a scalar or a vector"),
-                    _ => (layout.align, Scalar::ULong),
+                    _ => (layout.align, ScalarType::ULong),
                 };
                 Ok(Expr::integer(value as i128, scalar))
             }
@@ -224,22 +224,22 @@ impl Parser<'_> {
         }
         let token = self.peek();
         match token.kind {
-            Kind::Number => Ok(match literal::number(self.next(), self.real)? {
-                Number::Integer(value, scalar) if self.int == Scalar::Long => {
-                    let unsigned = scalar == Scalar::ULong || token.text.contains(['u', 'U']);
-                    Expr::integer(value, Scalar::integer(8, !unsigned))
+            TokenKind::Number => Ok(match literal::number(self.next(), self.real)? {
+                NumberLiteral::Integer(value, scalar) if self.int == ScalarType::Long => {
+                    let unsigned = scalar == ScalarType::ULong || token.text.contains(['u', 'U']);
+                    Expr::integer(value, ScalarType::integer(8, !unsigned))
                 }
-                Number::Integer(value, scalar) => Expr::integer(value, scalar),
-                Number::Real(value, Scalar::Half) => half::constant(value),
-                Number::Real(value, scalar) => Expr::new(ExprKind::Real(value), scalar),
+                NumberLiteral::Integer(value, scalar) => Expr::integer(value, scalar),
+                NumberLiteral::Real(value, ScalarType::Half) => half::constant(value),
+                NumberLiteral::Real(value, scalar) => Expr::new(ExprKind::Real(value), scalar),
             }),
-            Kind::Char => match literal::bytes(self.next())?[..] {
-                [byte] => Ok(Expr::integer(Scalar::Char.wrap(byte.into()), self.int)),
+            TokenKind::Char => match literal::bytes(self.next())?[..] {
+                [byte] => Ok(Expr::integer(ScalarType::Char.wrap(byte.into()), self.int)),
                 _ => Err(Fault::refused(token.at, "a character literal that is not one byte")),
             },
-            Kind::String => {
+            TokenKind::String => {
                 let mut bytes = Vec::new();
-                while self.peek().kind == Kind::String {
+                while self.peek().kind == TokenKind::String {
                     bytes.extend(literal::bytes(self.next())?);
                 }
                 Ok(Expr::string(bytes))
@@ -265,13 +265,13 @@ impl Parser<'_> {
             }
             _ if self.starts_type(name) => fail!(name.at, "expected a value, not the type {name}"),
             _ if name.is("true") || name.is("false") => {
-                Ok(Expr::integer(name.is("true").into(), Scalar::Bool))
+                Ok(Expr::integer(name.is("true").into(), ScalarType::Bool))
             }
             _ if name.is("__infinity") => {
-                Ok(Expr::new(ExprKind::Real(f64::INFINITY), Scalar::Float))
+                Ok(Expr::new(ExprKind::Real(f64::INFINITY), ScalarType::Float))
             }
             _ if name.is("__not_a_number") => {
-                Ok(Expr::new(ExprKind::Real(f64::NAN), Scalar::Float))
+                Ok(Expr::new(ExprKind::Real(f64::NAN), ScalarType::Float))
             }
             (_, Some(body)) if name.is("__func__") => {
                 Ok(Expr::string(self.module.functions[*body].name.as_bytes().into()))

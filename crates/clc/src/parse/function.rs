@@ -9,7 +9,7 @@ use crate::builtin;
 use crate::fault::{Result, fail};
 use crate::ir::{Body, Definition, Expr, ExprKind, Function, Kernel};
 use crate::lex::Token;
-use crate::types::{AddressSpace, Scalar, Type, TypeKind};
+use crate::types::{AddressSpace, ScalarType, Type, TypeKind};
 
 /// Whether two parameters tell overloads apart.
 fn differ(a: &Type, b: &Type) -> bool {
@@ -115,7 +115,7 @@ impl Parser<'_> {
         for Declarator { name: param, ty, .. } in declared {
             let param = param.unwrap_or(name);
             let kind = match ty.pointee().map(|pointee| pointee.qualifiers.space) {
-                None if ty.scalar() == Some(Scalar::Bool) => {
+                None if ty.scalar() == Some(ScalarType::Bool) => {
                     fail!(param.at, "the kernel parameter {param} cannot be a bool: use int")
                 }
                 None => ParamKind::Value,
@@ -222,9 +222,9 @@ impl Parser<'_> {
 
     pub(super) fn call_builtin(&mut self, name: &Token, mut arguments: Vec<Expr>) -> Result<Expr> {
         let lanes = || arguments.iter().filter_map(|argument| Some(argument.ty.number()?.0));
-        if lanes().any(|lane| lane == Scalar::Half) && !self.library.takes_half(&name.text) {
+        if lanes().any(|lane| lane == ScalarType::Half) && !self.library.takes_half(&name.text) {
             let gives_half =
-                lanes().max() == Some(Scalar::Half) && !name.text.starts_with("convert_");
+                lanes().max() == Some(ScalarType::Half) && !name.text.starts_with("convert_");
             let wide = arguments.into_iter().map(|it| self.widen(it)).collect::<Result<_>>()?;
             let result = self.call_builtin(name, wide)?;
             let tests = name.text.starts_with("is") || name.is("signbit");
@@ -238,7 +238,7 @@ impl Parser<'_> {
             builtins.push(chosen);
             builtins.len() - 1
         });
-        arguments.resize(params.len(), Expr::integer(u32::MAX.into(), Scalar::UInt));
+        arguments.resize(params.len(), Expr::integer(u32::MAX.into(), ScalarType::UInt));
         Ok(Expr::new(ExprKind::Builtin(index, self.pass(arguments, &params)?), result))
     }
 

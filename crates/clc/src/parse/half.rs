@@ -5,8 +5,8 @@
 use super::Parser;
 use crate::fault::Result;
 use crate::ir::{Expr, ExprKind};
-use crate::lex::{Kind, Token};
-use crate::types::{Scalar, Type};
+use crate::lex::{Token, TokenKind};
+use crate::types::{ScalarType, Type};
 
 /// The `half` that is nearest to `value`.
 pub fn constant(value: f64) -> Expr {
@@ -14,20 +14,20 @@ pub fn constant(value: f64) -> Expr {
     let unit = f64::from_bits(value.abs().clamp(2f64.powi(-14), 65536.0).to_bits() >> 52 << 52);
     let shift = unit * 2f64.powi(52 - 10);
     let rounded = (value.abs() + shift - shift).copysign(value);
-    Expr::new(ExprKind::Real(half::f16::from_f64(rounded).to_f64()), Scalar::Half)
+    Expr::new(ExprKind::Real(half::f16::from_f64(rounded).to_f64()), ScalarType::Half)
 }
 
 impl Parser<'_> {
     /// Calls the built-in function `name`, whatever the program means by that name.
     fn apply(&mut self, name: &str, value: Expr) -> Result<Expr> {
-        self.call_builtin(&Token::new(Kind::Name, name, self.at), vec![value])
+        self.call_builtin(&Token::new(TokenKind::Name, name, self.at), vec![value])
     }
 
     /// A value with `float` in place of `half`.
     pub(super) fn widen(&mut self, value: Expr) -> Result<Expr> {
         match value.literal() {
             _ if !value.ty.is_half() => Ok(value),
-            Some(real) => Ok(Expr::new(ExprKind::Real(real), Scalar::Float)),
+            Some(real) => Ok(Expr::new(ExprKind::Real(real), ScalarType::Float)),
             None => self.apply("__from_half", value),
         }
     }
@@ -36,10 +36,13 @@ impl Parser<'_> {
     pub(super) fn narrow(&mut self, value: Expr) -> Result<Expr> {
         match (value.literal(), value.ty.number()) {
             (Some(real), _) => Ok(constant(real)),
-            (_, Some((Scalar::Bool, _))) => self.narrow(value.cast(Scalar::Int.into())),
+            (_, Some((ScalarType::Bool, _))) => self.narrow(value.cast(ScalarType::Int.into())),
             (_, number) => {
                 let lanes = number.map_or(1, |(_, lanes)| lanes);
-                self.apply(&format!("convert_{}", Type::vector(Scalar::Half, lanes).name()), value)
+                self.apply(
+                    &format!("convert_{}", Type::vector(ScalarType::Half, lanes).name()),
+                    value,
+                )
             }
         }
     }
@@ -48,9 +51,9 @@ impl Parser<'_> {
     /// of truth values gets the width of the operands.
     pub(super) fn half_result(&mut self, wide: Expr, tests: bool) -> Result<Expr> {
         match wide.ty.number() {
-            Some((Scalar::Float, _)) => self.narrow(wide),
-            Some((Scalar::Int, lanes @ 2..)) if tests => {
-                Ok(wide.cast(Type::vector(Scalar::Short, lanes)))
+            Some((ScalarType::Float, _)) => self.narrow(wide),
+            Some((ScalarType::Int, lanes @ 2..)) if tests => {
+                Ok(wide.cast(Type::vector(ScalarType::Short, lanes)))
             }
             _ => Ok(wide),
         }

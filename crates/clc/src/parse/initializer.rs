@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use super::Parser;
 use crate::fault::{Fault, Result, fail};
 use crate::ir::{Expr, ExprKind};
-use crate::lex::Kind;
-use crate::types::{Scalar, Type, TypeKind};
+use crate::lex::TokenKind;
+use crate::types::{ScalarType, Type, TypeKind};
 
 enum Tree {
     Value(Expr),
@@ -21,7 +21,7 @@ fn is_aggregate(ty: &Type) -> bool {
 
 fn holds_text(ty: &Type) -> bool {
     matches!(&ty.shape, TypeKind::Array(element, _)
-        if matches!(element.scalar(), Some(Scalar::Char | Scalar::UChar)))
+        if matches!(element.scalar(), Some(ScalarType::Char | ScalarType::UChar)))
 }
 
 impl Parser<'_> {
@@ -78,10 +78,10 @@ impl Parser<'_> {
 
     /// Reads a list whose `{` has been read.
     fn braces(&mut self, ty: &Type) -> Result<Tree> {
-        if !is_aggregate(ty) || holds_text(ty) && self.peek().kind == Kind::String {
+        if !is_aggregate(ty) || holds_text(ty) && self.peek().kind == TokenKind::String {
             let mut values = self.list("}", Self::assignment)?;
             if values.is_empty() {
-                values.push(Expr::integer(0, Scalar::Int));
+                values.push(Expr::integer(0, ScalarType::Int));
             } else if ty.as_vector().is_some() && (values.len() > 1 || values[0].value != Some(0)) {
                 return Ok(Tree::Value(self.join(ty, values)?));
             } else if values.len() > 1 {

@@ -22,9 +22,9 @@ use std::rc::Rc;
 use crate::builtin::Library;
 use crate::fault::{Fault, Position, Result, fail};
 use crate::ir::{Expr, Module};
-use crate::lex::{self, Kind, Token};
-use crate::options::Options;
-use crate::types::{Layout, Scalar, Type};
+use crate::lex::{self, Token, TokenKind};
+use crate::options::BuildOptions;
+use crate::types::{ScalarType, Type, TypeLayout};
 use crate::{Target, depth, limits};
 
 /// What a name stands for.
@@ -51,16 +51,16 @@ struct Declared {
 }
 
 struct Parser<'a> {
-    /// What is left to read. The closing [`Kind::End`] is never taken off.
+    /// What is left to read. The closing [`TokenKind::End`] is never taken off.
     tokens: &'a [Token],
     /// The place of the last token read.
     at: Position,
     library: &'static Library,
     largest_group: usize,
     /// The type of truth values and small literals: `int`, or `long` in `#if`.
-    int: Scalar,
+    int: ScalarType,
     /// The type of floating-point literals without a suffix.
-    real: Scalar,
+    real: ScalarType,
     depth: usize,
     scopes: Vec<Scope>,
     module: Module,
@@ -71,10 +71,11 @@ struct Parser<'a> {
 }
 
 /// A whole program.
-pub fn program(tokens: &[Token], options: &Options, target: &Target) -> Result<Module> {
+pub fn program(tokens: &[Token], options: &BuildOptions, target: &Target) -> Result<Module> {
     // First, since this also bounds the depth of the tree.
     depth::check(tokens)?;
-    let real = if options.single_precision_constants { Scalar::Float } else { Scalar::Double };
+    let real =
+        if options.single_precision_constants { ScalarType::Float } else { ScalarType::Double };
     Parser { real, ..Parser::new(tokens, target, Module::default()) }.declarations()
 }
 
@@ -86,7 +87,7 @@ pub fn define_builtins(mut module: Module, target: &Target) -> Result<Module> {
         if let Some(source) = builtin.in_opencl_c() {
             let (name, function) = (builtin.name.clone(), module.functions.len());
             let mut tokens = lex::tokens(&source, 0)?;
-            tokens.push(Token::new(Kind::End, "", Position::NONE));
+            tokens.push(Token::new(TokenKind::End, "", Position::NONE));
             tokens.iter_mut().for_each(|token| token.at = Position::NONE);
             module = Parser::new(&tokens, target, module).declarations().map_err(|fault| {
                 Fault::new(fault.at, format!("in the built-in function {name}: {}", fault.message))
@@ -102,9 +103,9 @@ pub fn define_builtins(mut module: Module, target: &Target) -> Result<Module> {
 pub fn condition(tokens: &[Token]) -> Result<bool> {
     depth::check(tokens)?;
     let parser = Parser::new(tokens, &crate::CUDA, Module::default());
-    let mut parser = Parser { int: Scalar::Long, ..parser };
+    let mut parser = Parser { int: ScalarType::Long, ..parser };
     let value = parser.constant("the condition of #if")?;
-    if parser.peek().kind != Kind::End {
+    if parser.peek().kind != TokenKind::End {
         return Err(parser.expected("the end of the condition"));
     }
     Ok(value != 0)
@@ -117,8 +118,8 @@ impl<'a> Parser<'a> {
             at: tokens[0].at,
             library: target.library,
             largest_group: target.largest_group,
-            int: Scalar::Int,
-            real: Scalar::Double,
+            int: ScalarType::Int,
+            real: ScalarType::Double,
             depth: 0,
             scopes: vec![Scope::default()],
             module,
@@ -129,7 +130,7 @@ impl<'a> Parser<'a> {
 
     /// Reads all that is left.
     fn declarations(mut self) -> Result<Module> {
-        while self.peek().kind != Kind::End {
+        while self.peek().kind != TokenKind::End {
             if !self.eat(";") {
                 self.declaration()?;
             }
@@ -149,7 +150,7 @@ impl<'a> Parser<'a> {
     fn next(&mut self) -> &'a Token {
         let token = self.peek();
         self.at = token.at;
-        self.tokens = &self.tokens[usize::from(token.kind != Kind::End)..];
+        self.tokens = &self.tokens[usize::from(token.kind != TokenKind::End)..];
         token
     }
 
@@ -173,7 +174,7 @@ impl<'a> Parser<'a> {
     /// Reads a name that is not a keyword, if one is next.
     fn name(&mut self) -> Option<&'a Token> {
         let token = self.peek();
-        (token.kind == Kind::Name && !keywords::is_keyword(&token.text)).then(|| self.next())
+        (token.kind == TokenKind::Name && !keywords::is_keyword(&token.text)).then(|| self.next())
     }
 
     fn expect_name(&mut self) -> Result<&'a Token> {
@@ -242,7 +243,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn layout(&self, ty: &Type) -> Result<Layout> {
+    fn layout(&self, ty: &Type) -> Result<TypeLayout> {
         match ty.layout(&self.module.records) {
             Some(layout) => Ok(layout),
             None => fail!(self.at, "the type '{}' is incomplete or too large", ty.name()),

@@ -3,10 +3,10 @@
 use super::Parser;
 use crate::fault::{Result, fail};
 use crate::ir::{CompoundAssignment, Expr, ExprKind, Operator, Prefix};
-use crate::types::{Scalar, Type, TypeKind};
+use crate::types::{ScalarType, Type, TypeKind};
 
 /// The result of an operator on two constants, before it wraps.
-fn fold(a: i128, operator: Operator, b: i128, common: Scalar) -> Option<i128> {
+fn fold(a: i128, operator: Operator, b: i128, common: ScalarType) -> Option<i128> {
     let count = b & (8 * common.size() as i128 - 1);
     Some(match operator {
         Operator::Add => a + b,
@@ -39,13 +39,13 @@ impl Parser<'_> {
         let ty: Type = match (operator, &operand.ty.shape) {
             (Prefix::Not, TypeKind::Number(_, 1) | TypeKind::Pointer(_)) => self.int.into(),
             (Prefix::Not, &TypeKind::Number(scalar, lanes)) => {
-                Type::vector(Scalar::integer(scalar.size(), true), lanes)
+                Type::vector(ScalarType::integer(scalar.size(), true), lanes)
             }
             (_, &TypeKind::Number(scalar, lanes))
                 if operator != Prefix::Complement || scalar.is_integer() =>
             {
                 if lanes == 1 {
-                    operand = operand.promoted(scalar.max(Scalar::Int));
+                    operand = operand.promoted(scalar.max(ScalarType::Int));
                 }
                 operand.ty.clone()
             }
@@ -69,7 +69,7 @@ impl Parser<'_> {
         use Operator::{Add, And, LogicalOr, Or, Remainder, Subtract, Xor};
         let (logical, shifts) = (operator.is_logical(), operator.shifts());
         let needs_integers = shifts || matches!(operator, Remainder | And | Or | Xor);
-        let fits = |scalar: &Scalar| !needs_integers || scalar.is_integer();
+        let fits = |scalar: &ScalarType| !needs_integers || scalar.is_integer();
         let mut value = None;
         let ty: Type = match (&left.ty.shape, &right.ty.shape) {
             (
@@ -102,7 +102,7 @@ impl Parser<'_> {
                 let (scalar, lanes) = self.unify_vectors(&mut left, &mut right)?;
                 let tests = logical || operator.compares();
                 Type::vector(
-                    if tests { Scalar::integer(scalar.size(), true) } else { scalar },
+                    if tests { ScalarType::integer(scalar.size(), true) } else { scalar },
                     lanes,
                 )
             }
@@ -112,7 +112,7 @@ impl Parser<'_> {
             }
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) if operator == Subtract && a == b => {
                 self.layout(a)?;
-                Scalar::Long.into()
+                ScalarType::Long.into()
             }
             (TypeKind::Pointer(to), _)
                 if matches!(operator, Add | Subtract) && right.ty.is_integer() =>
@@ -138,8 +138,8 @@ impl Parser<'_> {
     }
 
     /// Applies one of the usual arithmetic conversions to a scalar.
-    fn promote(&mut self, value: Expr, to: Scalar) -> Result<Expr> {
-        if to == Scalar::Half || value.ty.is_half() {
+    fn promote(&mut self, value: Expr, to: ScalarType) -> Result<Expr> {
+        if to == ScalarType::Half || value.ty.is_half() {
             return self.convert(value, &to.into());
         }
         Ok(value.promoted(to))
@@ -152,7 +152,7 @@ impl Parser<'_> {
     }
 
     /// Gives two numbers, of which one at least is a vector, the type of that vector.
-    fn unify_vectors(&mut self, a: &mut Expr, b: &mut Expr) -> Result<(Scalar, u8)> {
+    fn unify_vectors(&mut self, a: &mut Expr, b: &mut Expr) -> Result<(ScalarType, u8)> {
         let (vector, other) = if a.ty.as_vector().is_some() { (a, b) } else { (b, a) };
         match (vector.ty.as_vector(), other.ty.number()) {
             (Some((lane, lanes)), Some((scalar, _)))
@@ -192,7 +192,7 @@ impl Parser<'_> {
         }
         let ty = yes.ty.clone();
         if let Some((mask, lanes)) = condition.ty.as_vector() {
-            let fits = |(lane, n): (Scalar, u8)| lane.size() == mask.size() && n == lanes;
+            let fits = |(lane, n): (ScalarType, u8)| lane.size() == mask.size() && n == lanes;
             if !mask.is_integer() || !ty.as_vector().is_some_and(fits) {
                 let (mask, ty) = (condition.ty.name(), ty.name());
                 fail!(self.at, "a '{mask}' cannot choose the lanes of a '{ty}'");
@@ -276,7 +276,7 @@ impl Parser<'_> {
             fail!(self.at, "'{symbol}' cannot take '{}'", target.ty.name());
         }
         let operator = if symbol == "++" { Operator::Add } else { Operator::Subtract };
-        let update = self.update(target, operator, Expr::integer(1, Scalar::Int), after)?;
+        let update = self.update(target, operator, Expr::integer(1, ScalarType::Int), after)?;
         Ok(if after { update } else { update.parenthesized() })
     }
 }

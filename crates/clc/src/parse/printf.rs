@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::fault::{Fault, Result, fail};
 use crate::ir::{Expr, ExprKind, PrintfPiece};
-use crate::types::{LANES, Scalar};
+use crate::types::{LANES, ScalarType};
 
 /// CUDA prints the rest of the format as it stands after so many values.
 const MOST_VALUES: usize = 32;
@@ -14,7 +14,7 @@ struct Conversion {
     format: String,
     lanes: u8,
     /// What a lane is converted to; nothing for a string or a pointer.
-    scalar: Option<Scalar>,
+    scalar: Option<ScalarType>,
 }
 
 /// Takes the conversion after a `%` off `rest`.
@@ -38,11 +38,12 @@ fn conversion(rest: &mut &[u8]) -> Option<Conversion> {
     let scalar = match &*letter {
         "" => return None,
         "s" | "p" => None,
-        "d" | "i" | "c" => Some(Scalar::integer(size, true)),
-        "o" | "u" | "x" | "X" => Some(Scalar::integer(size, false)),
-        _ => Some(Scalar::Double),
+        "d" | "i" | "c" => Some(ScalarType::integer(size, true)),
+        "o" | "u" | "x" | "X" => Some(ScalarType::integer(size, false)),
+        _ => Some(ScalarType::Double),
     };
-    let length = if matches!(scalar, Some(Scalar::Long | Scalar::ULong)) { "ll" } else { "" };
+    let length =
+        if matches!(scalar, Some(ScalarType::Long | ScalarType::ULong)) { "ll" } else { "" };
     Some(Conversion { format: format!("%{flags}{length}{letter}"), lanes, scalar })
 }
 
@@ -85,6 +86,6 @@ impl Parser<'_> {
             return Err(Fault::refused(at, what));
         }
         pieces.push(PrintfPiece::Text(text));
-        Ok(Expr::new(ExprKind::Print(pieces, arguments.collect()), Scalar::Int))
+        Ok(Expr::new(ExprKind::Print(pieces, arguments.collect()), ScalarType::Int))
     }
 }

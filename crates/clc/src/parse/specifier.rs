@@ -5,8 +5,10 @@ use super::keywords::{is_specifier, plain, refusal};
 use super::{Parser, Symbol};
 use crate::fault::{Fault, Result, fail};
 use crate::ir::{Definition, Expr};
-use crate::lex::{Kind, Token};
-use crate::types::{AddressSpace, Layout, Member, Qualifiers, Record, Scalar, Type, TypeKind};
+use crate::lex::{Token, TokenKind};
+use crate::types::{
+    AddressSpace, Member, Qualifiers, RecordType, ScalarType, Type, TypeKind, TypeLayout,
+};
 
 #[derive(Clone)]
 pub struct Specifiers {
@@ -21,12 +23,12 @@ pub struct Specifiers {
 /// The types that OpenCL C names without a keyword.
 fn predefined_type(name: &str) -> Option<Type> {
     match name.strip_prefix("atomic_").unwrap_or(name) {
-        "size_t" | "uintptr_t" => Some(Scalar::ULong.into()),
-        "ptrdiff_t" | "intptr_t" => Some(Scalar::Long.into()),
+        "size_t" | "uintptr_t" => Some(ScalarType::ULong.into()),
+        "ptrdiff_t" | "intptr_t" => Some(ScalarType::Long.into()),
         "event_t" | "cl_mem_fence_flags" | "memory_order" | "memory_scope" => {
-            Some(Scalar::UInt.into())
+            Some(ScalarType::UInt.into())
         }
-        _ if name == "atomic_flag" => Some(Scalar::Int.into()),
+        _ if name == "atomic_flag" => Some(ScalarType::Int.into()),
         bare => Type::named(bare),
     }
 }
@@ -37,7 +39,7 @@ fn combine(mut words: Vec<&str>) -> Option<Type> {
     let sign = words.pop_if(|word| matches!(*word, "signed" | "unsigned"));
     let size = match words[..] {
         ["void"] if sign.is_none() => return Some(TypeKind::Void.into()),
-        ["_Bool"] if sign.is_none() => return Some(Scalar::Bool.into()),
+        ["_Bool"] if sign.is_none() => return Some(ScalarType::Bool.into()),
         [name @ ("bool" | "float" | "double")] if sign.is_none() => return Type::named(name),
         ["char"] => 1,
         ["short"] | ["int", "short"] => 2,
@@ -45,7 +47,7 @@ fn combine(mut words: Vec<&str>) -> Option<Type> {
         ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => 8,
         _ => return None,
     };
-    Some(Scalar::integer(size, sign != Some("unsigned")).into())
+    Some(ScalarType::integer(size, sign != Some("unsigned")).into())
 }
 
 impl Parser<'_> {
@@ -58,7 +60,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn starts_type(&self, token: &Token) -> bool {
-        token.kind == Kind::Name && (is_specifier(&token.text) || self.named_type(token).is_some())
+        token.kind == TokenKind::Name
+            && (is_specifier(&token.text) || self.named_type(token).is_some())
     }
 
     /// Reads one qualifier into `qualifiers`, if one is next.
@@ -110,7 +113,7 @@ impl Parser<'_> {
                 _ if named.is_some() || !words.is_empty() => break,
                 _ => match self.named_type(token) {
                     Some(ty) => named = Some(ty),
-                    None if token.kind != Kind::Name => return Err(self.expected("a type")),
+                    None if token.kind != TokenKind::Name => return Err(self.expected("a type")),
                     None => match refusal(token) {
                         Some(fault) => return Err(fault),
                         None => fail!(token.at, "unknown type name {token}"),
@@ -153,7 +156,7 @@ impl Parser<'_> {
                 let index = self.module.records.len();
                 self.module
                     .records
-                    .push(Record { union: keyword.is("union"), ..Record::default() });
+                    .push(RecordType { union: keyword.is("union"), ..RecordType::default() });
                 TypeKind::Record(index, name.into()).into()
             }
         };
@@ -174,7 +177,8 @@ impl Parser<'_> {
         let values = self.list("}", |this| {
             let name = this.expect_name()?;
             value = if this.eat("=") { this.constant("an enumerator")? } else { value + 1 };
-            let Some(scalar) = [Scalar::Int, Scalar::UInt].iter().find(|s| s.wrap(value) == value)
+            let Some(scalar) =
+                [ScalarType::Int, ScalarType::UInt].iter().find(|s| s.wrap(value) == value)
             else {
                 return Err(Fault::refused(name.at, "an enumerator of more than 32 bits"));
             };
@@ -185,7 +189,7 @@ impl Parser<'_> {
         if attributes.packed {
             return Err(Fault::refused(self.at, "a packed enumeration"));
         }
-        Ok(Scalar::integer(4, values.iter().any(|value| *value < 0)).into())
+        Ok(ScalarType::integer(4, values.iter().any(|value| *value < 0)).into())
     }
 
     /// Reads members up to the closing brace.
@@ -257,13 +261,13 @@ impl Parser<'_> {
         let size = size.next_multiple_of(align);
         self.module.definitions.push(Definition::Record(index));
         self.module.records[index] =
-            Record { union, members, layout: Some(Layout { size, align }), depth };
+            RecordType { union, members, layout: Some(TypeLayout { size, align }), depth };
         Ok(())
     }
 
     /// The indices that lead to the member `name` of `ty`, through anonymous members.
     pub(super) fn member_path(&self, ty: &Type, name: &Token) -> Result<Vec<usize>> {
-        fn find(records: &[Record], ty: &Type, name: &Token) -> Option<Vec<usize>> {
+        fn find(records: &[RecordType], ty: &Type, name: &Token) -> Option<Vec<usize>> {
             let TypeKind::Record(record, _) = ty.shape else { return None };
             records[record].members.iter().enumerate().find_map(|(index, member)| {
                 let below = match &member.name {

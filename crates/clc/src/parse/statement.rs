@@ -4,15 +4,15 @@ use super::attribute::Attributes;
 use super::{Parser, keywords};
 use crate::fault::{Position, Result, fail};
 use crate::ir::{Branch, Expr, Label, Loop, Statement, StatementKind};
-use crate::lex::Kind;
-use crate::types::Scalar;
+use crate::lex::TokenKind;
+use crate::types::ScalarType;
 
 impl Parser<'_> {
     /// Reads declarations and statements, and the `}` after them.
     pub(super) fn block_items(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
         while !self.eat("}") {
-            if self.peek().kind == Kind::End {
+            if self.peek().kind == TokenKind::End {
                 self.expect("}")?;
             } else if self.starts_declaration()? {
                 statements.extend(self.declaration()?);
@@ -30,7 +30,7 @@ impl Parser<'_> {
         let (first, second) = (self.peek(), self.peek_second());
         self.tokens = start;
         // Two names in a row are a declaration with an unknown type.
-        let unknown = [first, second].iter().all(|token| token.kind == Kind::Name)
+        let unknown = [first, second].iter().all(|token| token.kind == TokenKind::Name)
             && !keywords::is_keyword(&first.text)
             && self.lookup(&first.text).is_none();
         Ok(unknown || self.starts_type(first) && !second.is(":"))
@@ -178,7 +178,7 @@ impl Parser<'_> {
             fail!(at, "switch needs an integer, not '{}'", choice.ty.name())
         };
         Ok(StatementKind::Switch(
-            choice.promoted(scalar.max(Scalar::Int)),
+            choice.promoted(scalar.max(ScalarType::Int)),
             self.statement()?.into(),
         ))
     }

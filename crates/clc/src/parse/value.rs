@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::fault::{Result, fail};
 use crate::ir::{Expr, ExprKind, Prefix};
-use crate::types::{Qualifiers, Scalar, Type, TypeKind};
+use crate::types::{Qualifiers, ScalarType, Type, TypeKind};
 
 impl Expr {
     pub(crate) fn new(node: ExprKind, ty: impl Into<Type>) -> Self {
@@ -14,13 +14,13 @@ impl Expr {
         Self { is_place: true, ..Self::new(node, ty) }
     }
 
-    pub(super) fn integer(value: i128, scalar: Scalar) -> Self {
+    pub(super) fn integer(value: i128, scalar: ScalarType) -> Self {
         Self { value: Some(value), ..Self::new(ExprKind::Integer, scalar) }
     }
 
     pub(super) fn string(bytes: Vec<u8>) -> Self {
         let constant = Qualifiers { constant: true, ..Qualifiers::default() };
-        let ty = Type::from(Scalar::Char).qualify(constant).array(Some(bytes.len() + 1));
+        let ty = Type::from(ScalarType::Char).qualify(constant).array(Some(bytes.len() + 1));
         Self::new(ExprKind::Text(bytes), ty)
     }
 
@@ -59,7 +59,7 @@ impl Expr {
     }
 
     /// This scalar after one of the usual arithmetic conversions.
-    pub(super) fn promoted(self, to: Scalar) -> Self {
+    pub(super) fn promoted(self, to: ScalarType) -> Self {
         if self.ty.scalar() == Some(to) {
             self
         } else {
@@ -103,15 +103,15 @@ impl Parser<'_> {
                 Ok(if same { Expr { ty: to, ..value } } else { value.cast(to) })
             }
             _ if value.ty == to && !to.is_array() => Ok(value),
-            (TypeKind::Number(Scalar::Half, 1), TypeKind::Number(_, 1)) => {
+            (TypeKind::Number(ScalarType::Half, 1), TypeKind::Number(_, 1)) => {
                 let wide = self.widen(value)?;
                 self.convert(wide, &to)
             }
-            (TypeKind::Number(_, 1), TypeKind::Number(Scalar::Half, 1)) => self.narrow(value),
+            (TypeKind::Number(_, 1), TypeKind::Number(ScalarType::Half, 1)) => self.narrow(value),
             (TypeKind::Number(_, 1), TypeKind::Number(_, 1))
-            | (TypeKind::Pointer(_), TypeKind::Number(Scalar::Bool, 1)) => Ok(value.cast(to)),
+            | (TypeKind::Pointer(_), TypeKind::Number(ScalarType::Bool, 1)) => Ok(value.cast(to)),
             (TypeKind::Number(..), TypeKind::Pointer(_)) if value.value == Some(0) => {
-                Ok(Expr::integer(0, Scalar::Int).cast(to))
+                Ok(Expr::integer(0, ScalarType::Int).cast(to))
             }
             (TypeKind::Number(_, 1), &TypeKind::Number(scalar, _)) => {
                 Ok(Expr::new(ExprKind::Splat(self.convert(value, &scalar.into())?), to))
@@ -132,14 +132,14 @@ impl Parser<'_> {
                 Ok(value.cast(to))
             }
             (TypeKind::Pointer(_), _) if to.is_integer() => {
-                Ok(value.cast(Scalar::ULong.into()).cast(to))
+                Ok(value.cast(ScalarType::ULong.into()).cast(to))
             }
             (_, TypeKind::Pointer(_)) if value.ty.is_integer() && value.value != Some(0) => {
-                Ok(value.cast(Scalar::ULong.into()).cast(to))
+                Ok(value.cast(ScalarType::ULong.into()).cast(to))
             }
             // A cast makes true all ones in a vector.
-            (TypeKind::Number(Scalar::Bool, _), TypeKind::Number(_, 2..)) => {
-                let ones = self.prefix(Prefix::Minus, value.cast(Scalar::Int.into()))?;
+            (TypeKind::Number(ScalarType::Bool, _), TypeKind::Number(_, 2..)) => {
+                let ones = self.prefix(Prefix::Minus, value.cast(ScalarType::Int.into()))?;
                 self.convert(ones, &to)
             }
             _ => self.convert(value, &to),

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::fault::{Result, fail};
 use crate::ir::{Expr, ExprKind};
 use crate::lex::Token;
-use crate::types::{LANES, Scalar, Type};
+use crate::types::{LANES, ScalarType, Type};
 
 /// The lanes that `name` selects from a vector of `length`. A vector of three has a hidden fourth,
 /// which only `hi` and `odd` reach.
@@ -29,11 +29,11 @@ fn selected(name: &str, length: u8) -> Option<Vec<u8>> {
 
 impl Expr {
     /// The given lanes of this vector of `scalar`.
-    pub(crate) fn pick(self, scalar: Scalar, lanes: Vec<u8>) -> Self {
+    pub(crate) fn pick(self, scalar: ScalarType, lanes: Vec<u8>) -> Self {
         let ty = Type::vector(scalar, lanes.len() as u8);
         match lanes[..] {
             [lane] => {
-                self.part(|it| ExprKind::Lane(it, Self::integer(lane.into(), Scalar::Int)), &ty)
+                self.part(|it| ExprKind::Lane(it, Self::integer(lane.into(), ScalarType::Int)), &ty)
             }
             _ => self.part(|it| ExprKind::Swizzle(it, lanes), &ty),
         }
@@ -44,7 +44,7 @@ impl Parser<'_> {
     pub(super) fn swizzle(
         &self,
         of: Expr,
-        scalar: Scalar,
+        scalar: ScalarType,
         length: u8,
         name: &Token,
     ) -> Result<Expr> {

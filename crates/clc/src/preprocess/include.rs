@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::state::{OpenFile, Preprocessor};
 use crate::fault::{Fault, Header, Position, Result, fail};
-use crate::lex::{self, Kind, Token};
+use crate::lex::{self, Token, TokenKind};
 use crate::limits;
 
 /// The path without `.` and `..`, so that a header is known by whichever way it is reached.
@@ -24,7 +24,9 @@ impl Preprocessor<'_> {
     /// Reads next the header that `line` names.
     pub(super) fn include(&mut self, at: Position, line: &[Token]) -> Result<()> {
         let spelled = match line.first() {
-            Some(first) if first.kind == Kind::Name => lex::spell(&self.expand_list(line, false)?),
+            Some(first) if first.kind == TokenKind::Name => {
+                lex::spell(&self.expand_list(line, false)?)
+            }
             _ => lex::spell(line),
         };
         let between = |open, close| Some(spelled.strip_prefix(open)?.split_once(close)?.0);

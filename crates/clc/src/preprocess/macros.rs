@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::state::{Macro, Pending, Preprocessor};
+use super::state::{Macro, PendingToken, Preprocessor};
 use crate::fault::{Fault, Position, Result, fail};
-use crate::lex::{self, Kind, Token};
+use crate::lex::{self, Token, TokenKind};
 use crate::limits;
 
 /// The tokens of text that the preprocessor made, all placed `at` its cause.
@@ -17,7 +17,7 @@ pub fn tokens_at(text: &str, at: Position) -> Result<Vec<Token>> {
 
 pub fn macro_name(at: Position, token: Option<&Token>) -> Result<Rc<str>> {
     match token {
-        Some(token) if token.kind == Kind::Name => Ok(token.text.clone()),
+        Some(token) if token.kind == TokenKind::Name => Ok(token.text.clone()),
         _ => fail!(at, "expected the name of a macro"),
     }
 }
@@ -34,8 +34,8 @@ impl Macro {
             for param in line[1..close].split(|token| token.is(",")).filter(|_| close > 1) {
                 let name = match param {
                     [dots] if dots.is("...") => "__VA_ARGS__",
-                    [name] if name.kind == Kind::Name => &name.text,
-                    [name, dots] if name.kind == Kind::Name && dots.is("...") => &name.text,
+                    [name] if name.kind == TokenKind::Name => &name.text,
+                    [name, dots] if name.kind == TokenKind::Name && dots.is("...") => &name.text,
                     _ => fail!(open.at, "the parameters of a macro must be names"),
                 };
                 if variadic || params.insert(name, params.len()).is_some() {
@@ -74,9 +74,9 @@ impl Preprocessor<'_> {
     fn next_unexpanded(&mut self) -> Result<Option<Token>> {
         loop {
             match self.pending.pop() {
-                Some(Pending::Leave(left)) => left.active.set(false),
-                Some(Pending::Token(mut token)) => {
-                    token.inert |= token.kind == Kind::Name
+                Some(PendingToken::Leave(left)) => left.active.set(false),
+                Some(PendingToken::Token(mut token)) => {
+                    token.inert |= token.kind == TokenKind::Name
                         && self.macros.get(&token.text).is_some_and(|found| found.active.get());
                     return Ok(Some(token));
                 }
@@ -89,13 +89,13 @@ impl Preprocessor<'_> {
     pub(super) fn next_expanded(&mut self) -> Result<Option<Token>> {
         loop {
             let Some(name) = self.next_unexpanded()? else { return Ok(None) };
-            if name.kind != Kind::Name || name.inert {
+            if name.kind != TokenKind::Name || name.inert {
                 return Ok(Some(name));
             }
             let Some(found) = self.macros.get(&name.text).cloned() else {
                 let (kind, text) = match &*name.text {
-                    "__LINE__" => (Kind::Number, name.at.line.to_string()),
-                    "__FILE__" => (Kind::String, self.files.quoted(name.at.file)),
+                    "__LINE__" => (TokenKind::Number, name.at.line.to_string()),
+                    "__FILE__" => (TokenKind::String, self.files.quoted(name.at.file)),
                     _ => return Ok(Some(name)),
                 };
                 return Ok(Some(Token { kind, text: text.into(), ..name }));
@@ -104,7 +104,7 @@ impl Preprocessor<'_> {
             if let Some(arity) = found.arity {
                 let next = self.next_unexpanded()?;
                 if !next.as_ref().is_some_and(|token| token.is("(")) {
-                    self.pending.extend(next.map(Pending::Token));
+                    self.pending.extend(next.map(PendingToken::Token));
                     return Ok(Some(name));
                 }
                 arguments = self.arguments(&name, arity, found.variadic)?;
@@ -114,8 +114,8 @@ impl Preprocessor<'_> {
                 first.spaced = name.spaced;
             }
             found.active.set(true);
-            self.pending.push(Pending::Leave(found));
-            self.pending.extend(expansion.into_iter().rev().map(Pending::Token));
+            self.pending.push(PendingToken::Leave(found));
+            self.pending.extend(expansion.into_iter().rev().map(PendingToken::Token));
         }
     }
 
@@ -124,7 +124,7 @@ impl Preprocessor<'_> {
         if let Some(first) = tokens.first().filter(|_| self.depth == limits::NESTING) {
             return Err(Fault::limit(first.at, "nested macro arguments", limits::NESTING));
         }
-        let input = tokens.iter().rev().cloned().map(Pending::Token).collect();
+        let input = tokens.iter().rev().cloned().map(PendingToken::Token).collect();
         let outer = std::mem::replace(&mut self.pending, input);
         self.depth += 1;
         let mut expanded = Vec::new();
@@ -138,7 +138,7 @@ impl Preprocessor<'_> {
                     }
                 }
                 let defined = self.is_defined(&macro_name(token.at, name.as_ref())?);
-                token = Token::new(Kind::Number, if defined { "1" } else { "0" }, token.at);
+                token = Token::new(TokenKind::Number, if defined { "1" } else { "0" }, token.at);
             }
             expanded.push(token);
         }
@@ -242,8 +242,10 @@ fn paste(left: &Token, right: &Token, at: Position) -> Result<Token> {
 
 fn stringify(tokens: &[Token], at: Position) -> Token {
     let mut tokens = tokens.to_vec();
-    for token in tokens.iter_mut().filter(|token| matches!(token.kind, Kind::String | Kind::Char)) {
+    for token in
+        tokens.iter_mut().filter(|token| matches!(token.kind, TokenKind::String | TokenKind::Char))
+    {
         token.text = token.text.replace('\\', "\\\\").replace('"', "\\\"").into();
     }
-    Token::new(Kind::String, &format!("\"{}\"", lex::spell(&tokens)), at)
+    Token::new(TokenKind::String, &format!("\"{}\"", lex::spell(&tokens)), at)
 }

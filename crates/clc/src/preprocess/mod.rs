@@ -8,17 +8,17 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use self::macros::{macro_name, tokens_at};
-use self::state::{Conditional, Includes, Macro, OpenFile, Pending, Preprocessor};
+use self::state::{Conditional, Includes, Macro, OpenFile, PendingToken, Preprocessor};
 use crate::fault::{Fault, Files, Position, Result, fail};
-use crate::lex::{self, Kind, Token};
-use crate::options::Options;
+use crate::lex::{self, Token, TokenKind};
+use crate::options::BuildOptions;
 use crate::{Read, Target, limits, parse};
 
-/// The tokens that the parser reads, closed by one of [`Kind::End`]. With no `target`, the source
+/// The tokens that the parser reads, closed by one of [`TokenKind::End`]. With no `target`, the source
 /// is for a driver.
 pub fn run(
     source: &str,
-    options: &mut Options,
+    options: &mut BuildOptions,
     target: Option<&Target>,
     read: Read<'_>,
     files: &mut Files,
@@ -57,7 +57,11 @@ pub fn run(
     if let Some(open) = this.conditionals.last().filter(|_| !this.lenient) {
         fail!(open.at, "this conditional has no #endif");
     }
-    tokens.push(Token::new(Kind::End, "", tokens.last().map_or(Position::NONE, |last| last.at)));
+    tokens.push(Token::new(
+        TokenKind::End,
+        "",
+        tokens.last().map_or(Position::NONE, |last| last.at),
+    ));
     Ok(tokens)
 }
 
@@ -104,7 +108,7 @@ impl Preprocessor<'_> {
                     std::iter::from_fn(|| self.file.tokens.next_if(|token| !token.starts_line));
                 let line: Vec<_> = line.map(renumber).collect();
                 self.directive(&line)?;
-                if let Some(Pending::Token(token)) = self.pending.pop() {
+                if let Some(PendingToken::Token(token)) = self.pending.pop() {
                     return Ok(Some(token));
                 }
             } else if self.live() {
@@ -149,7 +153,7 @@ impl Preprocessor<'_> {
             "undef" => drop(self.macros.remove(&macro_name(at, rest.first())?)),
             "pragma" => self.pragma(at, rest)?,
             "line" => self.set_line(at, rest)?,
-            _ if name.kind == Kind::Number => self.set_line(at, line)?,
+            _ if name.kind == TokenKind::Number => self.set_line(at, line)?,
             "error" => fail!(at, "#error {}", lex::spell(rest)),
             "warning" => {}
             "include" => self.include(at, rest)?,
@@ -180,10 +184,11 @@ impl Preprocessor<'_> {
             return Ok(self.is_defined(&name) == directive.is("ifdef"));
         }
         let mut tokens = self.expand_list(rest, true)?;
-        for token in tokens.iter_mut().filter(|token| token.kind == Kind::Name) {
-            *token = Token::new(Kind::Number, if token.is("true") { "1" } else { "0" }, token.at);
+        for token in tokens.iter_mut().filter(|token| token.kind == TokenKind::Name) {
+            *token =
+                Token::new(TokenKind::Number, if token.is("true") { "1" } else { "0" }, token.at);
         }
-        tokens.push(Token::new(Kind::End, "", directive.at));
+        tokens.push(Token::new(TokenKind::End, "", directive.at));
         parse::condition(&tokens)
     }
 
@@ -191,7 +196,7 @@ impl Preprocessor<'_> {
         let operand = [self.next_expanded()?, self.next_expanded()?, self.next_expanded()?];
         let text = match &operand {
             [Some(open), Some(text), Some(close)]
-                if open.is("(") && text.kind == Kind::String && close.is(")") =>
+                if open.is("(") && text.kind == TokenKind::String && close.is(")") =>
             {
                 &text.text[1..text.text.len() - 1]
             }
@@ -220,7 +225,7 @@ impl Preprocessor<'_> {
         };
         let hint = tokens_at(&format!("__attribute__((opencl_unroll_hint{count}))"), at)?;
         self.spend(at, &hint)?;
-        self.pending.extend(hint.into_iter().rev().map(Pending::Token));
+        self.pending.extend(hint.into_iter().rev().map(PendingToken::Token));
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use crate::Read;
 use crate::fault::{Files, Position};
 use crate::lex::Token;
-use crate::options::Options;
+use crate::options::BuildOptions;
 
 pub struct Macro {
     /// The number of parameters, if it takes arguments.
@@ -20,7 +20,7 @@ pub struct Macro {
     pub active: Cell<bool>,
 }
 
-pub enum Pending {
+pub enum PendingToken {
     Token(Token),
     /// The end of an expansion of this macro.
     Leave(Rc<Macro>),
@@ -68,7 +68,7 @@ pub struct Conditional {
 }
 
 pub struct Preprocessor<'a> {
-    pub options: &'a mut Options,
+    pub options: &'a mut BuildOptions,
     /// Whether the source is for a driver, which may know more than we do: only a limit is a fault.
     pub lenient: bool,
     pub files: &'a mut Files,
@@ -77,7 +77,7 @@ pub struct Preprocessor<'a> {
     pub conditionals: Vec<Conditional>,
     pub macros: HashMap<Rc<str>, Rc<Macro>>,
     /// What is read before the rest of the file, last first.
-    pub pending: Vec<Pending>,
+    pub pending: Vec<PendingToken>,
     /// How many token lists are being expanded apart from the file.
     pub depth: usize,
     pub spent_tokens: usize,

@@ -37,19 +37,19 @@ kernel void chains(global VECTOR *sums, global const VECTOR *ones) {
     sums[get_global_id(0)] = EACH(ADD);
 }";
 
-pub trait Real: Float + KernelNumber + From<u16> + Debug {}
+pub trait BenchFloat: Float + KernelNumber + From<u16> + Debug {}
 
-impl Real for f32 {}
-impl Real for f64 {}
+impl BenchFloat for f32 {}
+impl BenchFloat for f64 {}
 
-pub fn rate<T: Real>(queue: &Queue) -> Result<f64> {
+pub fn rate<T: BenchFloat>(queue: &Queue) -> Result<f64> {
     match queue.device().hal().threads() {
         Some(pool) => on_threads::<T>(queue, pool.threads()),
         None => in_kernel::<T>(queue),
     }
 }
 
-fn in_kernel<T: Real>(queue: &Queue) -> Result<f64> {
+fn in_kernel<T: BenchFloat>(queue: &Queue) -> Result<f64> {
     let (device, info) = (queue.device(), queue.device().info());
     let (real, width) = match size_of::<T>() {
         4 => ("float", info.native_vector_width.float),
@@ -76,7 +76,7 @@ fn in_kernel<T: Real>(queue: &Queue) -> Result<f64> {
 }
 
 /// On a device that runs host code, and so needs no compiler.
-fn on_threads<T: Real>(queue: &Queue, threads: usize) -> Result<f64> {
+fn on_threads<T: BenchFloat>(queue: &Queue, threads: usize) -> Result<f64> {
     let (mut tasks, right) = (0, Arc::new(AtomicUsize::new(0)));
     let seconds = seconds_in_runs(queue, |calls| {
         tasks += calls * threads;
@@ -92,14 +92,14 @@ fn on_threads<T: Real>(queue: &Queue, threads: usize) -> Result<f64> {
 }
 
 /// Runs the lanes of the processor's widest register, and returns how many have the right sum.
-fn widest<T: Real>() -> usize {
+fn widest<T: BenchFloat>() -> usize {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::*;
         macro_rules! try_level {
             ($feature:tt, $single:ident, $double:ident) => {{
                 #[target_feature(enable = $feature)]
-                fn level<T: Real>() -> usize {
+                fn level<T: BenchFloat>() -> usize {
                     // SAFETY: each register is a plain vector of `T`.
                     unsafe {
                         match size_of::<T>() {
@@ -127,7 +127,7 @@ fn widest<T: Real>() -> usize {
 /// # Safety
 /// `V` is nothing but up to 16 values of `T`.
 #[inline(always)]
-unsafe fn chains<T: Real, V: Copy>(step: impl Fn(V, V) -> V) -> usize {
+unsafe fn chains<T: BenchFloat, V: Copy>(step: impl Fn(V, V) -> V) -> usize {
     // SAFETY: the array has 16 values of `T`, and `V` is made of at most as many.
     let splat = |value: T| unsafe { [value; 16].as_ptr().cast::<V>().read_unaligned() };
     let one = black_box(splat(T::one()));

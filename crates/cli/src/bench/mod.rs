@@ -5,7 +5,7 @@ mod latency;
 mod memory;
 mod timing;
 
-use crate::output::Outcome;
+use crate::output::CommandResult;
 use crate::{devices, table};
 use anyq_runtime::{Device, ErrorKind, Queue, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -47,7 +47,7 @@ impl Measure {
 
 type Results = [Result<f64>; MEASURES.len()];
 
-pub fn report(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> Outcome {
+pub fn report(out: &mut dyn Write, filter: Option<&str>, as_json: bool) -> CommandResult {
     let devices = devices::matching(filter)?;
     // It draws on standard error, and only if that is a terminal.
     let bar = ProgressBar::new((devices.len() * MEASURES.len()) as u64)

@@ -1,24 +1,25 @@
 //! Parts of matrices, and the launches that all the factorisations are made of.
 
-use crate::{Algorithm, Executor, Generator, KernelId, launch};
+use crate::{Algorithm, Executor, KernelGenerator, KernelId, launch};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::DType;
 use std::ops::{Bound, RangeBounds};
 
 /// A template, and the names of its kernels.
-type Module<const N: usize> = (&'static str, [&'static str; N]);
+type KernelTemplate<const N: usize> = (&'static str, [&'static str; N]);
 
-pub const LU: Module<2> = (include_str!("lu.h"), ["lu_panel", "lu_beside"]);
-pub const CHOLESKY: Module<1> = (include_str!("cholesky.h"), ["cholesky_corner"]);
-pub const QR: Module<2> = (include_str!("qr.h"), ["qr_panel", "q_small"]);
-pub const REFLECTORS: Module<2> = (include_str!("reflectors.h"), ["q_start", "reflectors_total"]);
-pub const SOLVE: Module<3> =
+pub const LU: KernelTemplate<2> = (include_str!("lu.h"), ["lu_panel", "lu_swap_and_solve"]);
+pub const CHOLESKY: KernelTemplate<1> = (include_str!("cholesky.h"), ["cholesky_corner"]);
+pub const QR: KernelTemplate<2> = (include_str!("qr.h"), ["qr_panel", "q_small"]);
+pub const REFLECTORS: KernelTemplate<2> =
+    (include_str!("reflectors.h"), ["q_start", "reflectors_total"]);
+pub const SOLVE: KernelTemplate<3> =
     (include_str!("solve.h"), ["solve_triangle", "solve_small", "solve_exchange"]);
-const PRODUCT: Module<1> = (include_str!("product.h"), ["block_product"]);
+const PRODUCT: KernelTemplate<1> = (include_str!("product.h"), ["block_product"]);
 
 /// The same part of each matrix of a stack. Strides are in elements.
 #[derive(Clone, Copy)]
-pub struct View {
+pub struct Submatrix {
     pub address: usize,
     dtype: DType,
     pub rows: usize,
@@ -32,7 +33,7 @@ pub struct View {
     unit: isize,
 }
 
-impl View {
+impl Submatrix {
     /// Matrices that lie by columns, with no gaps.
     pub fn packed(address: usize, dtype: DType, [rows, columns]: [usize; 2]) -> Self {
         let (step, down, across) = (rows * columns, 1, rows);
@@ -76,7 +77,7 @@ impl View {
 
 /// What becomes of a product.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Output {
+pub enum ProductUpdate {
     Subtracted,
     /// The same, on and below the diagonal only.
     SubtractedBelow,
@@ -87,14 +88,14 @@ pub enum Output {
 }
 
 /// Launches work on each matrix of a stack. Empty work is left out.
-pub struct Blocks<'a> {
-    pub generator: &'a mut Generator,
+pub struct BlockLauncher<'a> {
+    pub generator: &'a mut KernelGenerator,
     pub device: &'a mut dyn Executor,
     pub dtype: DType,
     pub batch: usize,
 }
 
-impl Blocks<'_> {
+impl BlockLauncher<'_> {
     pub fn group(&self) -> usize {
         self.generator.target.group()
     }
@@ -114,7 +115,10 @@ impl Blocks<'_> {
         4 * self.side()
     }
 
-    pub fn kernels<const N: usize>(&mut self, (text, names): Module<N>) -> Result<[KernelId; N]> {
+    pub fn kernels<const N: usize>(
+        &mut self,
+        (text, names): KernelTemplate<N>,
+    ) -> Result<[KernelId; N]> {
         let (dtype, side) = (self.dtype, self.side());
         self.generator.kernels(
             self.device,
@@ -128,9 +132,9 @@ impl Blocks<'_> {
         )
     }
 
-    pub fn scratch(&mut self, shape: [usize; 2]) -> Result<View> {
+    pub fn scratch(&mut self, shape: [usize; 2]) -> Result<Submatrix> {
         let address = self.device.scratch(self.batch * shape[0] * shape[1] * self.dtype.size())?;
-        Ok(View::packed(address, self.dtype, shape))
+        Ok(Submatrix::packed(address, self.dtype, shape))
     }
 
     /// Launches so many `items` for each matrix.
@@ -149,7 +153,7 @@ impl Blocks<'_> {
     }
 
     /// Solves for `b`, in place, with a triangle that has no more rows than a group has items.
-    pub fn solve_triangle(&mut self, a: View, lower: bool, b: View) -> Result<()> {
+    pub fn solve_triangle(&mut self, a: Submatrix, lower: bool, b: Submatrix) -> Result<()> {
         if b.columns == 0 {
             return Ok(());
         }
@@ -159,7 +163,13 @@ impl Blocks<'_> {
     }
 
     /// Multiplies `left` and `right`, neither of which overlaps `out`.
-    pub fn product(&mut self, left: View, right: View, out: View, output: Output) -> Result<()> {
+    pub fn product(
+        &mut self,
+        left: Submatrix,
+        right: Submatrix,
+        out: Submatrix,
+        output: ProductUpdate,
+    ) -> Result<()> {
         let (batch, m, n, k) = (self.batch, out.rows, out.columns, left.columns);
         if m == 0 || n == 0 {
             return Ok(());
@@ -167,12 +177,12 @@ impl Blocks<'_> {
         let ([kernel], [down, across]) =
             (self.kernels(PRODUCT)?, [m, n].map(|extent| extent.div_ceil(self.block())));
         let (terms, subtracts) = match output {
-            Output::Parts { terms } => (terms, false),
+            ProductUpdate::Parts { terms } => (terms, false),
             _ => (k, true),
         };
-        let lower = output == Output::SubtractedBelow;
+        let lower = output == ProductUpdate::SubtractedBelow;
         let mut words = vec![batch, m, n, k, terms, down, across, subtracts.into(), lower.into()];
-        words.extend([left, right, out].into_iter().flat_map(View::words));
+        words.extend([left, right, out].into_iter().flat_map(Submatrix::words));
         let range = NdRange::groups(k.div_ceil(terms) * batch * across * down, self.side().pow(2));
         launch(self.device, kernel, range, &[left.address, right.address, out.address], &words)
     }

@@ -52,10 +52,10 @@ KERNEL(G) void lu_panel(GLOBAL $T *a, GLOBAL int *pivots, GLOBAL int *statuses, 
 }
 
 // A team takes one of the `columns` outside a panel, and exchanges its rows as the panel's were.
-// To the right of the panel, it then solves for the rows of U.
-typedef struct { Panel panel; i64 team, columns; } Beside;
+// To the right of the panel, it then solves for the rows of U: LAPACK's `laswp` and `trsm`.
+typedef struct { Panel panel; i64 team, columns; } SwapAndSolve;
 
-KERNEL(G) void lu_beside(GLOBAL $T *a, GLOBAL const int *pivots, Beside p) {
+KERNEL(G) void lu_swap_and_solve(GLOBAL $T *a, GLOBAL const int *pivots, SwapAndSolve p) {
     SHARED $T solved[G];
     TEAM(p.panel.batch * p.columns);
     const int top = p.panel.top, end = top + p.panel.n;

@@ -6,10 +6,10 @@
 
 mod blocks;
 
-use crate::{Executor, Generator};
+use crate::{Executor, KernelGenerator};
 use anyq_hal::{BlasType, Factorisation, Result, Routine, bail};
 use anyq_ir::DType;
-use blocks::{Blocks, CHOLESKY, LU, Output, QR, REFLECTORS, SOLVE, View};
+use blocks::{BlockLauncher, CHOLESKY, LU, ProductUpdate, QR, REFLECTORS, SOLVE, Submatrix};
 
 /// The most rows of a triangle that one team takes, and the most rows and columns of a small matrix.
 const TRIANGLE: usize = 64;
@@ -22,7 +22,7 @@ const GROUPS: usize = 512;
 /// The fewest terms in such a part, and the most parts.
 const PART: usize = 128;
 
-impl Generator {
+impl KernelGenerator {
     /// Does `Lu`, `Solve`, `Triangular`, `Cholesky`, `Qr` or `Q`, on operands that have no gaps between
     /// their matrices. It writes only the statuses of those that fail.
     pub fn factorise(&mut self, device: &mut dyn Executor, job: &Factorisation) -> Result<()> {
@@ -33,16 +33,16 @@ impl Generator {
             BlasType::DoubleComplex => DType::C128,
         };
         let ([m, n, k], [a, b, c, _]) = (job.sizes.map(|size| size as usize), job.addresses(0));
-        let mut blocks = Blocks { generator: self, device, dtype, batch: job.batch };
-        let a = View::packed(a, dtype, [m, n]);
+        let mut blocks = BlockLauncher { generator: self, device, dtype, batch: job.batch };
+        let a = Submatrix::packed(a, dtype, [m, n]);
         match job.routine {
             Routine::Lu => blocks.lu(a, b, job.statuses),
             Routine::Solve { transposition } => {
-                blocks.solve(a, b, View::packed(c, dtype, [n, k]), transposition)
+                blocks.solve(a, b, Submatrix::packed(c, dtype, [n, k]), transposition)
             }
             Routine::Triangular { lower, unit, transposed } => {
                 let a = if transposed { a.transposed() } else { a };
-                blocks.substitute(a, lower != transposed, unit, View::packed(b, dtype, [n, k]))
+                blocks.substitute(a, lower != transposed, unit, Submatrix::packed(b, dtype, [n, k]))
             }
             Routine::Cholesky => blocks.cholesky(a, job.statuses),
             Routine::Qr => blocks.qr(a, b),
@@ -64,21 +64,21 @@ struct Projections {
     parts: usize,
 }
 
-impl Blocks<'_> {
+impl BlockLauncher<'_> {
     fn triangle(&self) -> usize {
         TRIANGLE.min(self.group())
     }
 
-    fn is_small(&self, a: View) -> bool {
+    fn is_small(&self, a: Submatrix) -> bool {
         a.rows.max(a.columns) <= self.triangle()
     }
 
-    fn panel_width(&self, a: View) -> usize {
+    fn panel_width(&self, a: Submatrix) -> usize {
         (PANEL_ELEMENTS / a.rows).clamp(4, PANEL).min(self.group())
     }
 
     /// The columns of each panel. That of a small matrix has them all, even if it is wide.
-    fn panels(&self, a: View) -> impl Iterator<Item = (usize, usize)> + use<> {
+    fn panels(&self, a: Submatrix) -> impl Iterator<Item = (usize, usize)> + use<> {
         match self.is_small(a) {
             true => cut(a.columns, a.columns),
             false => cut(a.rows.min(a.columns), self.panel_width(a)),
@@ -86,7 +86,7 @@ impl Blocks<'_> {
     }
 
     /// The words of a `Panel`.
-    fn panel(&self, a: View, team: usize, top: usize, end: usize, least: usize) -> [usize; 8] {
+    fn panel(&self, a: Submatrix, team: usize, top: usize, end: usize, least: usize) -> [usize; 8] {
         [self.batch, team, a.step, a.across, top, a.rows - top, end - top, least]
     }
 
@@ -95,27 +95,33 @@ impl Blocks<'_> {
         self.team(rows.max(rows * columns / 16))
     }
 
-    fn lu(&mut self, a: View, pivots: usize, statuses: usize) -> Result<()> {
-        let [factorise, adjacent] = self.kernels(LU)?;
+    fn lu(&mut self, a: Submatrix, pivots: usize, statuses: usize) -> Result<()> {
+        let [factorise, swap_and_solve] = self.kernels(LU)?;
         for (top, end) in self.panels(a) {
             let team = self.team(a.rows - top);
             let panel = self.panel(a, team, top, end, a.rows.min(a.columns));
             self.launch(factorise, team, &[a.address, pivots, statuses], &panel)?;
             let (team, columns) = (self.team(end - top), a.columns - (end - top));
             let words = [&panel[..], &[team, columns]].concat();
-            self.launch(adjacent, team * columns, &[a.address, pivots], &words)?;
+            self.launch(swap_and_solve, team * columns, &[a.address, pivots], &words)?;
             if end < a.rows.min(a.columns) {
                 let (lower, upper) = (a.part(end.., top..end), a.part(top..end, end..));
-                self.product(lower, upper, a.part(end.., end..), Output::Subtracted)?;
+                self.product(lower, upper, a.part(end.., end..), ProductUpdate::Subtracted)?;
             }
         }
         Ok(())
     }
 
-    fn solve(&mut self, factors: View, pivots: usize, b: View, transposition: u8) -> Result<()> {
+    fn solve(
+        &mut self,
+        factors: Submatrix,
+        pivots: usize,
+        b: Submatrix,
+        transposition: u8,
+    ) -> Result<()> {
         let [_, small, exchange] = self.kernels(SOLVE)?;
         let (batch, n, transposed) = (self.batch, b.rows, transposition != 0);
-        let oriented = |view: View| match transposition {
+        let oriented = |view: Submatrix| match transposition {
             0 => view,
             1 => view.transposed(),
             _ => view.adjoint(),
@@ -143,7 +149,7 @@ impl Blocks<'_> {
     }
 
     /// Solves in place with a triangle of `a`, whose diagonal counts as ones if it is `unit`.
-    fn substitute(&mut self, a: View, lower: bool, unit: bool, x: View) -> Result<()> {
+    fn substitute(&mut self, a: Submatrix, lower: bool, unit: bool, x: Submatrix) -> Result<()> {
         let mut blocks: Vec<_> = cut(a.rows, self.triangle()).collect();
         if !lower {
             blocks.reverse();
@@ -153,12 +159,12 @@ impl Blocks<'_> {
             self.solve_triangle(if unit { corner.unit(lower) } else { corner }, lower, solved)?;
             let rest = if lower { end..a.rows } else { 0..top };
             let (adjacent, rest) = (a.part(rest.clone(), top..end), x.part(rest, ..));
-            self.product(adjacent, solved, rest, Output::Subtracted)?;
+            self.product(adjacent, solved, rest, ProductUpdate::Subtracted)?;
         }
         Ok(())
     }
 
-    fn cholesky(&mut self, a: View, statuses: usize) -> Result<()> {
+    fn cholesky(&mut self, a: Submatrix, statuses: usize) -> Result<()> {
         let [corner] = self.kernels(CHOLESKY)?;
         for (top, end) in cut(a.rows, self.triangle()) {
             let team = self.team(end - top);
@@ -166,12 +172,17 @@ impl Blocks<'_> {
             // X L* = B is solved as conj(L) X' = B'.
             let (factor, below) = (a.part(top..end, top..end), a.part(end.., top..end));
             self.solve_triangle(factor.adjoint().transposed(), true, below.transposed())?;
-            self.product(below, below.adjoint(), a.part(end.., end..), Output::SubtractedBelow)?;
+            self.product(
+                below,
+                below.adjoint(),
+                a.part(end.., end..),
+                ProductUpdate::SubtractedBelow,
+            )?;
         }
         Ok(())
     }
 
-    fn qr(&mut self, a: View, scales: usize) -> Result<()> {
+    fn qr(&mut self, a: Submatrix, scales: usize) -> Result<()> {
         let [factorise, _] = self.kernels(QR)?;
         let (least, mut workspace) = (a.rows.min(a.columns), None);
         for (top, end) in self.panels(a) {
@@ -188,7 +199,7 @@ impl Blocks<'_> {
         Ok(())
     }
 
-    fn q(&mut self, a: View, scales: usize, count: usize) -> Result<()> {
+    fn q(&mut self, a: Submatrix, scales: usize, count: usize) -> Result<()> {
         let team = self.reflecting_team(a.rows, a.columns);
         let panel = self.panel(a, team, 0, a.columns, count);
         if self.is_small(a) {
@@ -206,7 +217,7 @@ impl Blocks<'_> {
     }
 
     /// Room to [`reflect`](Self::reflect) `target` by `v`, or anything smaller.
-    fn projections(&mut self, v: View, target: View) -> Result<Projections> {
+    fn projections(&mut self, v: Submatrix, target: Submatrix) -> Result<Projections> {
         let groups = self.batch * target.columns.div_ceil(self.block());
         let parts = (GROUPS / groups).min(v.rows / PART).clamp(1, PART);
         let address = self.scratch([v.columns, (v.columns + target.columns) * parts])?.address;
@@ -218,21 +229,22 @@ impl Blocks<'_> {
     /// scales on its diagonal. Each matrix has `count` scales.
     fn reflect(
         &mut self,
-        v: View,
+        v: Submatrix,
         [scales, count]: [usize; 2],
         adjoint: bool,
-        target: View,
+        target: Submatrix,
         workspace: Projections,
     ) -> Result<()> {
         let ([_, total], v, width) = (self.kernels(REFLECTORS)?, v.unit(true), v.columns);
-        let both = View::packed(workspace.address, self.dtype, [width, width + target.columns]);
+        let both =
+            Submatrix::packed(workspace.address, self.dtype, [width, width + target.columns]);
         let (s, w) = (both.part(.., ..width), both.part(.., width..));
         let terms = v.rows.div_ceil(workspace.parts).next_multiple_of(PART);
-        self.product(v.adjoint(), v, s, Output::Parts { terms })?;
-        self.product(v.adjoint(), target, w, Output::Parts { terms })?;
+        self.product(v.adjoint(), v, s, ProductUpdate::Parts { terms })?;
+        self.product(v.adjoint(), target, w, ProductUpdate::Parts { terms })?;
         let words = [self.batch, both.step, width, v.rows.div_ceil(terms), count];
         self.launch(total, both.step, &[both.address, scales], &words)?;
         self.solve_triangle(if adjoint { s.adjoint() } else { s }, adjoint, w)?;
-        self.product(v, w, target, Output::Subtracted)
+        self.product(v, w, target, ProductUpdate::Subtracted)
     }
 }

@@ -1,16 +1,16 @@
 //! Finds the costly work that only one arm of a `where` needs, so that a point can skip it.
 
 use super::cost::arithmetic;
-use anyq_ir::{Expr, Op, Program, Register};
+use anyq_ir::{ArrayProgram, Expr, Op, Register};
 
 /// An arm that costs fewer additions than this is computed sooner than it is skipped.
 const WORTH_A_BRANCH: usize = 32;
 
 /// The register of a `where`, and which of its inputs: 1 if the condition holds, or 2.
-pub(super) type Arm = (Register, usize);
+pub(super) type SelectArm = (Register, usize);
 
 /// For each register, the innermost arm that is a branch and holds all of its uses.
-pub(super) fn branches(program: &Program) -> Vec<Option<Arm>> {
+pub(super) fn branches(program: &ArrayProgram) -> Vec<Option<SelectArm>> {
     let every = arms(program, |_| true);
     let mut costs = vec![[0; 3]; every.len()];
     for (instruction, &arm) in program.instructions.iter().zip(&every) {
@@ -22,11 +22,11 @@ pub(super) fn branches(program: &Program) -> Vec<Option<Arm>> {
 }
 
 /// `arm` and those around it.
-fn outwards(arms: &[Option<Arm>], arm: Option<Arm>) -> impl Iterator<Item = Arm> {
+fn outwards(arms: &[Option<SelectArm>], arm: Option<SelectArm>) -> impl Iterator<Item = SelectArm> {
     std::iter::successors(arm, |&(register, _)| arms[usize::from(register)])
 }
 
-fn arms(program: &Program, is_branch: impl Fn(Arm) -> bool) -> Vec<Option<Arm>> {
+fn arms(program: &ArrayProgram, is_branch: impl Fn(SelectArm) -> bool) -> Vec<Option<SelectArm>> {
     let count = program.instructions.len();
     let (mut arms, mut is_used) = (vec![None; count], vec![false; count]);
     let results = program.stores.iter().map(|store| store.value);
@@ -56,7 +56,7 @@ mod tests {
 
     #[test]
     fn an_arm_takes_the_costly_work_that_nothing_else_needs() {
-        let mut program = Program::default();
+        let mut program = ArrayProgram::default();
         let [x, mask] = [DType::F64, DType::Bool]
             .map(|dtype| program.push(Expr::Load(program.instructions.len() as u8), dtype));
         let mut apply = |op, inputs| program.push(Expr::Apply(op, inputs), DType::F64);

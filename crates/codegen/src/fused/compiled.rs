@@ -1,23 +1,23 @@
 //! What a generator remembers of the programs and pipelines that it has run.
 
-use super::kernel::{ArgumentWord, Kernel};
+use super::kernel::{ArgumentWord, FusedKernel};
 use super::schedule::Variant;
 use super::slots::SlotUse;
 use super::source;
 use crate::{Executor, KernelId, Target};
 use anyq_hal::Result;
-use anyq_ir::{Expr, Program, Slot};
+use anyq_ir::{ArrayProgram, Expr, Slot};
 
 /// What is known of a program, and the kernels that it has needed so far.
 pub(crate) struct Compiled {
     /// How many programs came before it.
     pub(super) number: usize,
     pub(super) operands: Vec<SlotUse>,
-    pub(super) kernels: Vec<(Variant, Kernel)>,
+    pub(super) kernels: Vec<(Variant, FusedKernel)>,
 }
 
 impl Compiled {
-    pub(super) fn new(number: usize, program: &Program, slots: usize) -> Self {
+    pub(super) fn new(number: usize, program: &ArrayProgram, slots: usize) -> Self {
         let uses = |slot: usize| program.slot_dtype(slot as Slot);
         let mut operands: Vec<_> =
             (0..slots).map(|slot| uses(slot).map_or(SlotUse::Index, SlotUse::Element)).collect();
@@ -37,7 +37,7 @@ impl Compiled {
         &mut self,
         device: &mut dyn Executor,
         target: &Target,
-        program: &Program,
+        program: &ArrayProgram,
         variant: Variant,
     ) -> Result<usize> {
         if let Some(found) = self.kernels.iter().position(|(known, _)| *known == variant) {
@@ -50,7 +50,7 @@ impl Compiled {
 }
 
 /// The number of each stage's program, and its variant.
-pub(crate) type Key = Vec<(usize, Variant)>;
+pub(crate) type PipelineKey = Vec<(usize, Variant)>;
 
 /// The kernel of a pipeline, with each stage's number of points in flight and its words.
 pub(crate) struct Joined {

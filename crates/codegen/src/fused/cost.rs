@@ -3,11 +3,11 @@
 use super::schedule::{Schedule, widest};
 use super::slots::SlotUse;
 use crate::target::floor_power;
-use anyq_ir::{Expr, Instruction, Op, Program};
+use anyq_ir::{ArrayProgram, Expr, Instruction, Op};
 
 /// The points that an item takes at a time: enough to keep 32 bytes of each operand in flight,
 /// unless that much code would take too many registers, or too long to compile.
-pub(super) fn unroll(program: &Program, operands: &[SlotUse], schedule: Schedule) -> usize {
+pub(super) fn unroll(program: &ArrayProgram, operands: &[SlotUse], schedule: Schedule) -> usize {
     let most = match schedule {
         Schedule::Items | Schedule::Lanes => return 1,
         Schedule::Packed => 16,
@@ -23,7 +23,7 @@ pub(super) fn unroll(program: &Program, operands: &[SlotUse], schedule: Schedule
 }
 
 /// Roughly how much code an instruction's operation is, in additions of 32 bits.
-pub(super) fn arithmetic(program: &Program, instruction: &Instruction) -> usize {
+pub(super) fn arithmetic(program: &ArrayProgram, instruction: &Instruction) -> usize {
     let Expr::Apply(op, inputs) = instruction.expr else { return 0 };
     weight(op) * (program.dtype(inputs[0]).size() / 4).max(1)
 }

@@ -37,7 +37,7 @@ impl ArgumentWord {
 }
 
 /// One kernel of a program.
-pub(super) struct Kernel {
+pub(super) struct FusedKernel {
     pub id: KernelId,
     /// The points that an item has in flight.
     pub unroll: usize,

@@ -1,4 +1,4 @@
-//! Runs a [`Program`] as one kernel, and a long reduction's partial results through more.
+//! Runs an [`ArrayProgram`] as one kernel, and a long reduction's partial results through more.
 
 mod branches;
 pub(crate) mod compiled;
@@ -10,16 +10,16 @@ mod slots;
 mod source;
 mod strips;
 
-use crate::{Algorithm, Executor, Generator};
+use crate::{Algorithm, Executor, KernelGenerator};
 use anyq_hal::{NdRange, Result};
-use anyq_ir::{Binding, DType, Expr, Launch, Program, Reduction, Walk};
+use anyq_ir::{ArrayProgram, Binding, DType, Expr, Launch, Reduction, Walk};
 use compiled::Compiled;
 use schedule::{Schedule, Sizes, Variant};
 use smallvec::{SmallVec, smallvec};
 
 /// A program that reduces slot 0 into slot 1: what the partial results of `program` go through.
-fn finisher(program: &Program, reduction: Reduction, schedule: Schedule) -> Program {
-    let mut finisher = Program::default();
+fn finisher(program: &ArrayProgram, reduction: Reduction, schedule: Schedule) -> ArrayProgram {
+    let mut finisher = ArrayProgram::default();
     let value = finisher.push(Expr::Load(0), program.dtype(reduction.value));
     let walk = if schedule == Schedule::Lanes { Walk::Rows } else { reduction.walk };
     finisher.reduction = Some(Reduction { value, slot: 1, walk, ..reduction });
@@ -28,7 +28,11 @@ fn finisher(program: &Program, reduction: Reduction, schedule: Schedule) -> Prog
 
 /// The launch of a [`finisher`] on `splits` values for each of `results`, side by side in the
 /// direction of its walk.
-fn partials(finisher: &Program, [results, splits]: [usize; 2], addresses: [usize; 2]) -> Launch {
+fn partials(
+    finisher: &ArrayProgram,
+    [results, splits]: [usize; 2],
+    addresses: [usize; 2],
+) -> Launch {
     let size = finisher.dtype(0).size();
     let by_rows = finisher.reduction.is_some_and(|reduction| reduction.walk == Walk::Rows);
     let strides = if by_rows { [splits * size, size] } else { [size, results * size] };
@@ -50,12 +54,12 @@ struct Resumed {
     indices: usize,
 }
 
-impl Generator {
+impl KernelGenerator {
     /// Runs `program` at every point of `launch`, which is collapsed.
     pub fn run(
         &mut self,
         device: &mut dyn Executor,
-        program: &Program,
+        program: &ArrayProgram,
         launch: &Launch,
     ) -> Result<()> {
         let is_gpu_map = !self.target.cpu && program.reduction.is_none();
@@ -68,7 +72,7 @@ impl Generator {
     fn pass(
         &mut self,
         device: &mut dyn Executor,
-        program: &Program,
+        program: &ArrayProgram,
         launch: &Launch,
         resumed: Option<Resumed>,
     ) -> Result<()> {
@@ -143,7 +147,7 @@ impl Generator {
     fn prepare(
         &mut self,
         device: &mut dyn Executor,
-        finisher: &Program,
+        finisher: &ArrayProgram,
         schedule: Schedule,
     ) -> Result<()> {
         let launch = partials(finisher, [2, 2], [0, 0]);

@@ -1,12 +1,12 @@
 //! Runs a [`Pipeline`] as one kernel, in which a group takes a few rows through every stage.
 
-use super::compiled::{Compiled, Joined, Key};
+use super::compiled::{Compiled, Joined, PipelineKey};
 use super::schedule::{Schedule, Sizes, Variant};
 use super::slots::SlotUse;
 use super::source;
 use crate::target::floor_power;
 use crate::writer::Writer;
-use crate::{Executor, Generator};
+use crate::{Executor, KernelGenerator};
 use anyq_hal::{NdRange, Result};
 use anyq_ir::{DType, Pipeline, Stage};
 use smallvec::SmallVec;
@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 /// once should fit the device's cache.
 const POINTS: usize = 4096;
 
-impl Generator {
+impl KernelGenerator {
     /// The most points in a row of a pipeline: as many as one group reduces. A CPU's driver takes
     /// none, since it runs groups with barriers slowly.
     pub fn longest_row(&self) -> usize {
@@ -24,7 +24,7 @@ impl Generator {
 
     /// Runs every stage of `pipeline`, which has no temporaries.
     pub fn pipeline(&mut self, device: &mut dyn Executor, pipeline: &Pipeline) -> Result<()> {
-        let key: Key = pipeline.stages.iter().map(|stage| self.identify(stage)).collect();
+        let key: PipelineKey = pipeline.stages.iter().map(|stage| self.identify(stage)).collect();
         let Some(known) = self.pipelines.get(&key) else {
             let joined = self.join(device, pipeline, &key)?;
             self.pipelines.insert(key, joined);
@@ -76,7 +76,7 @@ impl Generator {
         &self,
         device: &mut dyn Executor,
         pipeline: &Pipeline,
-        key: &Key,
+        key: &PipelineKey,
     ) -> Result<Option<Joined>> {
         let mut writer = Writer::new(&self.target);
         let (mut parameters, mut stages) = (Vec::new(), Vec::new());

@@ -7,7 +7,7 @@ use super::slots::{InnerStride, SlotUse};
 use crate::Target;
 use crate::target::floor_power;
 use anyq_hal::NdRange;
-use anyq_ir::{Binding, Launch, Program, Walk};
+use anyq_ir::{ArrayProgram, Binding, Launch, Walk};
 use smallvec::SmallVec;
 
 /// The form of a fused kernel.
@@ -42,7 +42,7 @@ pub(crate) struct Variant {
 impl Variant {
     pub(super) fn new(
         target: &Target,
-        program: &Program,
+        program: &ArrayProgram,
         operands: &[SlotUse],
         launch: &Launch,
         inherited: Option<Schedule>,
@@ -156,7 +156,7 @@ pub(super) struct Sizes {
 impl Sizes {
     pub fn new(
         target: &Target,
-        program: &Program,
+        program: &ArrayProgram,
         operands: &[SlotUse],
         launch: &Launch,
         schedule: Schedule,

@@ -4,15 +4,15 @@
 //! register 5. An item works on `N` points at a time: it loads all of them into the arrays `x`,
 //! then computes the arrays `y`, then stores those, so that its loads are in flight together.
 
-use super::branches::{Arm, branches};
+use super::branches::{SelectArm, branches};
 use super::cost::unroll;
-use super::kernel::{ArgumentWord, Kernel};
+use super::kernel::{ArgumentWord, FusedKernel};
 use super::schedule::{Schedule, Variant, pack_length};
 use super::slots::{InnerStride, SlotUse};
 use crate::writer::{Writer, storage};
 use crate::{Executor, Target};
 use anyq_hal::Result;
-use anyq_ir::{DType, Expr, Op, Program, Reducer, Reduction, Register};
+use anyq_ir::{ArrayProgram, DType, Expr, Op, Reducer, Reduction, Register};
 use std::ops::Range;
 
 /// Adds a formatted line to the kernel's body.
@@ -33,10 +33,10 @@ macro_rules! size {
 pub(super) fn build(
     device: &mut dyn Executor,
     target: &Target,
-    program: &Program,
+    program: &ArrayProgram,
     operands: &[SlotUse],
     variant: &Variant,
-) -> Result<Kernel> {
+) -> Result<FusedKernel> {
     let mut writer = Writer::new(target);
     let source = KernelWriter::new(&mut writer, program, operands, variant, false);
     let (pointers, unroll, index) = (source.pointers(), source.unroll, source.index_type());
@@ -57,7 +57,7 @@ pub(super) fn build(
     );
     writer.append(&text, index);
     let id = device.build(target, &writer.finish(), &[name])?;
-    Ok(Kernel { id, unroll, words, indirect })
+    Ok(FusedKernel { id, unroll, words, indirect })
 }
 
 /// Defines the function `stage` with this `number`, which runs the program on its group's share
@@ -65,7 +65,7 @@ pub(super) fn build(
 pub(super) fn stage(
     writer: &mut Writer<'_>,
     number: usize,
-    program: &Program,
+    program: &ArrayProgram,
     operands: &[SlotUse],
     variant: &Variant,
 ) -> (Vec<Pointer>, usize, Vec<ArgumentWord>) {
@@ -92,7 +92,7 @@ fn declare(pointers: &[Pointer]) -> String {
 
 struct KernelWriter<'a, 't> {
     writer: &'a mut Writer<'t>,
-    program: &'a Program,
+    program: &'a ArrayProgram,
     operands: &'a [SlotUse],
     variant: &'a Variant,
     /// Whether this is a stage of a pipeline, where a group loops over its share.
@@ -107,7 +107,7 @@ impl<'a, 't> KernelWriter<'a, 't> {
     /// Writes the body.
     fn new(
         writer: &'a mut Writer<'t>,
-        program: &'a Program,
+        program: &'a ArrayProgram,
         operands: &'a [SlotUse],
         variant: &'a Variant,
         staged: bool,
@@ -273,7 +273,7 @@ impl<'a, 't> KernelWriter<'a, 't> {
     }
 
     /// Computes the registers that `arms` puts in `arm`.
-    fn registers(&mut self, arms: &[Option<Arm>], arm: Option<Arm>) {
+    fn registers(&mut self, arms: &[Option<SelectArm>], arm: Option<SelectArm>) {
         let program = self.program;
         for (register, instruction) in program.instructions.iter().enumerate() {
             if arms[register] != arm {

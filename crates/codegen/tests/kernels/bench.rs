@@ -1,7 +1,7 @@
 //! Runs cases on devices.
 
 use crate::case::Case;
-use anyq_codegen::{Executor, Generator, KernelId, Target};
+use anyq_codegen::{Executor, KernelGenerator, KernelId, Target};
 use anyq_ir::DType;
 use anyq_runtime::hal::{Arg, Gemm, NdRange, Source};
 use anyq_runtime::{Kernel, Program, Queue, Result, Usm, UsmKind, testing};
@@ -92,7 +92,7 @@ pub struct Bench {
     pub name: String,
     guise: Guise,
     fp64: bool,
-    generator: Generator,
+    generator: KernelGenerator,
     device: OnQueue,
 }
 
@@ -113,7 +113,7 @@ impl Bench {
                     name: format!("{device} as {guise:?}"),
                     guise,
                     fp64: target.fp64,
-                    generator: Generator::new(target),
+                    generator: KernelGenerator::new(target),
                     device: OnQueue { queue, blas, kernels: Vec::new(), memory: Vec::new() },
                 });
             }

@@ -1,11 +1,11 @@
 //! A piece of work together with the memory that it runs on.
 
-use anyq_codegen::{Executor, Generator};
+use anyq_codegen::{Executor, KernelGenerator};
 use anyq_ir::*;
 use anyq_runtime::Result;
 
 pub enum Job {
-    Run(Program, Box<Launch>),
+    Run(ArrayProgram, Box<Launch>),
     Pipeline(Pipeline),
     Scan(Scan),
     Sort(Sort),
@@ -33,7 +33,11 @@ impl anyq_cpu::Threads for OneThread {
 }
 
 impl Job {
-    pub fn generate(&self, generator: &mut Generator, device: &mut dyn Executor) -> Result<()> {
+    pub fn generate(
+        &self,
+        generator: &mut KernelGenerator,
+        device: &mut dyn Executor,
+    ) -> Result<()> {
         match self {
             Self::Run(program, launch) => generator.run(device, program, launch),
             Self::Pipeline(pipeline) => generator.pipeline(device, pipeline),
@@ -180,7 +184,7 @@ impl Case {
     }
 
     /// A program, whose launch has offsets in the arena for addresses.
-    pub fn program(name: String, arena: Arena, program: Program, mut launch: Launch) -> Self {
+    pub fn program(name: String, arena: Arena, program: ArrayProgram, mut launch: Launch) -> Self {
         launch.collapse();
         Self::new(name, arena, move |base| {
             let mut launch = launch.clone();

@@ -3,7 +3,7 @@
 use crate::bench::Guise;
 use crate::case::Case;
 use crate::{algorithms, fused, operations, pipelines::pipelines};
-use anyq_codegen::{Executor, Generator, KernelId, Target};
+use anyq_codegen::{Executor, KernelGenerator, KernelId, Target};
 use anyq_runtime::hal::{Arg, BlasType, Factorisation, Gemm, NdRange, Routine, compile_for};
 use anyq_runtime::{Aspect, DeviceInfo, Language, Result};
 
@@ -51,7 +51,7 @@ fn gpu(language: Language, aspects: &[Aspect]) -> Target {
 }
 
 fn record(target: &Target, cases: impl IntoIterator<Item = Case>) -> Recorder {
-    let (mut generator, mut recorder) = (Generator::new(target.clone()), Recorder::default());
+    let (mut generator, mut recorder) = (KernelGenerator::new(target.clone()), Recorder::default());
     for case in cases.into_iter().filter(|case| target.fp64 || !case.needs_fp64()) {
         (case.job)(0).generate(&mut generator, &mut recorder).unwrap();
     }
@@ -63,7 +63,7 @@ fn record(target: &Target, cases: impl IntoIterator<Item = Case>) -> Recorder {
 /// The factorisations' values are checked against LAPACK's, in `tests/numpy/test_factorisations.py`.
 fn record_factorisations(target: &Target) -> Recorder {
     use {BlasType::*, Routine::*};
-    let (mut generator, mut recorder) = (Generator::new(target.clone()), Recorder::default());
+    let (mut generator, mut recorder) = (KernelGenerator::new(target.clone()), Recorder::default());
     for element in if target.fp64 { [Single, DoubleComplex] } else { [Single, Complex] } {
         for routine in [Lu, Solve { transposition: 0 }, Cholesky, Qr, Q] {
             let (sizes, operands) = ([100; 3], [(16, 0); 4]);

@@ -50,7 +50,7 @@ fn input(
 /// `a = a * b + s`, and besides `a < b`, the point's number, and an entry of a table chosen by it.
 fn map(dtype: DType, shape: &[usize], orders: [Order; 2]) -> Case {
     let (mut arena, mut program, len) =
-        (Arena::default(), Program::default(), shape.iter().product());
+        (Arena::default(), ArrayProgram::default(), shape.iter().product());
     // Thirds are inexact, so a contraction of the product and the sum would change bits.
     let thirds = |seed| move |at| Scalar::Complex(whole(seed)(at).to_complex() * 3.3);
     let everywhere = |address| Binding { address, strides: shape.iter().map(|_| 0).collect() };
@@ -83,7 +83,7 @@ fn map(dtype: DType, shape: &[usize], orders: [Order; 2]) -> Case {
 
 /// `where(a < b, a % b, where(b < a, b // a, b))`, whose arms are costly enough to be branches.
 fn choice(len: usize) -> Case {
-    let (mut arena, mut program) = (Arena::default(), Program::default());
+    let (mut arena, mut program) = (Arena::default(), ArrayProgram::default());
     let mut bindings =
         Vec::from([1, 2].map(|seed| input(&mut arena, I32, &[len], Order::Dense, whole(seed))));
     let [a, b] = [0, 1].map(|slot| program.push(Expr::Load(slot), I32));
@@ -144,7 +144,7 @@ struct Reduce<'a> {
 impl Reduce<'_> {
     fn case(&self, element: impl Fn(usize) -> Scalar) -> Case {
         let Self { reducer, dtype, shape, reduced, walk, order, fused } = *self;
-        let (mut arena, mut program) = (Arena::default(), Program::default());
+        let (mut arena, mut program) = (Arena::default(), ArrayProgram::default());
         let (kept, output) = (&shape[..shape.len() - reduced], reducer.output(dtype));
         let mut strides = dense(kept, output);
         strides.resize(shape.len(), 0);
@@ -260,7 +260,7 @@ fn new_sizes_and_alignments_build_nothing() {
 fn a_reduction_counts_past_2_to_the_32() {
     // The greatest number is the last, and there is no array to allocate.
     let (shape, mut arena, mut program) =
-        ([1, (1 << 32) + 77], Arena::default(), Program::default());
+        ([1, (1 << 32) + 77], Arena::default(), ArrayProgram::default());
     let value = program.push(Expr::Index(0), I64);
     program.reduction =
         Some(Reduction { reducer: Reducer::ArgMax, value, slot: 1, walk: Walk::Rows });

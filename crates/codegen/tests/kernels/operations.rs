@@ -73,7 +73,7 @@ fn tame(scalar: Scalar) -> Scalar {
 
 /// One program that stores each operation that takes these types as they are, and each conversion.
 fn case(first: DType, second: DType, fp64: bool) -> Case {
-    let (mut arena, mut program) = (Arena::default(), Program::default());
+    let (mut arena, mut program) = (Arena::default(), ArrayProgram::default());
     let mut launch = Launch { shape: [LEN][..].into(), ..Launch::default() };
     let mut bind = |address, dtype| {
         launch.bindings.push(Binding { address, strides: dense(&[LEN], dtype) });
@@ -109,7 +109,7 @@ fn case(first: DType, second: DType, fp64: bool) -> Case {
         inputs[op.arity()..].fill(0);
         let types: Vec<_> =
             inputs[..op.arity()].iter().map(|&input| program.dtype(input)).collect();
-        let operands: Vec<_> = types.iter().map(|&dtype| Operand::Typed(dtype)).collect();
+        let operands: Vec<_> = types.iter().map(|&dtype| OperandType::Typed(dtype)).collect();
         if let Ok(signature) = op.resolve(&operands, true)
             && signature.inputs() == types
         {

@@ -19,14 +19,14 @@ fn centred(dtype: DType, shape @ [rows, middle, last]: [usize; 3]) -> Case {
         (reduced("sums", dtype, [rows, middle, 1]), reduced("least", I64, [rows, 1, 1]));
 
     let reduction = |reducer| {
-        let mut program = Program::default();
+        let mut program = ArrayProgram::default();
         let value = program.push(Expr::Load(0), dtype);
-        Program {
+        ArrayProgram {
             reduction: Some(Reduction { reducer, value, slot: 1, walk: Walk::Rows }),
             ..program
         }
     };
-    let mut subtract = Program::default();
+    let mut subtract = ArrayProgram::default();
     let [a, b] = [0, 1].map(|slot| subtract.push(Expr::Load(slot), dtype));
     let value = subtract.push(Expr::Apply(Op::Subtract, [a, b, 0]), dtype);
     subtract.stores.push(Store { slot: 2, value });

@@ -3,7 +3,7 @@
 use super::{Link, RowPointer};
 
 /// A type of vector register. Its functions have the contract of a [`Chain`](super::Chain).
-pub trait Vector {
+pub trait ChainVector {
     const LANES: usize;
     /// The most vectors in each row of a block that spans several.
     const WIDEST: usize;
@@ -22,7 +22,12 @@ pub trait Vector {
 }
 
 /// A [`Chain`](super::Chain).
-pub unsafe fn run<V: Vector>(links: &[Link], places: &[RowPointer], rows: usize, columns: usize) {
+pub unsafe fn run<V: ChainVector>(
+    links: &[Link],
+    places: &[RowPointer],
+    rows: usize,
+    columns: usize,
+) {
     if rows == 1 {
         // SAFETY: the places are valid for this one row.
         return unsafe { V::line(links, places, columns) };
@@ -130,13 +135,13 @@ macro_rules! block {
     }};
 }
 
-/// Implements [`Vector`] with `$count` vectors in the block of a line. `$mask` makes the mask of so
+/// Implements [`ChainVector`] with `$count` vectors in the block of a line. `$mask` makes the mask of so
 /// many lanes, for `$load_some` and `$store_some`.
 macro_rules! vector {
     ($V:ty, $features:literal, $T:ty, $count:literal x $lanes:literal, $widest:literal,
         $operations:tt, $load:ident, $store:ident, $mask:expr, $load_some:expr,
         $store_some:expr) => {
-        impl Vector for $V {
+        impl ChainVector for $V {
             const LANES: usize = $lanes;
             const WIDEST: usize = $widest;
 

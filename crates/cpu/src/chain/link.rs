@@ -89,13 +89,13 @@ pub struct Link {
     pub action: LinkOp,
     /// Whether the operand and the factor hold only the current block, rather than the tile.
     pub spills: [bool; 2],
-    pub operand: Operand,
-    pub factor: Operand,
+    pub operand: LinkOperand,
+    pub factor: LinkOperand,
 }
 
 impl Link {
     /// A link with no factor.
-    pub fn new(action: LinkOp, operand: Operand) -> Self {
+    pub fn new(action: LinkOp, operand: LinkOperand) -> Self {
         Self { action, spills: [false; 2], operand, factor: operand }
     }
 }
@@ -114,4 +114,4 @@ pub type Chain = unsafe fn(&[Link], &[RowPointer], usize, usize);
 
 /// What a step or a link reads or writes. Before buffers are allocated it numbers a value. In a
 /// finished plan it numbers a place: each binding, then each scalar, then each buffer.
-pub type Operand = u32;
+pub type LinkOperand = u32;

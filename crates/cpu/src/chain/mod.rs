@@ -17,7 +17,9 @@ mod x86;
 use anyq_ir::DType;
 
 use crate::loops::Level;
-pub use link::{BLOCK_BYTES, BLOCK_PITCH, BLOCK_ROWS, Chain, Link, LinkOp, Operand, RowPointer};
+pub use link::{
+    BLOCK_BYTES, BLOCK_PITCH, BLOCK_ROWS, Chain, Link, LinkOp, LinkOperand, RowPointer,
+};
 
 /// What runs chains of `dtype` at `level`, if anything does.
 pub fn for_type(level: Level, dtype: DType) -> Option<Chain> {

@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::blocks::Vector;
+use super::blocks::ChainVector;
 use super::{BLOCK_ROWS, Link, LinkOp, RowPointer};
 
 macro_rules! neon {

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::blocks::Vector;
+use super::blocks::ChainVector;
 use super::{BLOCK_ROWS, Link, LinkOp, RowPointer};
 
 vector!(__m256, "avx2", f32, 8 x 8, 3,

@@ -18,7 +18,7 @@ use crate::threads::{map, part};
 const BLOCK: usize = 64;
 
 /// The work on one block, for elements of `N` bytes.
-trait Blocks: Isa {
+trait BlockCompactor: Isa {
     /// Whether [`compress`](Self::compress) and [`expand`](Self::expand) exist.
     const SHUFFLES: bool = true;
 
@@ -38,7 +38,7 @@ trait Blocks: Isa {
     unsafe fn expand<const N: usize>(self, _bits: u64, _array: usize, _packed: usize) {}
 }
 
-impl Blocks for Base {
+impl BlockCompactor for Base {
     const SHUFFLES: bool = false;
 
     #[inline(always)]
@@ -132,7 +132,7 @@ pub unsafe fn compact_with(simd: Simd, compact: &Compact, threads: &dyn Threads)
 /// # Safety
 /// That of [`compact`], for elements of `N` bytes and ranges that are within their vectors.
 #[inline(always)]
-unsafe fn move_part<I: Blocks, const N: usize>(
+unsafe fn move_part<I: BlockCompactor, const N: usize>(
     isa: I,
     compact: &Compact,
     marks: Range<usize>,

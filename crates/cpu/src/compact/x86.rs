@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{BLOCK, Blocks};
+use super::{BLOCK, BlockCompactor};
 use crate::simd::{Avx2, Avx512, SET_FIRST};
 
 /// For each mask of eight lanes, a byte for each lane: how many before it are set if it is set
@@ -116,7 +116,7 @@ unsafe fn by_mask<const N: usize, const EXPAND: bool>(bits: u64, array: usize, m
     }
 }
 
-impl Blocks for Avx2 {
+impl BlockCompactor for Avx2 {
     #[inline(always)]
     fn bits(self, truths: &[u8; BLOCK]) -> u64 {
         // SAFETY: `self` shows that there is AVX2, and the loads are the halves of the block.
@@ -142,7 +142,7 @@ impl Blocks for Avx2 {
     }
 }
 
-impl Blocks for Avx512 {
+impl BlockCompactor for Avx512 {
     #[inline(always)]
     fn bits(self, truths: &[u8; BLOCK]) -> u64 {
         // SAFETY: `self` shows that there is AVX-512, and the load is of the block.

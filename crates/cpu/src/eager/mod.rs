@@ -9,12 +9,12 @@ mod picking;
 use std::mem::MaybeUninit;
 
 use anyq_ir::{
-    AxisOrder, DType, Layout, Op, Reducer, Shape, Signature, Value, Walk, is_c_ordered,
+    AxisOrder, DType, Layout, Op, OpSignature, Reducer, Shape, Value, Walk, is_c_ordered,
     memory_order,
 };
 use smallvec::SmallVec;
 
-use crate::buffer::{Buffer, LINE, OutOfMemory};
+use crate::buffer::{AlignedBytes, LINE, OutOfMemory};
 use crate::copy::{self, Dimension, TileCopy};
 use crate::loops::{TABLE, stopover, widens};
 use crate::reduce::{run_in_memory, walk_for};
@@ -22,7 +22,7 @@ use crate::reduce::{run_in_memory, walk_for};
 pub use numbers::{NativeArithmetic, apply_to_pair};
 pub use picking::{OutOfRange, Picked, Positions};
 
-/// The most elements of an operation that an [`Executor`] takes.
+/// The most elements of an operation that an [`EagerExecutor`] takes.
 pub const SMALL: usize = 4096;
 /// Three inputs and an output each alternate between two areas while they are converted.
 const AREAS: usize = 8;
@@ -140,7 +140,7 @@ impl<'a> IterationSpace<'a> {
 
 /// Contiguous elements: their address, their number and their type.
 #[derive(Clone, Copy)]
-struct Run(usize, usize, DType);
+struct ElementRun(usize, usize, DType);
 
 /// Two areas of scratch memory, each large enough for every point.
 #[derive(Clone, Copy)]
@@ -156,7 +156,7 @@ impl Pair {
 
     /// An area that `run` is not in.
     #[inline]
-    fn other(self, run: Run) -> usize {
+    fn other(self, run: ElementRun) -> usize {
         self.0[usize::from(run.0 == self.0[0])]
     }
 
@@ -165,7 +165,7 @@ impl Pair {
     /// # Safety
     /// The run is valid, and the target is valid for it and overlaps nothing.
     #[inline(always)]
-    unsafe fn convert(self, run: Run, dtype: DType, target: Option<usize>) -> Run {
+    unsafe fn convert(self, run: ElementRun, dtype: DType, target: Option<usize>) -> ElementRun {
         // SAFETY: the run is valid, and any target has space for it as `dtype` and overlaps
         // nothing.
         if run.2 == dtype { run } else { unsafe { self.cast(run, dtype, target) } }
@@ -174,7 +174,7 @@ impl Pair {
     /// # Safety
     /// That of [`convert`](Self::convert).
     #[inline(never)]
-    unsafe fn cast(self, mut run: Run, dtype: DType, target: Option<usize>) -> Run {
+    unsafe fn cast(self, mut run: ElementRun, dtype: DType, target: Option<usize>) -> ElementRun {
         while run.2 != dtype {
             let mut next = dtype;
             while let Some(between) = stopover(run.2, next) {
@@ -183,7 +183,7 @@ impl Pair {
             let to = target.filter(|_| next == dtype).unwrap_or(self.other(run));
             // SAFETY: the loop is for these two types, and its output is apart from its input.
             unsafe { TABLE.casts.get(run.2, next).unary((to, run.1), (run.0, run.1)) };
-            run = Run(to, run.1, next);
+            run = ElementRun(to, run.1, next);
         }
         run
     }
@@ -193,8 +193,13 @@ impl Pair {
     /// # Safety
     /// The operand is valid.
     #[inline(always)]
-    unsafe fn load(self, space: &IterationSpace<'_>, operand: &Strided<'_>, dtype: DType) -> Run {
-        let mut run = Run(operand.address, space.count, operand.dtype);
+    unsafe fn load(
+        self,
+        space: &IterationSpace<'_>,
+        operand: &Strided<'_>,
+        dtype: DType,
+    ) -> ElementRun {
+        let mut run = ElementRun(operand.address, space.count, operand.dtype);
         if operand.size() == 1 {
             run.1 = 1;
         } else if !space.is_dense(operand) {
@@ -211,13 +216,13 @@ impl Pair {
     /// # Safety
     /// The run is valid.
     #[inline(always)]
-    unsafe fn spread(self, run: Run, count: usize) -> Run {
+    unsafe fn spread(self, run: ElementRun, count: usize) -> ElementRun {
         if run.1 == count {
             return run;
         }
         // SAFETY: the other area holds every point.
         unsafe { copy::splat(run.2.size(), self.other(run), run.0, count) };
-        Run(self.other(run), count, run.2)
+        ElementRun(self.other(run), count, run.2)
     }
 
     /// Writes `run`, converted, to `output`.
@@ -225,7 +230,7 @@ impl Pair {
     /// # Safety
     /// Both are valid, and they do not overlap unless they are the same elements.
     #[inline]
-    unsafe fn store(self, space: &IterationSpace<'_>, run: Run, output: &Strided<'_>) {
+    unsafe fn store(self, space: &IterationSpace<'_>, run: ElementRun, output: &Strided<'_>) {
         let (dense, size) = (space.is_dense(output), output.dtype.size());
         let target = (dense && run.1 == space.count).then_some(output.address);
         // SAFETY: a target is given only where it has the run's length; runs are valid throughout.
@@ -249,16 +254,16 @@ const fn area_bytes(count: usize) -> usize {
 }
 
 /// Runs small operations. It owns their scratch memory.
-pub struct Executor {
-    _memory: Buffer,
+pub struct EagerExecutor {
+    _memory: AlignedBytes,
     /// The address of that memory.
     scratch: usize,
 }
 
-impl Executor {
+impl EagerExecutor {
     /// An executor, unless there is no memory for it.
     pub fn new() -> Result<Self, OutOfMemory> {
-        let mut memory = Buffer::new((AREAS + 1) * area_bytes(SMALL))?;
+        let mut memory = AlignedBytes::new((AREAS + 1) * area_bytes(SMALL))?;
         Ok(Self { scratch: memory.address(), _memory: memory })
     }
 
@@ -271,7 +276,7 @@ impl Executor {
     #[inline]
     pub unsafe fn apply(
         &mut self,
-        operation: Option<(Op, &Signature)>,
+        operation: Option<(Op, &OpSignature)>,
         inputs: &[Strided<'_>],
         output: &Strided<'_>,
     ) {
@@ -292,7 +297,7 @@ impl Executor {
     /// That of [`apply`](Self::apply), except that the operands may overlap in any way.
     pub unsafe fn apply_overlapping(
         &mut self,
-        operation: Option<(Op, &Signature)>,
+        operation: Option<(Op, &OpSignature)>,
         inputs: &[Strided<'_>],
         output: &Strided<'_>,
     ) {
@@ -373,22 +378,22 @@ impl Executor {
             };
             run_in_memory((reducer, work, walk, counts), [results, len], run.0, found)?;
             if found != output {
-                spare.convert(Run(found, results, work), dtype, Some(output));
+                spare.convert(ElementRun(found, results, work), dtype, Some(output));
             }
         }
         Ok(())
     }
 }
 
-/// See [`Executor::apply`].
+/// See [`EagerExecutor::apply`].
 ///
 /// # Safety
-/// That of [`Executor::apply`], and the scratch memory has [`AREAS`] areas for the space.
+/// That of [`EagerExecutor::apply`], and the scratch memory has [`AREAS`] areas for the space.
 #[inline(always)]
 unsafe fn apply(
     scratch: usize,
     space: &IterationSpace<'_>,
-    operation: Option<(Op, &Signature)>,
+    operation: Option<(Op, &OpSignature)>,
     inputs: &[Strided<'_>],
     output: &Strided<'_>,
 ) {
@@ -436,7 +441,7 @@ unsafe fn apply(
         if direct && space.is_dense(output) {
             return body.call((output.address, count), slices);
         }
-        let run = Run(pair(3).0[0], count, wide(signature.output));
+        let run = ElementRun(pair(3).0[0], count, wide(signature.output));
         body.call((run.0, count), slices);
         pair(3).store(space, pair(3).convert(run, signature.output, None), output);
     }
@@ -455,7 +460,7 @@ pub unsafe fn index(start: i64, steps: &[isize], output: &Strided<'_>) {
 }
 
 /// `op` of single numbers, which are converted to the types of `signature`.
-pub fn apply_to_values(op: Op, signature: &Signature, values: &[Value]) -> Value {
+pub fn apply_to_values(op: Op, signature: &OpSignature, values: &[Value]) -> Value {
     assert_eq!(values.len(), op.arity());
     let mut scratch = MaybeUninit::<[u128; AREAS * area_bytes(1) / 16]>::uninit();
     let mut result = [0u64; 2];

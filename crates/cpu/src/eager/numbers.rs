@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use anyq_ir::{Complex32, Complex64, DType, Element, Op, Value, f16};
 
-use crate::loops::{Loop, TABLE, widens};
+use crate::loops::{ErasedLoop, TABLE, widens};
 
-type Row = [Option<(Loop, DType)>; DType::ALL.len()];
+type LoopsByDType = [Option<(ErasedLoop, DType)>; DType::ALL.len()];
 
 /// For each operation and type, the loop that takes numbers of that type as they are, and the
 /// type of its result.
-static PAIRS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+static PAIRS: LazyLock<Vec<LoopsByDType>> = LazyLock::new(|| {
     let entry = |op: Op, dtype: DType| {
         let is_plain = op.arity() <= 2 && !widens(op, dtype);
         let signature =

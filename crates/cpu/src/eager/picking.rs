@@ -5,7 +5,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use anyq_ir::DType;
 
-use super::{Executor, IterationSpace, Pair, Run, Strided};
+use super::{EagerExecutor, ElementRun, IterationSpace, Pair, Strided};
 use crate::copy::{self, TileCopy, with_size};
 use crate::loops::with_avx2;
 
@@ -38,7 +38,7 @@ pub struct Picked<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfRange(pub usize, pub i128);
 
-impl Executor {
+impl EagerExecutor {
     /// The positions, in C order, of the elements of `mask` that are not zero.
     ///
     /// # Safety
@@ -89,7 +89,7 @@ impl Executor {
             with_size!(table.dtype.size(), N => for at in 0..space.count {
                 copy::bytes(found.0[0] + at * N, origins[at].wrapping_add(offsets[at]), N);
             });
-            found.store(&space, Run(found.0[0], space.count, table.dtype), output);
+            found.store(&space, ElementRun(found.0[0], space.count, table.dtype), output);
         }
     }
 

@@ -4,7 +4,7 @@
 
 use anyq_ir::{Complex32, Complex64, f16};
 
-use super::{Level, Loop, Loops};
+use super::{ErasedLoop, Level, Loops};
 
 /// How the order in which elements are combined matters.
 pub enum Associativity {
@@ -92,9 +92,9 @@ pub fn body<F: Copy>() -> F {
 /// A loop on slices, which tell the compiler that the output overlaps nothing.
 pub type Typed<O, A, B, C> = unsafe fn(&mut [O], &[A], &[B], &[C]);
 
-pub fn erase<O, A, B, C>(typed: Typed<O, A, B, C>) -> Loop {
+pub fn erase<O, A, B, C>(typed: Typed<O, A, B, C>) -> ErasedLoop {
     // SAFETY: references and pointers to slices of any types are passed alike.
-    Loop(unsafe { std::mem::transmute::<Typed<O, A, B, C>, unsafe fn(_, _, _, _)>(typed) })
+    ErasedLoop(unsafe { std::mem::transmute::<Typed<O, A, B, C>, unsafe fn(_, _, _, _)>(typed) })
 }
 
 /// Defines a module with the same loop for each [`Level`]. Only those that are named get compiled.
@@ -202,7 +202,7 @@ at_each_level! {
 
 impl Loops {
     /// Only a plain loop.
-    pub fn of(plain: Loop, nanoseconds: f32) -> Self {
+    pub fn of(plain: ErasedLoop, nanoseconds: f32) -> Self {
         Self { plain, scalar: None, folds: None, nanoseconds }
     }
 

@@ -3,7 +3,7 @@
 use anyq_ir::DType::{self, *};
 use anyq_ir::{Complex32, Complex64, round_to_f16};
 
-use super::{Level, Loop, Loops, float16};
+use super::{ErasedLoop, Level, Loops, float16};
 use crate::math::guarded::truncate;
 
 /// The type through which a conversion goes, if it has no loop of its own. Nothing is lost there.
@@ -28,7 +28,7 @@ fn unsigned(a: f64) -> u64 {
 }
 
 /// The loops, by the type converted from and the type converted to.
-pub struct Casts([[Option<Loop>; 14]; 14]);
+pub struct Casts([[Option<ErasedLoop>; 14]; 14]);
 
 impl Casts {
     pub fn new(level: Level) -> Self {
@@ -120,12 +120,12 @@ impl Casts {
         casts
     }
 
-    fn enter(&mut self, from: DType, targets: &[DType], convert: Loop) {
+    fn enter(&mut self, from: DType, targets: &[DType], convert: ErasedLoop) {
         targets.iter().for_each(|&to| self.0[from as usize][to as usize] = Some(convert));
     }
 
     /// The loop between two different types that have no [`stopover`].
-    pub fn get(&self, from: DType, to: DType) -> Loop {
+    pub fn get(&self, from: DType, to: DType) -> ErasedLoop {
         self.0[from as usize][to as usize].expect("the conversion is direct")
     }
 }

@@ -4,10 +4,10 @@ use anyq_ir::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::build::erase;
-use super::{Level, Loop};
+use super::{ErasedLoop, Level};
 
 /// The loops from `float16` and to it.
-pub fn conversions(level: Level) -> [Loop; 2] {
+pub fn conversions(level: Level) -> [ErasedLoop; 2] {
     #[cfg(target_arch = "x86_64")]
     if level >= Level::Fma && is_x86_feature_detected!("f16c") {
         return [erase(x86::widen), erase(x86::narrow)];

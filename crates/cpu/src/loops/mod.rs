@@ -12,25 +12,25 @@ mod types;
 use std::sync::LazyLock;
 
 use anyq_ir::{DType, Op};
-use types::{I64_U64, Row, U64_I64};
+use types::{I64_U64, OpLoops, U64_I64};
 
 pub use casts::{Casts, stopover};
 pub use level::{Level, simd_level, with_avx2};
-pub use types::{Folds, Loop, Loops};
+pub use types::{ErasedLoop, Folds, Loops};
 
 /// Every loop of one level.
-pub struct Table {
-    operations: Vec<Row>,
+pub struct LoopTable {
+    operations: Vec<OpLoops>,
     pub casts: Casts,
     /// As [`Folds::rows`], but counts the true elements of each row as an `int64`.
-    pub count: Loop,
+    pub count: ErasedLoop,
     pub level: Level,
 }
 
 /// The loops for this processor.
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(Level::detect()));
+pub static TABLE: LazyLock<LoopTable> = LazyLock::new(|| LoopTable::new(Level::detect()));
 
-impl Table {
+impl LoopTable {
     /// Loops that may be called if the processor has `level`.
     pub fn new(level: Level) -> Self {
         Self {

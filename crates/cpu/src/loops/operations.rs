@@ -6,7 +6,7 @@ use anyq_ir::DType::*;
 use anyq_ir::{Complex32, Complex64, Op};
 use num_complex::Complex;
 
-use super::types::{I64_U64, Row, U64_I64};
+use super::types::{I64_U64, OpLoops, U64_I64};
 use super::{Level, Loops};
 use crate::math::{complex, guarded, int, plain, real, vector};
 
@@ -144,7 +144,7 @@ macro_rules! mixed {
 }
 
 #[inline(never)]
-fn serve(row: &mut Row, columns: &[usize], loops: Loops) {
+fn serve(row: &mut OpLoops, columns: &[usize], loops: Loops) {
     for &column in columns {
         row[column].get_or_insert(loops);
     }
@@ -160,8 +160,8 @@ macro_rules! define_rows {
         /// The loops of each operation.
         // One expression serves several types, and need not be the plainest for each.
         #[allow(unused_variables, clippy::unnecessary_cast, clippy::useless_conversion)]
-        pub fn rows(level: Level) -> Vec<Row> {
-            let fillers: [fn(&mut Row, Level); Op::ALL.len()] = [$(|row, level| {
+        pub fn rows(level: Level) -> Vec<OpLoops> {
+            let fillers: [fn(&mut OpLoops, Level); Op::ALL.len()] = [$(|row, level| {
                 $(class!($class row (level $op $class [$($tier)?] $operands $rust));)*
             }),*];
             let mut rows = vec![[None; 16]; fillers.len()];

@@ -4,11 +4,11 @@ use std::ptr::{slice_from_raw_parts, slice_from_raw_parts_mut};
 
 /// A loop with its types erased. It takes an output and three inputs, as slices of its own types.
 #[derive(Clone, Copy)]
-pub struct Loop(pub(super) unsafe fn(*mut [u8], Input, Input, Input));
+pub struct ErasedLoop(pub(super) unsafe fn(*mut [u8], LoopInput, LoopInput, LoopInput));
 
-pub(super) type Input = *const [u8];
+pub(super) type LoopInput = *const [u8];
 
-impl Loop {
+impl ErasedLoop {
     /// Runs on slices given by address and length. Inputs that the loop lacks can be any but null.
     ///
     /// # Safety
@@ -33,9 +33,9 @@ impl Loop {
 #[derive(Clone, Copy)]
 pub struct Loops {
     /// All operands are as long as the output.
-    pub plain: Loop,
+    pub plain: ErasedLoop,
     /// The first operand, or else the second, is a single element.
-    pub scalar: Option<[Loop; 2]>,
+    pub scalar: Option<[ErasedLoop; 2]>,
     /// For an operation that reductions combine with.
     pub folds: Option<Folds>,
     /// About how long an element takes.
@@ -47,16 +47,16 @@ pub struct Loops {
 pub struct Folds {
     /// The input has a row for each element of the output, which is the row combined, in an order
     /// that depends only on its length.
-    pub rows: Loop,
+    pub rows: ErasedLoop,
     /// Combines each element of the output with that of each row of the input, in order.
-    pub accumulate: Loop,
+    pub accumulate: ErasedLoop,
     /// Running results down the columns of a matrix: `(output, input, [rows, columns, pitch])`,
     /// in elements. The output may be the input.
     pub scan: unsafe fn(usize, usize, [usize; 3]),
 }
 
 /// The loops for each type, then for `int64` with `uint64` and the reverse.
-pub(super) type Row = [Option<Loops>; 16];
+pub(super) type OpLoops = [Option<Loops>; 16];
 
 pub(super) const I64_U64: usize = 14;
 

@@ -10,8 +10,8 @@ use anyq_ir::DType;
 
 use super::packing;
 use super::packing::TILE_VECTORS;
-use super::product::{Product, Update, View};
-use super::simd::{Scalar, Vector, prefetch};
+use super::product::{MatrixView, Product, Update};
+use super::simd::{LaneType, ProductVector, prefetch};
 use crate::buffer::LINE;
 use crate::copy::step;
 use crate::loops::Level;
@@ -20,7 +20,7 @@ use crate::loops::Level;
 pub const STREAMS: usize = 8;
 
 /// Computes a valid product.
-pub type Kernel = unsafe fn(&Product);
+pub type ProductKernel = unsafe fn(&Product);
 
 /// Computes so many of the first columns of a tile's rows of a valid product, from this row on.
 ///
@@ -39,15 +39,15 @@ pub struct Kernels {
     /// Outer-product kernels for 1, 2, 4... rows.
     pub tiles: &'static [Tiles],
     /// The inner-product kernel. The left factor's rows and the right's columns are contiguous.
-    pub dots: Kernel,
+    pub dots: ProductKernel,
     /// The same for a product with one element.
-    pub dot: Kernel,
+    pub dot: ProductKernel,
     /// Scalar loops, for any strides.
-    pub plain: Kernel,
+    pub plain: ProductKernel,
     /// See [`packing::panels`].
-    pub pack: unsafe fn(usize, View, [usize; 2]),
+    pub pack: unsafe fn(usize, MatrixView, [usize; 2]),
     /// See [`packing::copy`].
-    pub copy: unsafe fn(View, View, [usize; 2]),
+    pub copy: unsafe fn(MatrixView, MatrixView, [usize; 2]),
     /// Adds so many elements at the second address to those at the first.
     pub add: unsafe fn(usize, usize, usize),
 }
@@ -63,14 +63,14 @@ macro_rules! level {
             level!(@ $(#[$features])? dots[][](product: &Product));
             level!(@ $(#[$features])? dot[][](product: &Product));
             level!(@ $(#[$features])? plain[][](product: &Product));
-            level!(@ $(#[$features])? pack[][](to: usize, from: View, shape: [usize; 2]));
-            level!(@ $(#[$features])? copy[][](to: View, from: View, shape: [usize; 2]));
+            level!(@ $(#[$features])? pack[][](to: usize, from: MatrixView, shape: [usize; 2]));
+            level!(@ $(#[$features])? copy[][](to: MatrixView, from: MatrixView, shape: [usize; 2]));
         }
     };
     (@ $(#[$features:meta])? $name:ident[$($generics:tt)*][$($arguments:tt)*]
         ($($parameter:ident: $type:ty),*)) => {
         $(#[$features])?
-        pub unsafe fn $name<V: Vector, const P: usize $($generics)*>($($parameter: $type),*) {
+        pub unsafe fn $name<V: ProductVector, const P: usize $($generics)*>($($parameter: $type),*) {
             // SAFETY: the caller has this level's features, and its operands are passed on
             // unchanged to the function of the same name.
             unsafe { super::$name::<V, P $($arguments)*>($($parameter),*) }
@@ -87,7 +87,7 @@ level!(avx512, #[target_feature(enable = "avx512bw,avx512dq,avx512vl")]);
 macro_rules! kernels {
     ($level:ident, $V:ty, $P:literal, [$($rows:literal)*], $nanoseconds:literal) => {
         &Kernels {
-            size: $P * size_of::<<$V as Vector>::Lane>(),
+            size: $P * size_of::<<$V as ProductVector>::Lane>(),
             lanes: <$V>::LANES / $P,
             nanoseconds: $nanoseconds * $P as f32,
             tiles: &[$($level::tiles::<$V, $P, $rows>),*],
@@ -96,7 +96,7 @@ macro_rules! kernels {
             plain: $level::plain::<$V, $P>,
             pack: $level::pack::<$V, $P>,
             copy: $level::copy::<$V, $P>,
-            add: add::<<$V as Vector>::Lane, $P>,
+            add: add::<<$V as ProductVector>::Lane, $P>,
         }
     };
 }
@@ -154,7 +154,7 @@ unsafe fn read<T>(address: usize, part: usize) -> T {
 
 /// See [`Tiles`]. A tile has `R / P` rows.
 #[inline(always)]
-unsafe fn tiles<V: Vector, const P: usize, const R: usize>(
+unsafe fn tiles<V: ProductVector, const P: usize, const R: usize>(
     product: &Product,
     row: usize,
     columns: usize,
@@ -187,7 +187,7 @@ unsafe fn tiles<V: Vector, const P: usize, const R: usize>(
 /// The real and the imaginary parts of the left factor have a row of registers each, so the loop
 /// is the same for complex numbers.
 #[inline(always)]
-unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
+unsafe fn tile<V: ProductVector, const P: usize, const R: usize, const W: usize>(
     product: &Product,
     [mut left, mut right, output]: [usize; 3],
     mask: Option<V::Mask>,
@@ -198,7 +198,8 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
     const AHEAD: usize = 768;
     let whole = mask.is_none();
     let mask = |vector: usize| mask.filter(|_| vector == W - 1);
-    let output = View { address: output, down: product.output.down, across: size_of::<V>() as _ };
+    let output =
+        MatrixView { address: output, down: product.output.down, across: size_of::<V>() as _ };
     if product.k >= WORTH_PREFETCHING {
         for row in 0..R / P {
             for line in 0..=W * size_of::<V>() / LINE {
@@ -209,7 +210,7 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
     // SAFETY: the caller gives the corners of a tile within the product, and all addresses are
     // within its `k` terms, `R / P` rows and `W` vectors.
     unsafe {
-        let zero = V::splat(Scalar::of(0));
+        let zero = V::splat(LaneType::of(0));
         let mut sums = [[zero; W]; R];
         macro_rules! add_term {
             () => {
@@ -275,7 +276,7 @@ unsafe fn tile<V: Vector, const P: usize, const R: usize, const W: usize>(
 
 /// Updates an element of the output.
 #[inline(always)]
-unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: Update) {
+unsafe fn put<T: LaneType, const P: usize>(address: usize, value: [T; 2], update: Update) {
     for part in 0..P {
         // SAFETY: callers give the address of an element of their output, which has `P` parts.
         unsafe {
@@ -290,7 +291,7 @@ unsafe fn put<T: Scalar, const P: usize>(address: usize, value: [T; 2], update: 
 
 /// See [`Kernels::dots`]. The last `m % 4` rows add their terms in another order than the others.
 #[inline(always)]
-unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
+unsafe fn dots<V: ProductVector, const P: usize>(product: &Product) {
     let &Product { m, n, .. } = product;
     // A block takes a row from each of several equal parts, which makes long streams even of short
     // rows. One real column leaves registers for more streams.
@@ -321,7 +322,7 @@ unsafe fn dots<V: Vector, const P: usize>(product: &Product) {
 }
 
 #[inline(always)]
-unsafe fn dot<V: Vector, const P: usize>(product: &Product) {
+unsafe fn dot<V: ProductVector, const P: usize>(product: &Product) {
     // SAFETY: the block is the product's one element.
     unsafe { dot_block::<V, P, 1, 1, 4>(product, [0, 0], 1) }
 }
@@ -331,7 +332,13 @@ unsafe fn dot<V: Vector, const P: usize>(product: &Product) {
 ///
 /// Complex ones also sum the products with the right factor's parts exchanged.
 #[inline(always)]
-unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, const U: usize>(
+unsafe fn dot_block<
+    V: ProductVector,
+    const P: usize,
+    const R: usize,
+    const C: usize,
+    const U: usize,
+>(
     product: &Product,
     [row, column]: [usize; 2],
     spacing: usize,
@@ -341,7 +348,7 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
     // SAFETY: the block is within the product, whose rows on the left and columns on the right
     // have `bytes` contiguous bytes. The mask ends the last vector there.
     unsafe {
-        let zero = V::splat(Scalar::of(0));
+        let zero = V::splat(LaneType::of(0));
         let mut sums = [[[[zero; P]; C]; R]; U];
         let mut at = 0;
         // With few rows, taking a run of vectors from one before the next reads memory faster.
@@ -383,7 +390,7 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
         }
         for r in 0..R {
             for c in 0..C {
-                let mut value = [Scalar::of(0); 2];
+                let mut value = [LaneType::of(0); 2];
                 for part in 0..P {
                     let mut sum = sums[0][r][c][part];
                     for u in 1..U {
@@ -401,7 +408,7 @@ unsafe fn dot_block<V: Vector, const P: usize, const R: usize, const C: usize, c
 
 /// See [`Kernels::plain`].
 #[inline(always)]
-unsafe fn plain<V: Vector, const P: usize>(product: &Product) {
+unsafe fn plain<V: ProductVector, const P: usize>(product: &Product) {
     let &Product { m, n, k, left, right, output, update, .. } = product;
     let zero = V::Lane::of(0);
     let add_term = |[re, im]: [V::Lane; 2], a: usize, b: usize| {
@@ -450,20 +457,24 @@ unsafe fn plain<V: Vector, const P: usize>(product: &Product) {
 }
 
 #[inline(always)]
-unsafe fn pack<V: Vector, const P: usize>(to: usize, from: View, shape: [usize; 2]) {
+unsafe fn pack<V: ProductVector, const P: usize>(to: usize, from: MatrixView, shape: [usize; 2]) {
     // SAFETY: this is `Kernels::pack`, whose caller passes a valid matrix of `shape` and space for
     // its panels.
     unsafe { packing::panels::<V, P>(to, from, shape) }
 }
 
 #[inline(always)]
-unsafe fn copy<V: Vector, const P: usize>(to: View, from: View, shape: [usize; 2]) {
+unsafe fn copy<V: ProductVector, const P: usize>(
+    to: MatrixView,
+    from: MatrixView,
+    shape: [usize; 2],
+) {
     // SAFETY: this is `Kernels::copy`, whose caller passes two valid matrices of `shape`.
     unsafe { packing::copy::<[V::Lane; P]>(to, from, shape) }
 }
 
 /// See [`Kernels::add`].
-unsafe fn add<T: Scalar, const P: usize>(to: usize, from: usize, len: usize) {
+unsafe fn add<T: LaneType, const P: usize>(to: usize, from: usize, len: usize) {
     for lane in 0..len * P {
         // SAFETY: both addresses are valid for `len` elements of `P` lanes.
         unsafe { (to as *mut T).add(lane).write_unaligned(read::<T>(to, lane) + read(from, lane)) };

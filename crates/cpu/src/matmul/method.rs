@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::kernels::{Kernel, Kernels, STREAMS};
-use super::product::{Product, View, parts};
+use super::kernels::{Kernels, ProductKernel, STREAMS};
+use super::product::{MatrixView, Product, parts};
 use crate::OutOfMemory;
 use crate::buffer::{LINE, try_with_tiles};
 
@@ -48,7 +48,7 @@ pub struct Method {
 
 /// The kernel for a product with one element, unless it is better to pack a factor.
 #[inline]
-pub fn for_dot(kernels: &Kernels, product: &Product) -> Option<Kernel> {
+pub fn for_dot(kernels: &Kernels, product: &Product) -> Option<ProductKernel> {
     let size = kernels.size as isize;
     match [product.left.across, product.right.down] {
         strides if strides == [size; 2] && product.k > 3 => Some(kernels.dot),
@@ -64,8 +64,8 @@ impl Method {
         let size = kernels.size as isize;
         let Product { m, n, k, left, right, .. } = *product;
         if left.across == -size && right.down == -size {
-            product.left = View { across: size, ..left.from(0, k - 1) };
-            product.right = View { down: size, ..right.from(k - 1, 0) };
+            product.left = MatrixView { across: size, ..left.from(0, k - 1) };
+            product.right = MatrixView { down: size, ..right.from(k - 1, 0) };
         }
         let Product { left, right, .. } = *product;
 
@@ -74,13 +74,13 @@ impl Method {
         let [rows, columns, terms] = [m, n, k].map(|extent| extent as f32);
         let packing =
             |needed: bool, elements: f32| if needed { 80.0 + 2.0 * elements } else { 0.0 };
-        let by_tiles = |rows: f32, n: usize, right: View| {
+        let by_tiles = |rows: f32, n: usize, right: MatrixView| {
             // Fewer than eight sums wait for each other.
             (rows * vectors(n)).max(4.0) * (terms + 2.0)
                 + packing(n > 1 && right.across != size, n as f32 * terms)
                 + 30.0
         };
-        let by_dots = |wide: View, thin: View, count: usize| match wide.across == size {
+        let by_dots = |wide: MatrixView, thin: MatrixView, count: usize| match wide.across == size {
             true if count <= THIN => {
                 rows * columns * (1.5 * vectors(k) + 8.0)
                     + packing(thin.down != size, count as f32 * terms)
@@ -215,7 +215,7 @@ impl Method {
                 Strategy::Plain => (kernels.plain)(&block),
                 Strategy::Dots { pack_right } => {
                     if pack_right {
-                        let packed = View::contiguous(buffers[1], k, size);
+                        let packed = MatrixView::contiguous(buffers[1], k, size);
                         (kernels.copy)(packed, block.right.transposed(), [n, k]);
                         block.right = packed.transposed();
                     }
@@ -225,7 +225,7 @@ impl Method {
                     let mut panel = self.panel_in_place();
                     if pack_right {
                         (kernels.pack)(buffers[1], block.right, [k, n]);
-                        block.right = View::contiguous(buffers[1], tile, size);
+                        block.right = MatrixView::contiguous(buffers[1], tile, size);
                         panel = panel_bytes as isize;
                     }
                     if !pack_left {
@@ -236,7 +236,7 @@ impl Method {
                         (kernels.pack)(buffers[0], band.left.transposed(), [k, band.m]);
                         for (index, rows) in parts(band.m, tile).enumerate() {
                             let packed = buffers[0] + index * panel_bytes;
-                            let left = View::contiguous(packed, tile, size).transposed();
+                            let left = MatrixView::contiguous(packed, tile, size).transposed();
                             self.tiles(&Product { left, ..band.block(rows, 0..n) }, panel);
                         }
                     }

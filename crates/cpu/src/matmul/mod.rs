@@ -18,7 +18,7 @@ use crate::loops::{Level, TABLE};
 use crate::{OutOfMemory, Threads};
 use kernels::Kernels;
 use method::Method;
-use product::{Product, View};
+use product::{MatrixView, Product};
 
 /// A dot product of up to so many terms goes straight to its kernel.
 const SHORT_DOT: usize = 1 << 15;
@@ -44,8 +44,9 @@ pub(crate) unsafe fn matmul_at(
 ) -> Result<(), OutOfMemory> {
     let &Matmul { dtype, batch, m, n, k, left, right, output } = matmul;
     let kernels = Kernels::of(level, dtype);
-    let view = |Matrices { address, strides: [_, down, across] }| View { address, down, across };
-    let output = View::contiguous(output, n, kernels.size);
+    let view =
+        |Matrices { address, strides: [_, down, across] }| MatrixView { address, down, across };
+    let output = MatrixView::contiguous(output, n, kernels.size);
     let mut first = Product::new([m, n, k], view(left), view(right), output);
     let is_dot = batch * m * n == 1 && k <= SHORT_DOT;
     if is_dot && let Some(kernel) = method::for_dot(kernels, &first) {

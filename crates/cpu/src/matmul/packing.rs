@@ -1,7 +1,7 @@
 //! Copies that put a factor in the order in which a kernel reads it.
 
-use super::product::{View, parts};
-use super::simd::Vector;
+use super::product::{MatrixView, parts};
+use super::simd::ProductVector;
 
 /// Copies a matrix of `[rows, columns]` to `to`, as one panel after another. A panel has the
 /// columns of a tile, in contiguous rows.
@@ -9,13 +9,14 @@ use super::simd::Vector;
 /// # Safety
 /// The matrix is valid, and `to` has room for whole panels.
 #[inline(always)]
-pub unsafe fn panels<V: Vector, const P: usize>(
+pub unsafe fn panels<V: ProductVector, const P: usize>(
     to: usize,
-    from: View,
+    from: MatrixView,
     [rows, columns]: [usize; 2],
 ) {
     let (size, width) = (P * size_of::<V::Lane>(), TILE_VECTORS * V::LANES / P);
-    let panel = |index: usize| View::contiguous(to + index * rows * width * size, width, size);
+    let panel =
+        |index: usize| MatrixView::contiguous(to + index * rows * width * size, width, size);
     let whole = if from.across == size as isize { columns / width } else { 0 };
     // Reading a few rows side by side keeps both the reads and the writes sequential.
     for rows in parts(if whole > 0 { rows } else { 0 }, 8) {
@@ -41,12 +42,12 @@ pub unsafe fn panels<V: Vector, const P: usize>(
 /// # Safety
 /// Both are valid, and they have no element in common.
 #[inline(always)]
-pub unsafe fn copy<T: Copy>(to: View, from: View, [rows, columns]: [usize; 2]) {
+pub unsafe fn copy<T: Copy>(to: MatrixView, from: MatrixView, [rows, columns]: [usize; 2]) {
     /// The side of the squares that are transposed in registers.
     const SIDE: usize = 4;
     let size = size_of::<T>() as isize;
-    let to = View { across: size, ..to };
-    let copy_row = |from: View, row, start| {
+    let to = MatrixView { across: size, ..to };
+    let copy_row = |from: MatrixView, row, start| {
         for column in start..columns {
             // SAFETY: the element is within both matrices.
             unsafe {
@@ -76,7 +77,7 @@ pub unsafe fn copy<T: Copy>(to: View, from: View, [rows, columns]: [usize; 2]) {
         let start = if row < squared_rows { squared_columns } else { 0 };
         // With a constant stride, the compiler reverses whole vectors.
         match from.across == -size {
-            true => copy_row(View { across: -size, ..from }, row, start),
+            true => copy_row(MatrixView { across: -size, ..from }, row, start),
             false => copy_row(from, row, start),
         }
     }

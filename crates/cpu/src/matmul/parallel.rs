@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::kernels::Kernels;
 use super::method::Method;
-use super::product::{Product, Update, View, parts};
-use crate::buffer::Buffer;
+use super::product::{MatrixView, Product, Update, parts};
+use crate::buffer::AlignedBytes;
 use crate::threads::part;
 use crate::{OutOfMemory, Threads};
 
@@ -69,7 +69,7 @@ unsafe fn multiply(method: &Method, product: &Product, threads: &dyn Threads) ->
     let thickness = k.div_ceil(slabs(method, product));
     let slabs = k.div_ceil(thickness);
     let output_bytes = m * n * kernels.size;
-    let mut sums = Buffer::new((slabs - 1) * output_bytes)?;
+    let mut sums = AlignedBytes::new((slabs - 1) * output_bytes)?;
     let sums = sums.address();
     if slabs > 1 && product.needed_columns(1) < n {
         // SAFETY: the buffer and the output have these sizes. Elements that no task writes are
@@ -140,7 +140,7 @@ unsafe fn multiply(method: &Method, product: &Product, threads: &dyn Threads) ->
 /// The matrices are valid, and follow `first` with no gaps.
 pub unsafe fn mirror(
     kernels: &Kernels,
-    first: View,
+    first: MatrixView,
     batch: usize,
     n: usize,
     threads: &dyn Threads,

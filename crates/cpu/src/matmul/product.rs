@@ -6,13 +6,13 @@ use crate::copy::step;
 
 /// A matrix in memory, with the bytes between its rows and between its columns.
 #[derive(Clone, Copy, Debug)]
-pub struct View {
+pub struct MatrixView {
     pub address: usize,
     pub down: isize,
     pub across: isize,
 }
 
-impl View {
+impl MatrixView {
     /// Rows of `columns` elements of `size` bytes, with no gaps.
     #[inline]
     pub fn contiguous(address: usize, columns: usize, size: usize) -> Self {
@@ -54,9 +54,9 @@ pub struct Product {
     pub m: usize,
     pub n: usize,
     pub k: usize,
-    pub left: View,
-    pub right: View,
-    pub output: View,
+    pub left: MatrixView,
+    pub right: MatrixView,
+    pub output: MatrixView,
     pub update: Update,
     /// Only the elements with `column < row + diagonal` are needed. Others may be written too.
     pub diagonal: isize,
@@ -64,7 +64,12 @@ pub struct Product {
 
 impl Product {
     #[inline]
-    pub fn new([m, n, k]: [usize; 3], left: View, right: View, output: View) -> Self {
+    pub fn new(
+        [m, n, k]: [usize; 3],
+        left: MatrixView,
+        right: MatrixView,
+        output: MatrixView,
+    ) -> Self {
         Self { m, n, k, left, right, output, update: Update::Replace, diagonal: isize::MAX / 2 }
     }
 
@@ -77,7 +82,8 @@ impl Product {
     /// The same results from the transposed factors. All elements must be needed.
     #[inline]
     pub fn transposed(&self) -> Self {
-        let [left, right, output] = [self.right, self.left, self.output].map(View::transposed);
+        let [left, right, output] =
+            [self.right, self.left, self.output].map(MatrixView::transposed);
         Self { m: self.n, n: self.m, left, right, output, ..*self }
     }
 

@@ -4,7 +4,7 @@ use std::num::Wrapping;
 use std::ops::{Add, Mul, Sub};
 
 /// The type of a lane.
-pub trait Scalar:
+pub trait LaneType:
     Copy + Default + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
 {
     /// `self * factor + term`, rounded once if `fused`.
@@ -18,7 +18,7 @@ pub trait Scalar:
 
 macro_rules! scalars {
     ($($real:ty),*; $($integer:ty),*) => {
-        $(impl Scalar for $real {
+        $(impl LaneType for $real {
             #[inline(always)]
             fn multiply_add(self, factor: Self, term: Self, fused: bool) -> Self {
                 if fused { self.mul_add(factor, term) } else { self * factor + term }
@@ -29,7 +29,7 @@ macro_rules! scalars {
                 number.into()
             }
         })*
-        $(impl Scalar for Wrapping<$integer> {
+        $(impl LaneType for Wrapping<$integer> {
             #[inline(always)]
             fn of(number: i8) -> Self {
                 Self(number as $integer)
@@ -43,8 +43,8 @@ scalars!(f32, f64; u8, u16, u32, u64);
 ///
 /// The methods need the instructions of the vector's level. Addresses need no alignment, and must
 /// be valid for all lanes, or for those of the mask.
-pub trait Vector: Copy {
-    type Lane: Scalar;
+pub trait ProductVector: Copy {
+    type Lane: LaneType;
     type Mask: Copy;
     const LANES: usize = size_of::<Self>() / size_of::<Self::Lane>();
     /// Whether a multiplication and an addition are rounded once.
@@ -73,7 +73,7 @@ pub trait Vector: Copy {
 }
 
 /// Arrays serve for integers, and at levels with no vectors below. The compiler vectorises them.
-impl<T: Scalar, const N: usize> Vector for [T; N] {
+impl<T: LaneType, const N: usize> ProductVector for [T; N] {
     type Lane = T;
     type Mask = usize;
     const FUSED: bool = cfg!(target_arch = "aarch64");
@@ -147,13 +147,13 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::Vector;
+    use super::ProductVector;
 
     macro_rules! vector {
         ($vector:ty, $lane:ty, $mask:ty, [$splat:ident $load:ident $store:ident $add:ident
             $multiply_add:ident], $first:expr, $load_masked:expr, $store_masked:ident, $swap:expr,
             |$whole:ident| $sums:expr) => {
-            impl Vector for $vector {
+            impl ProductVector for $vector {
                 type Lane = $lane;
                 type Mask = $mask;
 
@@ -229,14 +229,14 @@ mod x86 {
 
     #[inline(always)]
     unsafe fn load_masked_f32(address: *const f32, mask: __mmask16) -> __m512 {
-        // SAFETY: `Vector::load` calls this only with AVX-512, and the lanes within the mask are
+        // SAFETY: `ProductVector::load` calls this only with AVX-512, and the lanes within the mask are
         // readable.
         unsafe { _mm512_maskz_loadu_ps(mask, address) }
     }
 
     #[inline(always)]
     unsafe fn load_masked_f64(address: *const f64, mask: __mmask8) -> __m512d {
-        // SAFETY: `Vector::load` calls this only with AVX-512, and the lanes within the mask are
+        // SAFETY: `ProductVector::load` calls this only with AVX-512, and the lanes within the mask are
         // readable.
         unsafe { _mm512_maskz_loadu_pd(mask, address) }
     }

@@ -1,25 +1,25 @@
 //! Gives each value a place, by a linear scan that uses a buffer again after its value's last use.
 
-use super::{Arrangement, Capacity, Location, TileProgram, TileStep, Value};
-use crate::chain::Operand;
+use super::{Arrangement, Capacity, Location, PlanValue, TileProgram, TileStep};
+use crate::chain::LinkOperand;
 
-pub struct Allocation {
+pub struct ValuePlaces {
     /// The place of each value.
-    pub places: Vec<Operand>,
+    pub places: Vec<LinkOperand>,
     /// The place of the first buffer.
     pub first_buffer: usize,
     pub buffers: Vec<Capacity>,
 }
 
-impl Allocation {
+impl ValuePlaces {
     /// What the place has room for, if it is a buffer.
-    pub fn capacity(&self, place: Operand) -> Option<Capacity> {
+    pub fn capacity(&self, place: LinkOperand) -> Option<Capacity> {
         (place as usize).checked_sub(self.first_buffer).map(|buffer| self.buffers[buffer])
     }
 
-    fn new_buffer(&mut self, capacity: Capacity) -> Operand {
+    fn new_buffer(&mut self, capacity: Capacity) -> LinkOperand {
         self.buffers.push(capacity);
-        (self.first_buffer + self.buffers.len() - 1) as Operand
+        (self.first_buffer + self.buffers.len() - 1) as LinkOperand
     }
 }
 
@@ -34,20 +34,20 @@ const NEVER_FREED: LastUse = LastUse { step: usize::MAX, access: usize::MAX };
 
 pub fn allocate(
     code: &TileProgram,
-    values: &[Value],
+    values: &[PlanValue],
     bindings: usize,
     scalars: usize,
-) -> Allocation {
+) -> ValuePlaces {
     let mut allocation =
-        Allocation { places: Vec::new(), first_buffer: bindings + scalars, buffers: Vec::new() };
-    let capacity = |value: &Value| match value.form {
+        ValuePlaces { places: Vec::new(), first_buffer: bindings + scalars, buffers: Vec::new() };
+    let capacity = |value: &PlanValue| match value.form {
         Arrangement::Single => Capacity::Single,
         _ => Capacity::Tile(value.dtype.size() as u8),
     };
     for value in values {
         let place = match value.home {
             Location::Input(slot) | Location::Output(slot) => slot.into(),
-            Location::Scalar(index) => bindings as Operand + Operand::from(index),
+            Location::Scalar(index) => bindings as LinkOperand + LinkOperand::from(index),
             Location::Kept => allocation.new_buffer(capacity(value)),
             // It stays so if the value never leaves a chain's registers.
             Location::Temporary => 0,
@@ -65,7 +65,7 @@ pub fn allocate(
     code.reduced.inspect(|&reduced| last_uses[reduced as usize] = NEVER_FREED);
 
     // The buffer that was freed last is the likeliest to be in the cache.
-    let (mut free, mut access) = (<[Vec<Operand>; 17]>::default(), 0);
+    let (mut free, mut access) = (<[Vec<LinkOperand>; 17]>::default(), 0);
     let list = |capacity| if let Capacity::Tile(size) = capacity { usize::from(size) } else { 0 };
     for (step, it) in code.steps.iter().enumerate() {
         let temporary = |&operand: &usize| values[operand].home == Location::Temporary;

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use anyq_ir::Program;
+use anyq_ir::ArrayProgram;
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::Plan;
+use super::TilePlan;
 use super::strides::TileStride;
 
 /// The most instructions that a thread keeps plans for, at about 50 bytes each.
@@ -15,17 +15,17 @@ const CAPACITY: usize = 1 << 16;
 /// What an entry takes besides, counted in instructions.
 const OVERHEAD: usize = 16;
 
-struct Entry {
-    program: Program,
+struct CachedPlan {
+    program: ArrayProgram,
     classes: Box<[TileStride]>,
     scalars: usize,
-    plan: Rc<Plan>,
+    plan: Rc<TilePlan>,
 }
 
 #[derive(Default)]
 struct Cache {
     /// By the hash of the key, so that a lookup need not own one.
-    entries: FxHashMap<u64, Entry>,
+    entries: FxHashMap<u64, CachedPlan>,
     instructions: usize,
 }
 
@@ -34,10 +34,10 @@ thread_local! {
 }
 
 /// The plan of `program` for bindings of these classes and so many scalars.
-pub fn plan(program: &Program, classes: &[TileStride], scalars: usize) -> Rc<Plan> {
+pub fn plan(program: &ArrayProgram, classes: &[TileStride], scalars: usize) -> Rc<TilePlan> {
     let mut hasher = FxHasher::default();
     (program, classes).hash(&mut hasher);
-    let (hash, make) = (hasher.finish(), || Rc::new(Plan::new(program, classes, scalars)));
+    let (hash, make) = (hasher.finish(), || Rc::new(TilePlan::new(program, classes, scalars)));
     let look_up = |cache: &RefCell<Cache>| {
         let cache = &mut *cache.borrow_mut();
         if let Some(entry) = cache.entries.get(&hash)
@@ -50,7 +50,9 @@ pub fn plan(program: &Program, classes: &[TileStride], scalars: usize) -> Rc<Pla
         }
         cache.instructions += program.instructions.len() + OVERHEAD;
         let (program, classes, plan) = (program.clone(), classes.into(), make());
-        cache.entries.insert(hash, Entry { program, classes, scalars, plan: Rc::clone(&plan) });
+        cache
+            .entries
+            .insert(hash, CachedPlan { program, classes, scalars, plan: Rc::clone(&plan) });
         plan
     };
     // A thread that is ending keeps nothing.

@@ -4,11 +4,11 @@
 //! buffer at its first such use. A result goes straight to the binding that stores it, once nothing
 //! needs that binding's old elements.
 
-use anyq_ir::{DType, Expr, Op, Program, Slot};
+use anyq_ir::{ArrayProgram, DType, Expr, Op, Slot};
 
 use super::strides::TileStride;
-use super::{Arrangement, Location, TileProgram, TileStep, Value};
-use crate::chain::{self, Link, LinkOp, Operand};
+use super::{Arrangement, Location, PlanValue, TileProgram, TileStep};
+use crate::chain::{self, Link, LinkOp, LinkOperand};
 use crate::loops::{Loops, TABLE, stopover, widens};
 
 /// The most constants that keep a filled tile. More would crowd the cache, so they are filled in
@@ -16,7 +16,7 @@ use crate::loops::{Loops, TABLE, stopover, widens};
 const KEPT_SPLATS: usize = 4;
 
 /// The steps of `program`, and the values that their operands number.
-pub fn lower(program: &Program, classes: &[TileStride]) -> (TileProgram, Vec<Value>) {
+pub fn lower(program: &ArrayProgram, classes: &[TileStride]) -> (TileProgram, Vec<PlanValue>) {
     let mut lowering = Lowering {
         classes,
         code: TileProgram::default(),
@@ -38,7 +38,7 @@ struct Note {
     /// Whether it is the same in every tile.
     constant: bool,
     /// Its contiguous copy, once there is one.
-    dense: Option<Operand>,
+    dense: Option<LinkOperand>,
 }
 
 struct Lowering<'a> {
@@ -46,15 +46,15 @@ struct Lowering<'a> {
     code: TileProgram,
     /// The steps on single elements. They go first, so that they interrupt no chain.
     singles: Vec<TileStep>,
-    values: Vec<Value>,
+    values: Vec<PlanValue>,
     notes: Vec<Note>,
     /// The old elements of each slot.
-    inputs: Vec<Option<Operand>>,
+    inputs: Vec<Option<LinkOperand>>,
     kept_splats: usize,
 }
 
 impl Lowering<'_> {
-    fn program(&mut self, program: &Program) {
+    fn program(&mut self, program: &ArrayProgram) {
         let end = program.instructions.len();
         let (mut last_use, mut targets) = (vec![0; end], vec![None; end]);
         for (at, instruction) in program.instructions.iter().enumerate() {
@@ -75,7 +75,7 @@ impl Lowering<'_> {
             }
         }
 
-        let mut registers = Vec::<Operand>::with_capacity(end);
+        let mut registers = Vec::<LinkOperand>::with_capacity(end);
         for (at, instruction) in program.instructions.iter().enumerate() {
             let (dtype, inputs) = (instruction.dtype, instruction.expr.inputs());
             // A loop's output must not be its input, but a chain loads a block before it stores it.
@@ -106,7 +106,7 @@ impl Lowering<'_> {
     }
 
     /// Stores what is not in its binding yet, and leaves the elements to be reduced contiguous.
-    fn outputs(&mut self, program: &Program, registers: &[Operand]) {
+    fn outputs(&mut self, program: &ArrayProgram, registers: &[LinkOperand]) {
         let mut stored = vec![false; self.classes.len()];
         program.stores.iter().for_each(|store| stored[usize::from(store.slot)] = true);
         // Old elements that a store will overwrite are first taken out of the way.
@@ -120,7 +120,7 @@ impl Lowering<'_> {
         let stores: Vec<_> = program.stores.iter().map(|it| (it.slot, rescued(it.value))).collect();
         let reduced = program.reduction.map(|reduction| rescued(reduction.value));
         for (slot, operand) in stores {
-            let Value { dtype, form, home } = self.value(operand);
+            let PlanValue { dtype, form, home } = self.value(operand);
             let (size, own_form) = (dtype.size() as u8, self.form(slot, dtype));
             self.touch(slot, dtype);
             if home == Location::Output(slot) {
@@ -135,7 +135,7 @@ impl Lowering<'_> {
         self.code.reduced = reduced.map(|operand| self.dense(operand));
     }
 
-    fn value(&self, operand: Operand) -> Value {
+    fn value(&self, operand: LinkOperand) -> PlanValue {
         self.values[operand as usize]
     }
 
@@ -143,14 +143,14 @@ impl Lowering<'_> {
         self.classes[usize::from(slot)].form(dtype.size())
     }
 
-    fn define(&mut self, dtype: DType, form: Arrangement, home: Location) -> Operand {
-        self.values.push(Value { dtype, form, home });
+    fn define(&mut self, dtype: DType, form: Arrangement, home: Location) -> LinkOperand {
+        self.values.push(PlanValue { dtype, form, home });
         self.notes.push(Note::default());
-        (self.values.len() - 1) as Operand
+        (self.values.len() - 1) as LinkOperand
     }
 
     /// A new value that fills a tile, in the binding `target` or else in a buffer.
-    fn tile(&mut self, dtype: DType, target: Option<Slot>) -> Operand {
+    fn tile(&mut self, dtype: DType, target: Option<Slot>) -> LinkOperand {
         match target {
             Some(slot) => self.define(dtype, self.form(slot, dtype), Location::Output(slot)),
             None => self.define(dtype, Arrangement::Dense, Location::Temporary),
@@ -171,7 +171,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn input(&mut self, slot: Slot, dtype: DType) -> Operand {
+    fn input(&mut self, slot: Slot, dtype: DType) -> LinkOperand {
         self.inputs[usize::from(slot)].unwrap_or_else(|| {
             self.touch(slot, dtype);
             let value = self.define(dtype, self.form(slot, dtype), Location::Input(slot));
@@ -180,8 +180,8 @@ impl Lowering<'_> {
     }
 
     /// A new, contiguous copy of a binding's value or of a single element.
-    fn copy(&mut self, from: Operand, target: Option<Slot>) -> Operand {
-        let Value { dtype, form, .. } = self.value(from);
+    fn copy(&mut self, from: LinkOperand, target: Option<Slot>) -> LinkOperand {
+        let PlanValue { dtype, form, .. } = self.value(from);
         let (size, to) = (dtype.size() as u8, self.tile(dtype, target));
         self.code.steps.push(match form {
             Arrangement::Single => TileStep::Splat { size, to, from },
@@ -191,8 +191,8 @@ impl Lowering<'_> {
     }
 
     /// The value as a contiguous tile.
-    fn dense(&mut self, from: Operand) -> Operand {
-        let (Value { dtype, form, home }, note) = (self.value(from), self.notes[from as usize]);
+    fn dense(&mut self, from: LinkOperand) -> LinkOperand {
+        let (PlanValue { dtype, form, home }, note) = (self.value(from), self.notes[from as usize]);
         let size = dtype.size() as u8;
         let copy = match (form, home, note.dense) {
             (Arrangement::Dense, ..) => return from,
@@ -214,14 +214,20 @@ impl Lowering<'_> {
         *self.notes[from as usize].dense.insert(copy)
     }
 
-    fn index(&mut self, slot: Slot, target: Option<Slot>) -> Operand {
+    fn index(&mut self, slot: Slot, target: Option<Slot>) -> LinkOperand {
         let to = self.tile(DType::I64, target);
         self.code.steps.push(TileStep::Index { to, slot });
         self.code.nanoseconds += 0.2;
         to
     }
 
-    fn gather(&mut self, slot: Slot, from: Operand, dtype: DType, target: Option<Slot>) -> Operand {
+    fn gather(
+        &mut self,
+        slot: Slot,
+        from: LinkOperand,
+        dtype: DType,
+        target: Option<Slot>,
+    ) -> LinkOperand {
         let base = self.classes[usize::from(slot)].is_uniform().then_some(slot);
         let offsets = match base {
             Some(_) => self.dense(from),
@@ -236,7 +242,7 @@ impl Lowering<'_> {
         to
     }
 
-    fn cast(&mut self, from: Operand, dtype: DType, target: Option<Slot>) -> Operand {
+    fn cast(&mut self, from: LinkOperand, dtype: DType, target: Option<Slot>) -> LinkOperand {
         let own = self.value(from).dtype;
         if let Some(between) = stopover(own, dtype) {
             let halfway = self.cast(from, between, None);
@@ -250,11 +256,11 @@ impl Lowering<'_> {
     fn link(
         &mut self,
         op: Op,
-        operands: [Operand; 2],
+        operands: [LinkOperand; 2],
         spent: [bool; 2],
         dtype: DType,
         target: Option<Slot>,
-    ) -> Option<Operand> {
+    ) -> Option<LinkOperand> {
         let run = chain::for_type(TABLE.level, dtype)?;
         let actions = LinkOp::of(op)?;
         let single = |operand| self.value(operand).form == Arrangement::Single;
@@ -300,7 +306,7 @@ impl Lowering<'_> {
 
     /// If the chain ends by setting `total` aside to compute a product, which `action` is to add to
     /// it or take from it, does both in one link instead. `spent` is as for [`link`](Self::link).
-    fn fold_product(&mut self, action: LinkOp, total: Operand, spent: bool) -> bool {
+    fn fold_product(&mut self, action: LinkOp, total: LinkOperand, spent: bool) -> bool {
         let Some(&TileStep::Chain { start, .. }) = self.code.steps.last() else { return false };
         let [.., store, first, second] = self.code.links[start as usize..] else { return false };
         let action = match action {
@@ -328,7 +334,7 @@ impl Lowering<'_> {
     }
 
     /// Appends a link to the chain that is the last step.
-    fn push_link(&mut self, action: LinkOp, operand: Operand) {
+    fn push_link(&mut self, action: LinkOp, operand: LinkOperand) {
         let form = self.value(operand).form;
         let broadcast = matches!(form, Arrangement::Single | Arrangement::Column);
         let action = if broadcast { action.on_single() } else { action };
@@ -342,10 +348,10 @@ impl Lowering<'_> {
     fn apply(
         &mut self,
         op: Op,
-        mut inputs: [Operand; 3],
+        mut inputs: [LinkOperand; 3],
         dtype: DType,
         target: Option<Slot>,
-    ) -> Operand {
+    ) -> LinkOperand {
         let loops = TABLE.get(op, self.value(inputs[0]).dtype, self.value(inputs[1]).dtype);
         let inputs = &mut inputs[..op.arity()];
         for input in inputs.iter_mut() {
@@ -363,11 +369,11 @@ impl Lowering<'_> {
     fn call(
         &mut self,
         loops: &Loops,
-        inputs: &mut [Operand],
+        inputs: &mut [LinkOperand],
         dtype: DType,
         target: Option<Slot>,
-    ) -> Operand {
-        let three = |inputs: &[Operand]| [0, 1, 2].map(|at| inputs[at.min(inputs.len() - 1)]);
+    ) -> LinkOperand {
+        let three = |inputs: &[LinkOperand]| [0, 1, 2].map(|at| inputs[at.min(inputs.len() - 1)]);
         if inputs.iter().all(|&input| self.value(input).form == Arrangement::Single) {
             let constant = inputs.iter().all(|&input| self.notes[input as usize].constant);
             let to = self.define(dtype, Arrangement::Single, Location::Kept);

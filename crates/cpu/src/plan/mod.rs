@@ -11,10 +11,10 @@ mod steps;
 pub mod strides;
 pub mod verify;
 
-use anyq_ir::Program;
+use anyq_ir::ArrayProgram;
 
-use crate::chain::Operand;
-pub use steps::{Arrangement, Capacity, Location, TileProgram, TileStep, Value};
+use crate::chain::LinkOperand;
+pub use steps::{Arrangement, Capacity, Location, PlanValue, TileProgram, TileStep};
 pub use strides::MIN_TILE;
 use strides::TileStride;
 
@@ -22,7 +22,7 @@ use strides::TileStride;
 const CACHE_BYTES: usize = 32 << 10;
 
 /// How to run a program on bindings of given classes.
-pub struct Plan {
+pub struct TilePlan {
     /// Its operands are places.
     pub code: TileProgram,
     pub buffers: Vec<Capacity>,
@@ -30,13 +30,13 @@ pub struct Plan {
     pub tile: usize,
 }
 
-impl Plan {
-    pub fn new(program: &Program, classes: &[TileStride], scalars: usize) -> Self {
+impl TilePlan {
+    pub fn new(program: &ArrayProgram, classes: &[TileStride], scalars: usize) -> Self {
         let (mut code, values) = lower::lower(program, classes);
         let allocation = allocate::allocate(&code, &values, classes.len(), scalars);
         debug_assert_eq!(verify::verify(&code, &values, &allocation), Ok(()), "{program:?}");
 
-        let place = |operand: &mut Operand| *operand = allocation.places[*operand as usize];
+        let place = |operand: &mut LinkOperand| *operand = allocation.places[*operand as usize];
         for (to, from) in
             code.setup.iter_mut().chain(&mut code.steps).filter_map(TileStep::operands)
         {

@@ -1,33 +1,33 @@
 //! The steps of a plan, and the values that they read and write.
 
-use crate::chain::{Chain, Link, LinkOp, Operand};
-use crate::loops::Loop;
+use crate::chain::{Chain, Link, LinkOp, LinkOperand};
+use crate::loops::ErasedLoop;
 use anyq_ir::{DType, Slot};
 
 /// One thing that is done to a tile. A `size` is that of an element.
 #[derive(Clone, Copy)]
 pub enum TileStep {
     /// Calls a loop. `single` says which of the output and the inputs are one element.
-    Apply { body: Loop, to: Operand, from: [Operand; 3], single: [bool; 4] },
+    Apply { body: ErasedLoop, to: LinkOperand, from: [LinkOperand; 3], single: [bool; 4] },
     /// Runs the links from number `start` to before `end`; `by_rows` if any needs a row pitch.
     Chain { run: Chain, start: u32, end: u32, by_rows: bool },
     /// Copies the tile's part of a binding to contiguous memory.
-    Load { size: u8, to: Operand, from: Operand },
+    Load { size: u8, to: LinkOperand, from: LinkOperand },
     /// The same, unless the buffer has those elements from the tile before.
-    Reload { size: u8, to: Operand, from: Operand },
+    Reload { size: u8, to: LinkOperand, from: LinkOperand },
     /// Copies contiguous elements to the tile's part of a binding.
-    Store { size: u8, to: Operand, from: Operand },
+    Store { size: u8, to: LinkOperand, from: LinkOperand },
     /// Writes a binding's position at each point.
-    Index { to: Operand, slot: Slot },
+    Index { to: LinkOperand, slot: Slot },
     /// Fills a tile with one element.
-    Splat { size: u8, to: Operand, from: Operand },
+    Splat { size: u8, to: LinkOperand, from: LinkOperand },
     /// Loads from offsets, which count from a binding's position or else from 0.
-    Gather { size: u8, to: Operand, base: Option<Slot>, offsets: Operand },
+    Gather { size: u8, to: LinkOperand, base: Option<Slot>, offsets: LinkOperand },
 }
 
 impl TileStep {
     /// What a step other than a chain writes, and what it reads.
-    pub(super) fn operands(&mut self) -> Option<(&mut Operand, &mut [Operand])> {
+    pub(super) fn operands(&mut self) -> Option<(&mut LinkOperand, &mut [LinkOperand])> {
         match self {
             Self::Chain { .. } => None,
             Self::Apply { to, from, .. } => Some((to, from)),
@@ -44,7 +44,7 @@ impl TileStep {
     pub(super) fn accesses(
         mut self,
         links: &[Link],
-        mut visit: impl FnMut(Option<Operand>, &[Operand]),
+        mut visit: impl FnMut(Option<LinkOperand>, &[LinkOperand]),
     ) {
         if let Self::Chain { start, end, .. } = self {
             for link in &links[start as usize..end as usize] {
@@ -93,7 +93,7 @@ pub enum Location {
 
 /// An operand of the program, or the result of one step or link.
 #[derive(Clone, Copy, Debug)]
-pub struct Value {
+pub struct PlanValue {
     pub dtype: DType,
     pub form: Arrangement,
     pub home: Location,
@@ -120,7 +120,7 @@ pub struct TileProgram {
     /// The links of the chains.
     pub links: Vec<Link>,
     /// Where the steps leave the elements to be reduced.
-    pub reduced: Option<Operand>,
+    pub reduced: Option<LinkOperand>,
     /// The bindings that run on contiguously from tile to tile, and the sizes of their elements.
     pub streams: Vec<(Slot, u8)>,
     /// About how long a point takes.

@@ -3,32 +3,32 @@
 //! Two tiles of two blocks each stand for any number. The second tile finds what the first left in
 //! the buffers, and a chain runs all its links on the first block before any on the second.
 
-use super::allocate::Allocation;
-use super::{Arrangement, Capacity, Location, TileProgram, TileStep, Value};
-use crate::chain::Operand;
+use super::allocate::ValuePlaces;
+use super::{Arrangement, Capacity, Location, PlanValue, TileProgram, TileStep};
+use crate::chain::LinkOperand;
 
 /// What is wrong, and with which value.
 #[derive(Debug, PartialEq)]
 pub enum Violation {
     /// Its place holds something else when it is read, or when the tile is over.
-    Overwritten(Operand),
+    Overwritten(LinkOperand),
     /// A loop writes it over one of its own inputs.
-    Aliased(Operand),
+    Aliased(LinkOperand),
     /// Its place is too small for it, or is not its binding.
-    Misplaced(Operand),
+    Misplaced(LinkOperand),
 }
 
 /// One block of a value, in one tile. What is computed once has no tile.
 #[derive(Clone, Copy, PartialEq)]
 struct Contents {
-    value: Operand,
+    value: LinkOperand,
     tile: Option<u8>,
     block: usize,
 }
 
 struct Simulator<'a> {
-    values: &'a [Value],
-    allocation: &'a Allocation,
+    values: &'a [PlanValue],
+    allocation: &'a ValuePlaces,
     /// What is in the two blocks of each place. A single element is in the first.
     memory: Vec<[Option<Contents>; 2]>,
     /// Whether each value outlasts the tile that wrote it.
@@ -38,8 +38,8 @@ struct Simulator<'a> {
 
 pub fn verify(
     code: &TileProgram,
-    values: &[Value],
-    allocation: &Allocation,
+    values: &[PlanValue],
+    allocation: &ValuePlaces,
 ) -> Result<(), Violation> {
     let memory = vec![[None; 2]; allocation.first_buffer + allocation.buffers.len()];
     let lasting = vec![false; values.len()];
@@ -63,7 +63,7 @@ pub fn verify(
     Ok(())
 }
 
-type Blocks = std::ops::Range<usize>;
+type BlockRange = std::ops::Range<usize>;
 
 impl Simulator<'_> {
     fn run(&mut self, step: TileStep, code: &TileProgram) -> Result<(), Violation> {
@@ -89,10 +89,10 @@ impl Simulator<'_> {
         &mut self,
         step: TileStep,
         code: &TileProgram,
-        blocks: Blocks,
+        blocks: BlockRange,
     ) -> Result<(), Violation> {
         let (mut outcome, places) = (Ok(()), &self.allocation.places);
-        let mut check = |write: Option<Operand>, reads: &[Operand]| {
+        let mut check = |write: Option<LinkOperand>, reads: &[LinkOperand]| {
             reads.iter().try_for_each(|&read| self.read(read, blocks.clone()))?;
             let Some(write) = write else { return Ok(()) };
             if reads.iter().any(|&read| places[read as usize] == places[write as usize]) {
@@ -109,7 +109,11 @@ impl Simulator<'_> {
     }
 
     /// The part of memory that holds a block of a value, and what it then contains.
-    fn cell(&mut self, value: Operand, block: usize) -> (&mut Option<Contents>, Option<Contents>) {
+    fn cell(
+        &mut self,
+        value: LinkOperand,
+        block: usize,
+    ) -> (&mut Option<Contents>, Option<Contents>) {
         let place = self.allocation.places[value as usize];
         let block = if self.values[value as usize].form == Arrangement::Single { 0 } else { block };
         let spilt = self.allocation.capacity(place) == Some(Capacity::Block);
@@ -118,7 +122,7 @@ impl Simulator<'_> {
         (cell, Some(Contents { value, tile, block }))
     }
 
-    fn read(&mut self, value: Operand, mut blocks: Blocks) -> Result<(), Violation> {
+    fn read(&mut self, value: LinkOperand, mut blocks: BlockRange) -> Result<(), Violation> {
         let intact = blocks.all(|block| {
             let (cell, contents) = self.cell(value, block);
             *cell == contents
@@ -126,8 +130,8 @@ impl Simulator<'_> {
         if intact { Ok(()) } else { Err(Violation::Overwritten(value)) }
     }
 
-    fn write(&mut self, value: Operand, blocks: Blocks) -> Result<(), Violation> {
-        let Value { dtype, form, home } = self.values[value as usize];
+    fn write(&mut self, value: LinkOperand, blocks: BlockRange) -> Result<(), Violation> {
+        let PlanValue { dtype, form, home } = self.values[value as usize];
         let place = self.allocation.places[value as usize];
         let fits = match (home, self.allocation.capacity(place)) {
             (Location::Input(slot) | Location::Output(slot), _) => place == slot.into(),

@@ -12,7 +12,7 @@ use crate::threads::map;
 
 /// One row.
 #[derive(Clone, Copy)]
-pub struct Row<'a, W> {
+pub struct SortRow<'a, W> {
     pub simd: Simd,
     pub keys: Keys<W>,
     pub elements: &'a [W],
@@ -49,7 +49,7 @@ fn widen((least, most): (i64, i64), (low, high): (i64, i64)) -> (i64, i64) {
     (least.min(low), most.max(high))
 }
 
-impl<W: Word> Row<'_, W> {
+impl<W: Word> SortRow<'_, W> {
     /// Fills `items` with the positions.
     pub fn order(self, items: &mut [i64], threads: &dyn Threads) {
         let Self { simd, keys, elements, .. } = self;

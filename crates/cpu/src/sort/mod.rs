@@ -18,7 +18,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyq_ir::{DType, Select, Selected, Sort};
 
-use crate::buffer::{Buffer, OutOfMemory, with_tiles};
+use crate::buffer::{AlignedBytes, OutOfMemory, with_tiles};
 use crate::simd::Simd;
 use crate::{Alone, Threads};
 use chunks::for_chunks;
@@ -32,7 +32,7 @@ const BATCH: usize = 2048;
 
 /// A sort or a selection.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct SortJob<'a> {
     pub simd: Simd,
     pub dtype: DType,
     pub shape: [usize; 2],
@@ -50,7 +50,7 @@ pub struct Job<'a> {
 pub unsafe fn sort(sort: &Sort, threads: &dyn Threads) -> Result<(), OutOfMemory> {
     let Sort { dtype, shape, input, output, indices } = *sort;
     let result = if indices { Selected::PartitionIndices } else { Selected::Partition };
-    let job = Job { simd: Simd::best(), dtype, shape, input, ranks: None, result, output };
+    let job = SortJob { simd: Simd::best(), dtype, shape, input, ranks: None, result, output };
     // SAFETY: the job has the sort's own arrays.
     unsafe { job.run(threads) }
 }
@@ -61,12 +61,13 @@ pub unsafe fn sort(sort: &Sort, threads: &dyn Threads) -> Result<(), OutOfMemory
 /// The input and the output are valid.
 pub unsafe fn select(select: &Select<'_>, threads: &dyn Threads) -> Result<(), OutOfMemory> {
     let Select { dtype, shape, input, ranks, result, output } = *select;
-    let job = Job { simd: Simd::best(), dtype, shape, input, ranks: Some(ranks), result, output };
+    let job =
+        SortJob { simd: Simd::best(), dtype, shape, input, ranks: Some(ranks), result, output };
     // SAFETY: the job has the selection's own arrays.
     unsafe { job.run(threads) }
 }
 
-impl Job<'_> {
+impl SortJob<'_> {
     /// # Safety
     /// The input and the output are valid.
     pub unsafe fn run(&self, threads: &dyn Threads) -> Result<(), OutOfMemory> {
@@ -107,7 +108,7 @@ impl Job<'_> {
             let output =
                 unsafe { from_raw_parts_mut((self.output as *mut i64).add(first), input.len()) };
             for (elements, items) in input.chunks(len).zip(output.chunks_mut(len)) {
-                indices::Row { simd, keys, elements, ranks }.order(items, threads);
+                indices::SortRow { simd, keys, elements, ranks }.order(items, threads);
             }
             return Ok(());
         }
@@ -147,7 +148,7 @@ impl Job<'_> {
         match batch * len * size_of::<W::Key>() {
             _ if in_place => all(0),
             bytes if len < SERIAL => with_tiles(bytes, all),
-            bytes => all(Buffer::new(bytes)?.address()),
+            bytes => all(AlignedBytes::new(bytes)?.address()),
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ const FAR: usize = 32 << 10;
 ///
 /// # Safety
 /// For every method: the processor has the instructions, and the memory that it names is valid.
-pub trait Vector: Copy {
+pub trait KeyVector: Copy {
     type Key: Word;
     const LANES: usize = size_of::<Self>() / size_of::<Self::Key>();
 
@@ -55,7 +55,7 @@ pub trait Vector: Copy {
 /// # Safety
 /// The processor has the instructions of `V`.
 #[inline(always)]
-pub unsafe fn sort_short<V: Vector>(keys: &mut [V::Key]) {
+pub unsafe fn sort_short<V: KeyVector>(keys: &mut [V::Key]) {
     // SAFETY: each network holds the keys, which fill more than half of it unless it is the least.
     unsafe {
         match keys.len().div_ceil(V::LANES) {
@@ -74,7 +74,7 @@ pub unsafe fn sort_short<V: Vector>(keys: &mut [V::Key]) {
 /// # Safety
 /// The processor has the instructions of `V`, and the keys fill at least `N / 2` vectors.
 #[inline(always)]
-unsafe fn network<V: Vector, const N: usize>(keys: &mut [V::Key]) {
+unsafe fn network<V: KeyVector, const N: usize>(keys: &mut [V::Key]) {
     let (first, len) = (keys.as_mut_ptr(), keys.len());
     // SAFETY: whole vectors are moved only in the first half, and the rest stop at `len`. The
     // stages are written out, so that the compiler keeps the vectors in registers.
@@ -111,7 +111,7 @@ unsafe fn network<V: Vector, const N: usize>(keys: &mut [V::Key]) {
 
 /// Within each lane, merges pairs of sorted runs into runs of `size` vectors.
 #[inline(always)]
-unsafe fn merge_vectors<V: Vector, const N: usize>(vectors: &mut [V; N], size: usize) {
+unsafe fn merge_vectors<V: KeyVector, const N: usize>(vectors: &mut [V; N], size: usize) {
     if size <= N {
         // SAFETY: the caller has the instructions, and no memory is touched.
         unsafe {
@@ -123,7 +123,7 @@ unsafe fn merge_vectors<V: Vector, const N: usize>(vectors: &mut [V; N], size: u
 
 /// Within each lane, sorts each bitonic run of `size` vectors.
 #[inline(always)]
-unsafe fn finish_vectors<V: Vector, const N: usize>(vectors: &mut [V; N], size: usize) {
+unsafe fn finish_vectors<V: KeyVector, const N: usize>(vectors: &mut [V; N], size: usize) {
     // SAFETY: the caller has the instructions, and no memory is touched.
     unsafe {
         exchange_vectors(vectors, size / 2, size / 2);
@@ -135,7 +135,7 @@ unsafe fn finish_vectors<V: Vector, const N: usize>(vectors: &mut [V; N], size: 
 
 /// Orders each vector `i` with vector `i ^ xor`, so that the one with `bit` has the greater keys.
 #[inline(always)]
-unsafe fn exchange_vectors<V: Vector, const N: usize>(
+unsafe fn exchange_vectors<V: KeyVector, const N: usize>(
     vectors: &mut [V; N],
     xor: usize,
     bit: usize,
@@ -151,7 +151,7 @@ unsafe fn exchange_vectors<V: Vector, const N: usize>(
 
 /// Merges pairs of sorted runs into runs of `size` whole lanes.
 #[inline(always)]
-unsafe fn merge_lanes<V: Vector, const N: usize>(vectors: &mut [V; N], size: usize) {
+unsafe fn merge_lanes<V: KeyVector, const N: usize>(vectors: &mut [V; N], size: usize) {
     if size <= V::LANES {
         // SAFETY: the caller has the instructions, and no memory is touched.
         unsafe {
@@ -170,7 +170,7 @@ unsafe fn merge_lanes<V: Vector, const N: usize>(vectors: &mut [V; N], size: usi
 
 /// Orders each lane `i` with lane `i ^ bit`, so that the one with `bit` has the greater key.
 #[inline(always)]
-unsafe fn exchange_lanes<V: Vector, const N: usize>(vectors: &mut [V; N], bit: usize) {
+unsafe fn exchange_lanes<V: KeyVector, const N: usize>(vectors: &mut [V; N], bit: usize) {
     if bit > 0 {
         for vector in vectors {
             // SAFETY: the caller has the instructions, and no memory is touched.
@@ -184,7 +184,7 @@ unsafe fn exchange_lanes<V: Vector, const N: usize>(vectors: &mut [V; N], bit: u
 
 /// One round of a transpose, which takes one for each power of two `size` from 2 to `N`.
 #[inline(always)]
-unsafe fn interleave<V: Vector, const N: usize>(vectors: &mut [V; N], size: usize) {
+unsafe fn interleave<V: KeyVector, const N: usize>(vectors: &mut [V; N], size: usize) {
     if size <= N {
         let old = *vectors;
         for at in 0..N / 2 {
@@ -202,7 +202,7 @@ unsafe fn interleave<V: Vector, const N: usize>(vectors: &mut [V; N], size: usiz
 /// # Safety
 /// The processor has the instructions of `V`.
 #[inline(always)]
-pub unsafe fn partition<V: Vector>(keys: &mut [V::Key], pivot: V::Key) -> usize {
+pub unsafe fn partition<V: KeyVector>(keys: &mut [V::Key], pivot: V::Key) -> usize {
     let (first, len, batch) = (keys.as_mut_ptr(), keys.len(), UNROLL * V::LANES);
     assert!(len >= 2 * batch);
     let held = 2 * batch + len % batch;

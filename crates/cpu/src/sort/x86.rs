@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::keys::Word;
 use super::quick::Steps;
-use super::vector::{self, NETWORK, Vector};
+use super::vector::{self, KeyVector, NETWORK};
 use crate::simd::{Avx2, Avx512, Isa, SET_FIRST};
 
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl<K: Word> Ymm<K> {
     }
 }
 
-impl<K: Word> Vector for Ymm<K> {
+impl<K: Word> KeyVector for Ymm<K> {
     type Key = K;
 
     #[inline(always)]
@@ -181,7 +181,7 @@ impl<K: Word> Zmm<K> {
     }
 }
 
-impl<K: Word> Vector for Zmm<K> {
+impl<K: Word> KeyVector for Zmm<K> {
     type Key = K;
 
     #[inline(always)]

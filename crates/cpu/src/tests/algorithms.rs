@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::Team;
 use crate::compact::compact_with;
 use crate::simd::Simd;
-use crate::sort::Job;
+use crate::sort::SortJob;
 
 /// Bytes that only say where they belong, of which no two neighbouring elements are alike.
 fn numbered(len: usize, salt: u8) -> Vec<u8> {
@@ -74,7 +74,7 @@ fn ordered(
     let mut found = vec![0i64; keys.len()];
     let (shape, output) = ([1, keys.len()], found.as_mut_ptr() as usize);
     // SAFETY: the input has the type, and the output has eight bytes for each element.
-    unsafe { Job { simd, dtype, shape, input, ranks, result, output }.run(&Team(threads)) }
+    unsafe { SortJob { simd, dtype, shape, input, ranks, result, output }.run(&Team(threads)) }
         .unwrap();
     if dtype == I64 || result == Selected::PartitionIndices {
         return found;

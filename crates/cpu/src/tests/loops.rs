@@ -1,19 +1,19 @@
-use anyq_ir::{Complex64, DType, Kind, Op, Operand, Scalar, f16};
+use anyq_ir::{Complex64, DType, Kind, Op, OperandType, Scalar, f16};
 use fastrand::Rng;
 
 use super::Vector;
 use crate::chain::{self, Link, LinkOp, RowPointer};
-use crate::loops::{Level, Table, stopover, widens};
+use crate::loops::{Level, LoopTable, stopover, widens};
 
 /// The tables of the levels above the base that this processor has.
-fn faster_tables() -> Vec<Table> {
+fn faster_tables() -> Vec<LoopTable> {
     let mut levels = vec![Level::Fma, Level::of_processor()];
     assert!(levels[1] > Level::Base, "comparing levels needs a processor with AVX2 or NEON");
     levels.dedup();
-    levels.into_iter().map(Table::new).collect()
+    levels.into_iter().map(LoopTable::new).collect()
 }
 
-fn apply(table: &Table, op: Op, inputs: &[Vector], dtype: DType) -> Vector {
+fn apply(table: &LoopTable, op: Op, inputs: &[Vector], dtype: DType) -> Vector {
     let input = |index: usize| &inputs[index.min(inputs.len() - 1)];
     let mut output = Vector::blank(dtype, inputs[0].len);
     let loops = table.get(op, input(0).dtype, input(1).dtype);
@@ -59,13 +59,14 @@ fn is_approximated(op: Op, dtype: DType) -> bool {
 
 #[test]
 fn every_signature_has_a_loop_that_agrees_at_every_level() {
-    let (base, tables) = (Table::new(Level::Base), faster_tables());
+    let (base, tables) = (LoopTable::new(Level::Base), faster_tables());
     for &op in Op::ALL {
         let pairs = DType::ALL.map(|dtype| [dtype; 3]).into_iter();
         let mixed = [[DType::I64, DType::U64], [DType::U64, DType::I64], [DType::F32, DType::I64]];
         let all = pairs.chain(mixed.map(|[a, b]| [a, b, b]));
-        let resolve =
-            |dtypes: [DType; 3]| op.resolve(&dtypes.map(Operand::from)[..op.arity()], true).ok();
+        let resolve = |dtypes: [DType; 3]| {
+            op.resolve(&dtypes.map(OperandType::from)[..op.arity()], true).ok()
+        };
         let signatures: std::collections::HashSet<_> = all.filter_map(resolve).collect();
         assert!(!signatures.is_empty(), "{op} takes nothing");
         for signature in signatures.iter().filter(|signature| !widens(op, signature.inputs()[0])) {
@@ -118,7 +119,7 @@ fn assert_parts_close(op: Op, inputs: &[Vector], actual: &Vector, expected: &Vec
 #[test]
 fn fast_divisions_powers_and_truncations_are_exact_at_every_magnitude() {
     use Op::*;
-    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(2));
+    let (base, tables, mut rng) = (LoopTable::new(Level::Base), faster_tables(), Rng::with_seed(2));
     let reals = DType::ALL.into_iter().filter(|it| it.is_integer() || it.is_float());
     for (dtype, bits) in
         reals.flat_map(|it| [2, 7, 15, 23, 31, 32, 49, 50, 51, 53, 63].map(|bits| (it, bits)))
@@ -156,7 +157,7 @@ fn fast_divisions_powers_and_truncations_are_exact_at_every_magnitude() {
 
 #[test]
 fn vector_functions_follow_the_c_library() {
-    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(1));
+    let (base, tables, mut rng) = (LoopTable::new(Level::Base), faster_tables(), Rng::with_seed(1));
     let mut sample = |at: usize| match at % 4 {
         0 => f64::from_bits(rng.u64(..)),
         1 => 2f64.powf(rng.f64() * 24.0 - 14.0) * f64::from(rng.i8(0..2) * 2 - 1),
@@ -176,7 +177,7 @@ fn vector_functions_follow_the_c_library() {
     }
 }
 
-fn convert(table: &Table, input: &Vector, to: DType) -> Vector {
+fn convert(table: &LoopTable, input: &Vector, to: DType) -> Vector {
     if let Some(between) = stopover(input.dtype, to) {
         return convert(table, &convert(table, input, between), to);
     }
@@ -188,7 +189,7 @@ fn convert(table: &Table, input: &Vector, to: DType) -> Vector {
 
 #[test]
 fn conversions_agree_with_those_of_scalars() {
-    for table in faster_tables().iter().chain([&Table::new(Level::Base)]) {
+    for table in faster_tables().iter().chain([&LoopTable::new(Level::Base)]) {
         for input in DType::ALL.map(Vector::edges) {
             for to in DType::ALL.into_iter().filter(|&to| to != input.dtype) {
                 let expected = Vector::new(to, input.values().map(|value| value.to_scalar()));
@@ -200,7 +201,7 @@ fn conversions_agree_with_those_of_scalars() {
 
 #[test]
 fn rows_are_combined_in_one_order_at_every_level() {
-    let (base, tables, mut rng) = (Table::new(Level::Base), faster_tables(), Rng::with_seed(3));
+    let (base, tables, mut rng) = (LoopTable::new(Level::Base), faster_tables(), Rng::with_seed(3));
     let dtypes = [DType::F32, DType::F64, DType::C64, DType::I8, DType::U64];
     for (dtype, len) in
         dtypes.into_iter().flat_map(|it| (1..150).chain([512]).map(move |len| (it, len)))
@@ -208,7 +209,7 @@ fn rows_are_combined_in_one_order_at_every_level() {
         let mut values = Vector::new(dtype, (0..3 * len).map(|_| (rng.f64() * 2.2 - 1.1).exp()));
         values.set(rng.usize(..len), Scalar::Float(f64::NAN).cast(dtype));
         for op in [Op::Add, Op::Multiply, Op::Minimum, Op::Maximum, Op::Fmin, Op::Fmax] {
-            let fold = |table: &Table| {
+            let fold = |table: &LoopTable| {
                 let mut output = Vector::blank(dtype, 3);
                 // SAFETY: the vectors have the loop's type, and there are three rows.
                 unsafe { table.folds(op, dtype).rows.unary(output.slice_mut(), values.slice()) };

@@ -1,7 +1,7 @@
 use anyq_ir::DType::{self, *};
 use anyq_ir::{
-    Binding, Expr, Launch, Op, Operand, Program, Reducer, Reduction, Register, Scalar, Store,
-    Value, Walk,
+    ArrayProgram, Binding, Expr, Launch, Op, OperandType, Reducer, Reduction, Register, Scalar,
+    Store, Value, Walk,
 };
 use fastrand::Rng;
 
@@ -66,7 +66,7 @@ impl View {
 }
 
 fn run(
-    program: &Program,
+    program: &ArrayProgram,
     shape: &[usize],
     reduced: usize,
     views: &mut [View],
@@ -87,7 +87,7 @@ fn run(
 
 /// One instruction by itself, on whole contiguous vectors.
 fn evaluate(expr: impl Fn([Register; 3]) -> Expr, dtype: DType, inputs: &[&Vector]) -> Vector {
-    let (mut program, shape) = (Program::default(), [inputs[0].len]);
+    let (mut program, shape) = (ArrayProgram::default(), [inputs[0].len]);
     let mut views: Vec<_> =
         inputs.iter().map(|&input| View::dense(input.clone(), &shape, 0)).collect();
     for (slot, input) in (0..).zip(inputs) {
@@ -112,7 +112,7 @@ fn random_shape(rng: &mut Rng, most: usize) -> Vec<usize> {
 
 /// A random program, and the value of each register at every point.
 struct Sample {
-    program: Program,
+    program: ArrayProgram,
     views: Vec<View>,
     scalars: Vec<Value>,
     registers: Vec<Vector>,
@@ -158,11 +158,16 @@ impl Sample {
             1 => (12, &[Add, Subtract, Divide, Square, Exp], &[F32, F32, F32, F64]),
             _ => (6, &[Add, Multiply, Divide, Less, Where, Abs, Exp], &Self::DTYPES),
         };
-        let mut sample =
-            Self { program: Program::default(), views: vec![], scalars: vec![], registers: vec![] };
+        let mut sample = Self {
+            program: ArrayProgram::default(),
+            views: vec![],
+            scalars: vec![],
+            registers: vec![],
+        };
         for _ in 0..rng.usize(1..most) {
             let (op, dtype) = (*rng.choice(ops).unwrap(), *rng.choice(dtypes).unwrap());
-            let signature = op.resolve(&[Operand::Typed(dtype); 3][..op.arity()], true).unwrap();
+            let signature =
+                op.resolve(&[OperandType::Typed(dtype); 3][..op.arity()], true).unwrap();
             let mut inputs = [0; 3];
             for (input, &dtype) in inputs.iter_mut().zip(signature.inputs()) {
                 *input = sample.operand(dtype, shape, rng);
@@ -218,7 +223,7 @@ fn a_fused_strided_program_equals_its_steps_on_contiguous_copies() {
 #[test]
 fn a_converted_single_element_serves_every_block_of_a_tile() {
     // y += c * x
-    let mut program = Program::default();
+    let mut program = ArrayProgram::default();
     let c = program.push(Expr::Load(0), I64);
     let c = program.push(Expr::Cast(c), F64);
     let [x, y] = [1, 2].map(|slot| program.push(Expr::Load(slot), F64));
@@ -245,7 +250,7 @@ fn gathers_count_from_each_points_position() {
             View { memory: table, start: 0, strides: vec![if repeated { 0 } else { 9 }, 0] },
             View::dense(Vector::blank(I16, rows * columns), &shape, 0),
         ];
-        let mut program = Program::default();
+        let mut program = ArrayProgram::default();
         let offsets = program.push(Expr::Load(0), I64);
         let value = program.push(Expr::Gather(1, offsets), I16);
         program.stores.push(Store { slot: 2, value });
@@ -265,7 +270,7 @@ fn reduce(
     reduced: usize,
     threads: usize,
 ) -> Vector {
-    let (mut program, kept) = (Program::default(), &shape[..shape.len() - reduced]);
+    let (mut program, kept) = (ArrayProgram::default(), &shape[..shape.len() - reduced]);
     let value = program.push(Expr::Load(0), view.memory.dtype);
     program.reduction = Some(Reduction { reducer, value, slot: 1, walk });
     let results = Vector::blank(reducer.output(view.memory.dtype), kept.iter().product());
@@ -334,7 +339,7 @@ fn truth_values_are_counted_and_decided_wherever_the_odd_one_is() {
                 let result = reduce(reducer, Walk::Rows, view.clone(), &[len], 1, 3);
                 assert_eq!(result.get(0), Value::new(expected), "{reducer:?} of {len}, at {odd}");
             }
-            let mut program = Program::default();
+            let mut program = ArrayProgram::default();
             let truth = program.push(Expr::Load(0), Bool);
             let value = program.push(Expr::Cast(truth), I64);
             let (reducer, walk) = (Reducer::Sum, Walk::Rows);

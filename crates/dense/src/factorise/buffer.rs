@@ -87,10 +87,10 @@ mod tests {
 
     thread_local!(static LARGEST: Cell<usize> = const { Cell::new(0) });
 
-    struct Recording;
+    struct RecordingAllocator;
 
     // SAFETY: the system's allocator does the work.
-    unsafe impl GlobalAlloc for Recording {
+    unsafe impl GlobalAlloc for RecordingAllocator {
         unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
             LARGEST.set(LARGEST.get().max(layout.size()));
             // SAFETY: `GlobalAlloc` is never asked for a layout of size 0.
@@ -104,7 +104,7 @@ mod tests {
     }
 
     #[global_allocator]
-    static ALLOCATOR: Recording = Recording;
+    static ALLOCATOR: RecordingAllocator = RecordingAllocator;
 
     /// The largest allocation that a product makes on a new thread, after `prepare`.
     fn largest_allocation(prepare: fn()) -> usize {

@@ -9,14 +9,14 @@ use faer::{ColMut, Mat, MatMut, MatRef, Par, c64};
 
 use super::lu;
 use super::spectra::{arbitrary, normalise, wanted};
-use super::support::{Number, with_stack};
+use super::support::{MatrixElement, with_stack};
 
 /// Finds the values, and perhaps the vectors, and says whether it converged.
-type Solver<T> = fn(MatRef<'_, T>, &mut [c64], Option<MatMut<'_, c64>>, Par) -> bool;
+type EigenSolver<T> = fn(MatRef<'_, T>, &mut [c64], Option<MatMut<'_, c64>>, Par) -> bool;
 
 /// Does as `solver` does, for a matrix of any magnitude, with vectors of length 1.
-pub fn eig<T: Number>(
-    solver: Solver<T>,
+pub fn eig<T: MatrixElement>(
+    solver: EigenSolver<T>,
     mut a: MatMut<'_, T>,
     values: &mut [c64],
     mut vectors: Option<MatMut<'_, c64>>,
@@ -41,7 +41,7 @@ pub fn eig<T: Number>(
 
 /// Divides each row and multiplies its column by a power of two, which is returned, until the two
 /// are about equally long. That keeps the eigenvalues, and lessens their rounding errors.
-fn balance<T: Number>(mut a: MatMut<'_, T>) -> Vec<f64> {
+fn balance<T: MatrixElement>(mut a: MatMut<'_, T>) -> Vec<f64> {
     let (mut factors, mut changed) = (vec![1.0; a.nrows()], true);
     while std::mem::take(&mut changed) {
         for (at, total) in factors.iter_mut().enumerate() {
@@ -61,7 +61,12 @@ fn balance<T: Number>(mut a: MatMut<'_, T>) -> Vec<f64> {
 
 /// Replaces the vectors that overflowed, as those of a much repeated value do, by a step of
 /// inverse iteration.
-fn repair<T: Number>(a: MatRef<'_, T>, values: &[c64], mut vectors: MatMut<'_, c64>, par: Par) {
+fn repair<T: MatrixElement>(
+    a: MatRef<'_, T>,
+    values: &[c64],
+    mut vectors: MatMut<'_, c64>,
+    par: Par,
+) {
     let (n, small) = (values.len(), f64::EPSILON * a.norm_l2());
     let overflowed = |&index: &usize| !vectors.rb().col(index).iter().all(|x| x.norm() < 1e300);
     let mut pending: Vec<_> = (0..n).filter(overflowed).collect();

@@ -13,7 +13,7 @@ use faer::traits::math_utils::{abs1, mul_real, recip};
 use faer::utils::thread::join_raw;
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
-use super::support::{Number, worth};
+use super::support::{MatrixElement, worth};
 
 /// A block of no more columns than this is factorised by plain loops.
 const NARROW: usize = 4;
@@ -44,7 +44,7 @@ fn exchange<T: Send>(
 }
 
 /// Eliminates one column after another.
-fn eliminate<T: Number>(mut a: MatMut<'_, T>, pivots: &mut [i32]) -> bool {
+fn eliminate<T: MatrixElement>(mut a: MatMut<'_, T>, pivots: &mut [i32]) -> bool {
     let mut regular = true;
     for step in 0..pivots.len() {
         let sizes = column(a.rb_mut(), step).iter().map(abs1).enumerate().skip(step);
@@ -73,7 +73,7 @@ fn eliminate<T: Number>(mut a: MatMut<'_, T>, pivots: &mut [i32]) -> bool {
 }
 
 /// Returns whether no pivot is zero.
-pub fn factorise<T: Number>(a: MatMut<'_, T>, pivots: &mut [i32], par: Par) -> bool {
+pub fn factorise<T: MatrixElement>(a: MatMut<'_, T>, pivots: &mut [i32], par: Par) -> bool {
     if pivots.len() <= NARROW || a.nrows().max(a.ncols()) <= 4 * NARROW {
         return eliminate(a, pivots);
     }
@@ -93,7 +93,7 @@ pub fn factorise<T: Number>(a: MatMut<'_, T>, pivots: &mut [i32], par: Par) -> b
     regular
 }
 
-pub fn solve<T: Number>(
+pub fn solve<T: MatrixElement>(
     lu: MatRef<'_, T>,
     pivots: &[i32],
     transposition: u8,

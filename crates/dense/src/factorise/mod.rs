@@ -14,13 +14,13 @@ use faer::linalg::triangular_solve as triangular;
 use faer::{Conj, MatMut, Par, c64};
 
 pub use buffer::reserve_buffers;
-use support::{Number, parallelism, with_stack, worth};
+use support::{MatrixElement, parallelism, with_stack, worth};
 
 /// What to do, with the addresses of the operands that follow the `m` by `n` matrix. Matrices lie
 /// by columns, with no gaps.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "LAPACK describes the fields")]
-pub enum Task {
+pub enum FactoriseTask {
     /// `getrf`, which fails for a singular matrix but still factorises it.
     Lu { pivots: usize },
     /// `getrs`, for the matrix (0), its transpose (1) or its conjugate transpose (2).
@@ -47,7 +47,7 @@ pub enum Task {
 /// # Safety
 /// The operands are valid and apart, and nothing else uses them meanwhile.
 pub unsafe fn factorise(
-    task: Task,
+    task: FactoriseTask,
     complex: bool,
     address: usize,
     shape: [usize; 2],
@@ -68,14 +68,19 @@ unsafe fn matrix<'a, T>(address: usize, rows: usize, columns: usize) -> MatMut<'
     MatMut::from_column_major_slice_mut(unsafe { vector(address, rows * columns) }, rows, columns)
 }
 
-unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Par) -> bool {
+unsafe fn run<T: MatrixElement>(
+    task: FactoriseTask,
+    address: usize,
+    [m, n]: [usize; 2],
+    par: Par,
+) -> bool {
     // SAFETY: each operand is valid for the size that its task gives it. They are apart and not in
     // use, so each mutable slice is the only one.
     unsafe {
         let a = matrix::<T>(address, m, n);
         match task {
-            Task::Lu { pivots } => return lu::factorise(a, vector(pivots, m.min(n)), par),
-            Task::Solve { pivots, transposition, sides, columns } => {
+            FactoriseTask::Lu { pivots } => return lu::factorise(a, vector(pivots, m.min(n)), par),
+            FactoriseTask::Solve { pivots, transposition, sides, columns } => {
                 lu::solve(
                     a.as_ref(),
                     vector(pivots, n),
@@ -84,7 +89,7 @@ unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Pa
                     par,
                 );
             }
-            Task::Triangular { lower, unit, transposed, sides, columns } => {
+            FactoriseTask::Triangular { lower, unit, transposed, sides, columns } => {
                 let a = if transposed { a.as_ref().transpose() } else { a.as_ref() };
                 let solve = match (lower != transposed, unit) {
                     (true, false) => triangular::solve_lower_triangular_in_place_with_conj,
@@ -94,7 +99,7 @@ unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Pa
                 };
                 solve(a, Conj::No, matrix(sides, n, columns), worth(par, n * n * columns));
             }
-            Task::Cholesky => {
+            FactoriseTask::Cholesky => {
                 return with_stack(
                     cholesky_in_place_scratch::<T>(n, par, Default::default()),
                     |stack| {
@@ -103,16 +108,16 @@ unsafe fn run<T: Number>(task: Task, address: usize, [m, n]: [usize; 2], par: Pa
                     },
                 );
             }
-            Task::Qr { scales } => qr::factorise(a, vector(scales, m.min(n)), par),
-            Task::Q { scales, reflectors } => qr::form(a, vector(scales, reflectors), par),
-            Task::Eigh { values, vectors } => {
+            FactoriseTask::Qr { scales } => qr::factorise(a, vector(scales, m.min(n)), par),
+            FactoriseTask::Q { scales, reflectors } => qr::form(a, vector(scales, reflectors), par),
+            FactoriseTask::Eigh { values, vectors } => {
                 return spectra::eigh(a, vector(values, n), vectors, par);
             }
-            Task::Svd { values, u, columns, vh } => {
+            FactoriseTask::Svd { values, u, columns, vh } => {
                 let vectors = (columns > 0).then(|| (matrix(u, m, columns), matrix(vh, n, n)));
                 return spectra::svd(a, vector(values, n), vectors, par);
             }
-            Task::Eig { values, vectors } => {
+            FactoriseTask::Eig { values, vectors } => {
                 let (values, vectors) = (vector(values, n), vectors.map(|at| matrix(at, n, n)));
                 return match T::IS_REAL {
                     true => eig::eig(eig::of_real, matrix(address, n, n), values, vectors, par),

@@ -9,13 +9,13 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::traits::math_utils::{abs, imag, mul_real, real, recip};
 use faer::{Accum, Conj, Mat, MatMut, MatRef, Par};
 
-use super::support::{Number, worth};
+use super::support::{MatrixElement, worth};
 
 /// The most reflectors that are applied together.
 const PANEL: usize = 64;
 
 /// Turns the first column into a reflector below the value that it leaves, and returns its scale.
-fn reflector<T: Number>(mut a: MatMut<'_, T>) -> T {
+fn reflector<T: MatrixElement>(mut a: MatMut<'_, T>) -> T {
     let (head, tail) = (a[(0, 0)], a.rb().col(0).get(1..).norm_l2());
     if tail == 0.0 && imag(&head) == 0.0 {
         return T::from(0.0);
@@ -32,7 +32,7 @@ fn reflector<T: Number>(mut a: MatMut<'_, T>) -> T {
 }
 
 /// Multiplies `target` by the product of a panel's reflectors, or by its conjugate transpose.
-fn reflect<T: Number>(
+fn reflect<T: MatrixElement>(
     panel: MatRef<'_, T>,
     scales: &[T],
     adjoint: bool,
@@ -82,7 +82,7 @@ fn reflect<T: Number>(
     );
 }
 
-pub fn factorise<T: Number>(mut a: MatMut<'_, T>, scales: &mut [T], par: Par) {
+pub fn factorise<T: MatrixElement>(mut a: MatMut<'_, T>, scales: &mut [T], par: Par) {
     let width = scales.len().div_ceil(2).min(PANEL);
     for (start, scales) in (0..).step_by(width).zip(scales.chunks_mut(width)) {
         let (mut panel, rest) = a.rb_mut().get_mut(start.., start..).split_at_col_mut(scales.len());
@@ -97,7 +97,7 @@ pub fn factorise<T: Number>(mut a: MatMut<'_, T>, scales: &mut [T], par: Par) {
 }
 
 /// Replaces the reflectors with as many columns of their product.
-pub fn form<T: Number>(mut a: MatMut<'_, T>, scales: &[T], par: Par) {
+pub fn form<T: MatrixElement>(mut a: MatMut<'_, T>, scales: &[T], par: Par) {
     let mut q = Mat::<T>::identity(a.nrows(), a.ncols());
     for (index, scales) in scales.chunks(PANEL).enumerate().rev() {
         let start = index * PANEL;

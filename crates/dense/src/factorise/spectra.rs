@@ -8,14 +8,14 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::traits::math_utils::{abs1, conj, mul_real, real};
 use faer::{Accum, Conj, Mat, MatMut, MatRef, Par, Spec, unzip, zip};
 
-use super::support::{Number, with_stack};
+use super::support::{MatrixElement, with_stack};
 
 fn each<T>(a: MatMut<'_, T>, change: impl Fn(&T) -> T) {
     a.col_iter_mut().for_each(|column| column.iter_mut().for_each(|x| *x = change(x)));
 }
 
 /// Divides by a power of two, which is returned, so that no square overflows or underflows.
-pub fn normalise<T: Number>(a: MatMut<'_, T>) -> f64 {
+pub fn normalise<T: MatrixElement>(a: MatMut<'_, T>) -> f64 {
     let largest = a.rb().col_iter().flat_map(|column| column.iter()).map(abs1).fold(0.0, f64::max);
     let exponent = if largest == 0.0 { 0.0 } else { largest.log2().floor().clamp(-1000.0, 1000.0) };
     let (scale, inverse) = (exponent.exp2(), (-exponent).exp2());
@@ -32,7 +32,12 @@ pub fn wanted(vectors: bool) -> ComputeEigenvectors {
     if vectors { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 
-pub fn eigh<T: Number>(mut a: MatMut<'_, T>, values: &mut [f64], vectors: bool, par: Par) -> bool {
+pub fn eigh<T: MatrixElement>(
+    mut a: MatMut<'_, T>,
+    values: &mut [f64],
+    vectors: bool,
+    par: Par,
+) -> bool {
     let (n, scale) = (values.len(), normalise(a.rb_mut()));
     (0..n).for_each(|at| a[(at, at)] = real(&a[(at, at)]).into());
     let (input, mut found) = (a.to_owned(), Diag::<T>::zeros(n));
@@ -47,7 +52,7 @@ pub fn eigh<T: Number>(mut a: MatMut<'_, T>, values: &mut [f64], vectors: bool, 
 
 /// Whether `u` and `v` have orthonormal columns and `a @ v` is `u @ diag(values)`, to within
 /// rounding, as far as their products with two vectors show.
-fn is_svd<T: Number>(
+fn is_svd<T: MatrixElement>(
     a: MatRef<'_, T>,
     u: MatRef<'_, T>,
     values: &Diag<T>,
@@ -79,7 +84,7 @@ fn is_svd<T: Number>(
 
 /// faer's divide and conquer now and then loses most digits among close singular values. So its
 /// result is checked, and QR iteration, which is slow only with vectors, does what it cannot.
-pub fn svd<T: Number>(
+pub fn svd<T: MatrixElement>(
     mut a: MatMut<'_, T>,
     values: &mut [f64],
     vectors: Option<(MatMut<'_, T>, MatMut<'_, T>)>,

@@ -5,10 +5,10 @@ use faer::traits::ComplexField;
 use faer::{Par, c64};
 
 /// `f64` or `c64`.
-pub(super) trait Number: ComplexField<Real = f64> + Copy + From<f64> {}
+pub(super) trait MatrixElement: ComplexField<Real = f64> + Copy + From<f64> {}
 
-impl Number for f64 {}
-impl Number for c64 {}
+impl MatrixElement for f64 {}
+impl MatrixElement for c64 {}
 
 /// So many threads of the current `rayon` pool, or the calling thread alone.
 pub(super) fn parallelism(threads: usize) -> Par {

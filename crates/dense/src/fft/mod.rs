@@ -8,8 +8,8 @@ use rustfft::num_complex::Complex;
 use rustfft::{FftDirection, FftNum, FftPlanner};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
-pub use transform::{ForEach, Transform};
-use transform::{Rows, row};
+pub use transform::{ForEach, RowTransform};
+use transform::{RowRunner, row};
 
 /// The most plans that are kept.
 const PLANS: usize = 8;
@@ -25,12 +25,12 @@ pub fn can_split(len: usize, real: bool) -> bool {
 
 /// A transform with its tables made.
 #[derive(Clone)]
-pub struct Plan(Arc<Rows>);
+pub struct FftPlan(Arc<RowRunner>);
 
-impl Plan {
+impl FftPlan {
     /// Makes the plan, or finds it among those last used. `len` is not 0.
-    pub fn new(transform: Transform) -> Self {
-        static RECENT: Mutex<Vec<(Transform, Plan)>> = Mutex::new(Vec::new());
+    pub fn new(transform: RowTransform) -> Self {
+        static RECENT: Mutex<Vec<(RowTransform, FftPlan)>> = Mutex::new(Vec::new());
         let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
         let known =
             recent().iter().find(|(key, _)| *key == transform).map(|(_, plan)| plan.clone());
@@ -67,8 +67,8 @@ fn is_too_much(lengths: impl ExactSizeIterator<Item = usize> + Clone) -> bool {
     lengths.len() > PLANS || lengths.sum::<usize>() > 2 * longest + POINTS
 }
 
-fn plan<T: FftNum>(transform: Transform) -> Arc<Rows> {
-    let Transform { len, inverse, real, split, .. } = transform;
+fn plan<T: FftNum>(transform: RowTransform) -> Arc<RowRunner> {
+    let RowTransform { len, inverse, real, split, .. } = transform;
     if split && let Some(matrix) = split::matrix(len, real) {
         return split::plan::<T>(transform, matrix);
     }
@@ -80,7 +80,7 @@ fn plan<T: FftNum>(transform: Transform) -> Arc<Rows> {
             Arc::new(move |input, output, rows, _| {
                 let mut scratch = vec![Complex::from(T::zero()); fft.get_inplace_scratch_len()];
                 for at in rows {
-                    // SAFETY: only `Plan::run` calls this, with rows that are valid, apart and
+                    // SAFETY: only `FftPlan::run` calls this, with rows that are valid, apart and
                     // written by nothing else.
                     let (from, to) = unsafe { (&*row(input, len, at), &mut *row(output, len, at)) };
                     to.copy_from_slice(from);
@@ -93,7 +93,7 @@ fn plan<T: FftNum>(transform: Transform) -> Arc<Rows> {
             Arc::new(move |input, output, rows, _| {
                 let (mut copy, mut scratch) = (fft.make_input_vec(), fft.make_scratch_vec());
                 for at in rows {
-                    // SAFETY: only `Plan::run` calls this, with rows that are valid, apart and
+                    // SAFETY: only `FftPlan::run` calls this, with rows that are valid, apart and
                     // written by nothing else.
                     let (from, to) =
                         unsafe { (&*row(input, len, at), &mut *row(output, half, at)) };
@@ -108,7 +108,7 @@ fn plan<T: FftNum>(transform: Transform) -> Arc<Rows> {
             Arc::new(move |input, output, rows, _| {
                 let mut scratch = fft.make_scratch_vec();
                 for at in rows {
-                    // SAFETY: only `Plan::run` calls this, with rows that are valid, apart and
+                    // SAFETY: only `FftPlan::run` calls this, with rows that are valid, apart and
                     // written by nothing else.
                     let (from, to) =
                         unsafe { (&mut *row(input, half, at), &mut *row(output, len, at)) };
@@ -127,7 +127,13 @@ mod tests {
     #[test]
     fn few_plans_are_kept_and_fewer_long_ones() {
         let plan = |len| {
-            Plan::new(Transform { len, double: false, inverse: false, real: false, split: false })
+            FftPlan::new(RowTransform {
+                len,
+                double: false,
+                inverse: false,
+                real: false,
+                split: false,
+            })
         };
         let kept = |lengths: Vec<usize>| {
             let plans: Vec<_> = lengths.into_iter().map(|it| Arc::downgrade(&plan(it).0)).collect();

@@ -3,8 +3,8 @@
 //! The points are a matrix. Its columns are transformed, multiplied by twiddle factors and written
 //! as rows; then the columns of that are transformed in place.
 
-use super::transform::{Rows, row};
-use super::{ForEach, Transform};
+use super::transform::{RowRunner, row};
+use super::{ForEach, RowTransform};
 use rustfft::num_complex::Complex;
 use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -65,8 +65,8 @@ struct Split<T> {
 }
 
 /// The plan of a transform whose points make a `matrix`.
-pub fn plan<T: FftNum>(transform: Transform, matrix: [usize; 2]) -> Arc<Rows> {
-    let (Transform { len, inverse, real, .. }, points) = (transform, matrix[0] * matrix[1]);
+pub fn plan<T: FftNum>(transform: RowTransform, matrix: [usize; 2]) -> Arc<RowRunner> {
+    let (RowTransform { len, inverse, real, .. }, points) = (transform, matrix[0] * matrix[1]);
     let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
     let mut planner = FftPlanner::<T>::new();
     let passes = matrix.map(|len| planner.plan_fft(len, direction));
@@ -78,7 +78,7 @@ pub fn plan<T: FftNum>(transform: Transform, matrix: [usize; 2]) -> Arc<Rows> {
         for at in rows {
             let [from, to] = [(input, pitches[0]), (output, pitches[1])]
                 .map(|(matrix, pitch)| row::<Complex<T>>(matrix, pitch, at).cast::<Complex<T>>());
-            // SAFETY: `Plan::run` vouches for both rows, and lets a real inverse write its input.
+            // SAFETY: `FftPlan::run` vouches for both rows, and lets a real inverse write its input.
             unsafe {
                 if let (Some(roots), true) = (&real_roots, inverse) {
                     pair_up(from, points, roots, inverse, for_each);

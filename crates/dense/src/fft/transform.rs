@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// An unscaled transform of the rows of a C-ordered matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Transform {
+pub struct RowTransform {
     /// The number of points. Beside a real row, the complex one has `len / 2 + 1`.
     pub len: usize,
     /// Whether numbers are made of `f64`, rather than `f32`.
@@ -22,7 +22,7 @@ pub struct Transform {
 pub type ForEach<'a> = &'a dyn Fn(usize, &(dyn Fn(usize) + Sync));
 
 /// Takes the addresses of the input and the output, and the rows to transform.
-pub(super) type Rows = dyn Fn(usize, usize, Range<usize>, ForEach<'_>) + Send + Sync;
+pub(super) type RowRunner = dyn Fn(usize, usize, Range<usize>, ForEach<'_>) + Send + Sync;
 
 /// Row `index` of a matrix of `len` columns.
 pub(super) fn row<T>(matrix: usize, len: usize, index: usize) -> *mut [T] {

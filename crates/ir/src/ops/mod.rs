@@ -6,7 +6,7 @@ mod tests;
 
 use std::fmt;
 
-use crate::{DType, Kind, Operand, Scalar, TypeError, Value, result_type};
+use crate::{DType, Kind, OperandType, Scalar, TypeError, Value, result_type};
 
 /// How the operands' types give the types that the operation computes in.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,7 @@ enum Rule {
 
 /// The result's type, given the type that the operation computes in.
 #[derive(Clone, Copy)]
-enum Output {
+enum OutputRule {
     Same,
     Real,
     Complex,
@@ -42,12 +42,12 @@ enum Output {
     I32,
 }
 
-struct Row {
+struct OpRow {
     name: &'static str,
     doc: &'static str,
     arity: usize,
     rule: Rule,
-    output: Output,
+    output: OutputRule,
     /// The set of loops, as by [`loop_bit`], that each C expression serves; the first match holds.
     expressions: &'static [(u16, &'static str)],
     /// The union of those sets.
@@ -102,12 +102,12 @@ macro_rules! define_ops {
             pub const ALL: &[Self] = &[$(Self::$op),*];
         }
 
-        static ROWS: [Row; Op::ALL.len()] = [$(Row {
+        static ROWS: [OpRow; Op::ALL.len()] = [$(OpRow {
             name: $name,
             doc: $doc.trim_ascii(),
             arity: [$(stringify!($operand)),*].len(),
             rule: Rule::$rule,
-            output: Output::$output,
+            output: OutputRule::$output,
             expressions: &[$((class::$class, $c)),*],
             loops: $(class::$class)|*,
         }),*];
@@ -118,14 +118,14 @@ crate::op_table!(define_ops);
 
 /// The types with which an operation runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Signature {
+pub struct OpSignature {
     inputs: [DType; 3],
     op: Op,
     /// The type of the result.
     pub output: DType,
 }
 
-impl Signature {
+impl OpSignature {
     /// The type to which each operand is converted first.
     #[inline]
     pub fn inputs(&self) -> &[DType] {
@@ -147,7 +147,7 @@ impl Signature {
 
 impl Op {
     #[inline]
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static OpRow {
         &ROWS[self as usize]
     }
 
@@ -173,7 +173,7 @@ impl Op {
         self.row().arity
     }
 
-    /// The C expression for the `inputs` of a [`Signature`], in the notation that
+    /// The C expression for the `inputs` of an [`OpSignature`], in the notation that
     /// [`op_table`](crate::op_table) describes.
     #[doc(hidden)]
     pub fn c_expression(self, inputs: &[DType]) -> Option<&'static str> {
@@ -184,14 +184,14 @@ impl Op {
     /// The types with which the operation runs on `operands`, on a device that has double
     /// precision or has not.
     #[doc(hidden)]
-    pub fn resolve(self, operands: &[Operand], fp64: bool) -> Result<Signature, TypeError> {
+    pub fn resolve(self, operands: &[OperandType], fp64: bool) -> Result<OpSignature, TypeError> {
         let row = self.row();
         if operands.len() != row.arity {
             let message = format!("{self} takes {} operands, not {}", row.arity, operands.len());
             return Err(TypeError::Unsupported(message));
         }
         let common = match *operands {
-            [Operand::Typed(a), Operand::Typed(b)] => a.promote(b).on_device(fp64),
+            [OperandType::Typed(a), OperandType::Typed(b)] => a.promote(b).on_device(fp64),
             _ => result_type(operands, fp64),
         };
         let inputs = match row.rule {
@@ -214,7 +214,7 @@ impl Op {
         if row.loops & loop_bit(&inputs[..row.arity]) == 0 {
             return Err(self.refusal(operands));
         }
-        if let (Self::Pow, [_, Operand::Weak(Scalar::Int(..0))]) = (self, operands)
+        if let (Self::Pow, [_, OperandType::Weak(Scalar::Int(..0))]) = (self, operands)
             && common.is_integer()
         {
             let message = "integers cannot be raised to a negative integer power; use a float";
@@ -222,24 +222,24 @@ impl Op {
         }
         let computed = inputs[usize::from(row.rule == Rule::Choice)];
         let output = match row.output {
-            Output::Same => computed,
-            Output::Real => computed.real(),
-            Output::Complex => computed.complex(),
-            Output::Bool => DType::Bool,
-            Output::U8 => DType::U8,
-            Output::I32 => DType::I32,
+            OutputRule::Same => computed,
+            OutputRule::Real => computed.real(),
+            OutputRule::Complex => computed.complex(),
+            OutputRule::Bool => DType::Bool,
+            OutputRule::U8 => DType::U8,
+            OutputRule::I32 => DType::I32,
         };
-        Ok(Signature { inputs, op: self, output })
+        Ok(OpSignature { inputs, op: self, output })
     }
 
     #[cold]
-    fn refusal(self, operands: &[Operand]) -> TypeError {
-        let name = |operand: &Operand| match operand {
-            Operand::Typed(dtype) => dtype.name(),
-            Operand::Weak(Scalar::Bool(_)) => "bool",
-            Operand::Weak(Scalar::Int(_)) => "int",
-            Operand::Weak(Scalar::Float(_)) => "float",
-            Operand::Weak(Scalar::Complex(_)) => "complex",
+    fn refusal(self, operands: &[OperandType]) -> TypeError {
+        let name = |operand: &OperandType| match operand {
+            OperandType::Typed(dtype) => dtype.name(),
+            OperandType::Weak(Scalar::Bool(_)) => "bool",
+            OperandType::Weak(Scalar::Int(_)) => "int",
+            OperandType::Weak(Scalar::Float(_)) => "float",
+            OperandType::Weak(Scalar::Complex(_)) => "complex",
         };
         let types = operands.iter().map(name).collect::<Vec<_>>().join(" and ");
         let fix = match self {
@@ -258,25 +258,25 @@ impl fmt::Display for Op {
 }
 
 /// The smallest floating-point type that holds each operand: int8 and uint8 give float16.
-fn inexact(operands: &[Operand], fp64: bool) -> DType {
+fn inexact(operands: &[OperandType], fp64: bool) -> DType {
     match *operands {
-        [Operand::Typed(a), Operand::Typed(b)] => a.inexact().promote(b.inexact()),
+        [OperandType::Typed(a), OperandType::Typed(b)] => a.inexact().promote(b.inexact()),
         _ => result_type(operands, true).inexact(),
     }
     .on_device(fp64)
 }
 
 /// Types in which two operands compare exactly. The third is their common type.
-fn exact(a: Operand, b: Operand, common: DType) -> [DType; 3] {
+fn exact(a: OperandType, b: OperandType, common: DType) -> [DType; 3] {
     let holds = |dtype: DType, whole| {
         dtype.integer_range().is_none_or(|(least, most)| (least..=most).contains(&whole))
     };
     let own_type = |operand| match operand {
-        Operand::Typed(dtype) => Some(dtype),
-        Operand::Weak(Scalar::Int(whole)) => {
+        OperandType::Typed(dtype) => Some(dtype),
+        OperandType::Weak(Scalar::Int(whole)) => {
             [common, DType::I64, DType::U64].into_iter().find(|&dtype| holds(dtype, whole))
         }
-        Operand::Weak(_) => Some(common),
+        OperandType::Weak(_) => Some(common),
     };
     // An integer beyond 64 bits compares with every element as an infinity does.
     let (Some(a), Some(b)) = (own_type(a), own_type(b)) else {

@@ -1,8 +1,8 @@
 use crate::DType::*;
-use crate::{Op, Operand, Scalar, TypeError, Value, result_type};
+use crate::{Op, OperandType, Scalar, TypeError, Value, result_type};
 
-const ONE: Operand = Operand::Weak(Scalar::Int(1));
-const HALF: Operand = Operand::Weak(Scalar::Float(0.5));
+const ONE: OperandType = OperandType::Weak(Scalar::Int(1));
+const HALF: OperandType = OperandType::Weak(Scalar::Float(0.5));
 
 #[test]
 fn weak_numbers_change_the_kind_but_not_the_width() {
@@ -16,8 +16,8 @@ fn weak_numbers_change_the_kind_but_not_the_width() {
 #[test]
 fn nothing_needs_double_precision_where_there_is_none() {
     let singles = crate::DType::ALL.into_iter().filter(|dtype| !dtype.needs_fp64());
-    let imaginary = Operand::Weak(Scalar::Complex(crate::Complex64::I));
-    let operands: Vec<_> = singles.map(Operand::from).chain([ONE, HALF, imaginary]).collect();
+    let imaginary = OperandType::Weak(Scalar::Complex(crate::Complex64::I));
+    let operands: Vec<_> = singles.map(OperandType::from).chain([ONE, HALF, imaginary]).collect();
     for &op in Op::ALL {
         for three in operands.iter().flat_map(|&a| operands.iter().map(move |&b| [a, b, a])) {
             let three = &three[..op.arity()];
@@ -33,7 +33,8 @@ fn nothing_needs_double_precision_where_there_is_none() {
 #[test]
 fn an_integer_out_of_range_compares_exactly_and_overflows_otherwise() {
     let constant = |op: Op, dtype, whole| {
-        let signature = op.resolve(&[Operand::Typed(dtype), Scalar::Int(whole).into()], true)?;
+        let signature =
+            op.resolve(&[OperandType::Typed(dtype), Scalar::Int(whole).into()], true)?;
         signature.constant(1, Scalar::Int(whole))
     };
     assert_eq!(constant(Op::Less, U8, -1), Ok(Value::new(-1i64)));

@@ -5,17 +5,23 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use smallvec::{SmallVec, smallvec};
 
-use super::emitter::{Emitter, Proof};
+use super::emitter::{FunctionEmitter, Proof};
 use super::values::LaneValues;
 use crate::context::LANES;
-use crate::graph::{Node, Op, Value, ValueType};
+use crate::graph::{FlowNode, ScalarOp, SsaValue, ValueType};
 use crate::lockstep::{LanePatterns, UNIFORM};
-use crate::plan::Register;
+use crate::plan::VirtualRegister;
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     /// The proof for a comparison of two values, of which `args[side]` moves and the other not.
-    fn prove_comparison(&mut self, op: Op, args: &[LaneValues], side: usize) -> Option<Proof> {
-        let (Op::Compare { operator, signed }, LaneValues::Strided(.., stride)) = (op, &args[side])
+    fn prove_comparison(
+        &mut self,
+        op: ScalarOp,
+        args: &[LaneValues],
+        side: usize,
+    ) -> Option<Proof> {
+        let (ScalarOp::Compare { operator, signed }, LaneValues::Strided(.., stride)) =
+            (op, &args[side])
         else {
             return None;
         };
@@ -39,7 +45,7 @@ impl Emitter<'_> {
         }
         let is_clear = self.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThanOrEqual, distance, span);
         let rises =
-            self.arithmetic(Op::Compare { operator: Operator::Less, signed }, &[low, high])?;
+            self.arithmetic(ScalarOp::Compare { operator: Operator::Less, signed }, &[low, high])?;
         Some(smallvec![is_clear, rises])
     }
 
@@ -47,12 +53,14 @@ impl Emitter<'_> {
     pub(super) fn prove(
         &mut self,
         forms: &LanePatterns,
-        node: &Node,
+        node: &FlowNode,
         args: &[LaneValues],
     ) -> Option<Proof> {
         match node.op {
-            Op::Compare { .. } => self.prove_comparison(node.op, args, forms.moving(&node.args)?),
-            Op::And | Op::Or | Op::Xor if node.class == ValueType::Bool => {
+            ScalarOp::Compare { .. } => {
+                self.prove_comparison(node.op, args, forms.moving(&node.args)?)
+            }
+            ScalarOp::And | ScalarOp::Or | ScalarOp::Xor if node.class == ValueType::Bool => {
                 let both = [self.proof(forms, node.args[0])?, self.proof(forms, node.args[1])?];
                 Some(both.into_iter().flatten().collect::<Proof>()).filter(|all| !all.spilled())
             }
@@ -61,19 +69,19 @@ impl Emitter<'_> {
     }
 
     /// A value that is restored at an entry comes without its proof.
-    fn proof(&self, forms: &LanePatterns, condition: Value) -> Option<Proof> {
+    fn proof(&self, forms: &LanePatterns, condition: SsaValue) -> Option<Proof> {
         match condition {
-            Value::Node(id) if forms.nodes[id] != UNIFORM => self
+            SsaValue::Node(id) if forms.nodes[id] != UNIFORM => self
                 .proofs
                 .get(&id)
-                .filter(|_| !self.registers.contains_key(&Register::Node(id)))
+                .filter(|_| !self.registers.contains_key(&VirtualRegister::Node(id)))
                 .cloned(),
             _ => Some(Proof::new()),
         }
     }
 
     /// Ends the block with a jump to `yes` or to `no` if the work-items agree, and else to `apart`.
-    pub(super) fn branch(&mut self, condition: Value, [yes, no]: [Block; 2], apart: Block) {
+    pub(super) fn branch(&mut self, condition: SsaValue, [yes, no]: [Block; 2], apart: Block) {
         let held = self.value(condition);
         if let Some(proof) =
             self.lockstep.map_or(Some(Proof::new()), |it| self.proof(&it.forms, condition))
@@ -93,15 +101,15 @@ impl Emitter<'_> {
     pub(super) fn check_guess(
         &mut self,
         forms: &LanePatterns,
-        node: &Node,
+        node: &FlowNode,
         args: &[LaneValues],
     ) -> Option<ir::Value> {
         let first: SmallVec<[_; 3]> = args.iter().map(|arg| self.lane(arg, 0)).collect();
-        if let Op::Min { signed } | Op::Max { signed } = node.op {
+        if let ScalarOp::Min { signed } | ScalarOp::Max { signed } = node.op {
             let side = forms.moving(&node.args)?;
-            let wins_if_less = matches!(node.op, Op::Min { .. }) == (side == 0);
+            let wins_if_less = matches!(node.op, ScalarOp::Min { .. }) == (side == 0);
             let operator = if wins_if_less { Operator::AtMost } else { Operator::AtLeast };
-            let wins = Op::Compare { operator, signed };
+            let wins = ScalarOp::Compare { operator, signed };
             let mut tests = self.prove_comparison(wins, args, side)?;
             tests.push(self.arithmetic(wins, &first)?);
             tests.into_iter().for_each(|test| self.require(test, self.again));

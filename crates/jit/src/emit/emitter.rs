@@ -9,12 +9,13 @@ use smallvec::SmallVec;
 use super::values::LaneValues;
 use crate::context::LANES;
 use crate::lockstep::{LanePattern, UNIFORM};
-use crate::plan::{Entry, Lockstep, Plan, Register};
+use crate::plan::{KernelPlan, Lockstep, ResumePoint, VirtualRegister};
 
 /// For any memory: a bad address is the kernel's fault, and alignment is not promised.
 pub const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
-/// For the [`Context`], whose fields may be loaded anywhere, or not at all.
+/// For the [`GroupContext`](crate::context::GroupContext), whose fields may be loaded anywhere, or
+/// not at all.
 pub const CONSTANT: MemFlagsData = MEMORY.with_readonly().with_can_move();
 
 /// If all of these hold, all lanes of a `Bool` are alike. They fail only near an edge.
@@ -22,14 +23,14 @@ pub type Proof = SmallVec<[ir::Value; MOST_TESTS]>;
 
 const MOST_TESTS: usize = 8;
 
-pub struct Emitter<'a> {
+pub struct FunctionEmitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub isa: &'a dyn TargetIsa,
-    pub plan: &'a Plan,
+    pub plan: &'a KernelPlan,
     /// With this, each value is that of [`LANES`] work-items.
     pub lockstep: Option<&'a Lockstep>,
     pub context: ir::Value,
-    /// The address of the current [`Run`].
+    /// The address of the current [`ItemRun`](crate::context::ItemRun).
     pub run: ir::Value,
     /// The position of the first work-item in its group, and its index.
     pub ids: [ir::Value; 3],
@@ -47,25 +48,25 @@ pub struct Emitter<'a> {
     pub values: Vec<Option<(usize, LaneValues)>>,
     pub proofs: FxHashMap<usize, Proof>,
     /// The variables, and the nodes that an entry may skip.
-    pub registers: FxHashMap<Register, SmallVec<[Variable; LANES]>>,
+    pub registers: FxHashMap<VirtualRegister, SmallVec<[Variable; LANES]>>,
     pub current: usize,
 }
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     /// Whether this version of the code has a block.
     pub fn runs(&self, block: usize) -> bool {
         self.lockstep.is_none_or(|lockstep| lockstep.blocks[block])
     }
 
     /// Whether this version of the code can be entered there.
-    pub fn enters(&self, entry: &Entry) -> bool {
+    pub fn enters(&self, entry: &ResumePoint) -> bool {
         self.runs(entry.block) && (entry.is_common || self.lockstep.is_none())
     }
 
-    pub fn form(&self, register: Register) -> LanePattern {
+    pub fn form(&self, register: VirtualRegister) -> LanePattern {
         self.lockstep.map_or(UNIFORM, |Lockstep { forms, .. }| match register {
-            Register::Node(id) => forms.nodes[id],
-            Register::Variable(variable) => forms.variables[variable],
+            VirtualRegister::Node(id) => forms.nodes[id],
+            VirtualRegister::Variable(variable) => forms.variables[variable],
         })
     }
 

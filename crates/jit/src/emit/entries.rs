@@ -7,17 +7,17 @@ use cranelift_codegen::ir::types::{I32, I32X4, I64};
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use cranelift_frontend::Switch;
 
-use super::emitter::{Emitter, MEMORY};
+use super::emitter::{FunctionEmitter, MEMORY};
 use super::values::{LaneValues, type_of};
-use crate::context::{Context, LANES, LEFT, Run, TOGETHER, WAITING};
+use crate::context::{GroupContext, ItemRun, LANES, LEFT, TOGETHER, WAITING};
 use crate::graph::ValueType;
 use crate::lockstep::LanePattern;
-use crate::plan::{Entry, Register};
+use crate::plan::{ResumePoint, VirtualRegister};
 
 /// Up to so many cases, comparisons are quicker than a table.
 const FEW_CASES: usize = 3;
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     /// The address of the first work-item's state, in the list at this field of the context.
     fn state_address(&mut self, field: usize) -> ir::Value {
         let (list, offset) = (self.field(field), self.b.ins().ishl_imm_s(self.index, 2));
@@ -41,16 +41,17 @@ impl Emitter<'_> {
 
     /// Lists the work-items of this row from `start` to `end` as left by lockstep.
     pub(super) fn list(&mut self, start: ir::Value, end: ir::Value) {
-        let (list, status) = (self.field(offset_of!(Context, left)), self.b.use_var(self.status));
+        let (list, status) =
+            (self.field(offset_of!(GroupContext, left)), self.b.use_var(self.status));
         let offset = self.b.ins().band_imm_s(status, LEFT as i64);
         let run = self.b.ins().iadd(list, offset);
-        self.b.ins().store(MEMORY, start, run, offset_of!(Run, start) as i32);
-        self.b.ins().store(MEMORY, end, run, offset_of!(Run, end) as i32);
-        for field in [offset_of!(Run, y), offset_of!(Run, z), offset_of!(Run, row)] {
+        self.b.ins().store(MEMORY, start, run, offset_of!(ItemRun, start) as i32);
+        self.b.ins().store(MEMORY, end, run, offset_of!(ItemRun, end) as i32);
+        for field in [offset_of!(ItemRun, y), offset_of!(ItemRun, z), offset_of!(ItemRun, row)] {
             let value = self.b.ins().load(I64, MEMORY, self.run, field as i32);
             self.b.ins().store(MEMORY, value, run, field as i32);
         }
-        self.add_to_status(size_of::<Run>() as u64);
+        self.add_to_status(size_of::<ItemRun>() as u64);
     }
 
     fn switch(&mut self, state: ir::Value, cases: &[(u32, Block)], otherwise: Block) {
@@ -76,7 +77,7 @@ impl Emitter<'_> {
             return;
         }
         let starts: Vec<_> = entries.iter().map(|it| (it.0, self.b.create_block())).collect();
-        let address = self.state_address(offset_of!(Context, now));
+        let address = self.state_address(offset_of!(GroupContext, now));
         let state = self.b.ins().load(I32, MEMORY, address, 0);
         if self.lockstep.is_none() {
             let state = self.b.ins().band_imm_s(state, i64::from(TOGETHER - 1));
@@ -113,7 +114,7 @@ impl Emitter<'_> {
 
     /// Where the first work-item saves values of this class, but for their offset in the record.
     fn saved_address(&mut self, class: ValueType) -> ir::Value {
-        let records = self.field(offset_of!(Context, saved));
+        let records = self.field(offset_of!(GroupContext, saved));
         let record = self.b.ins().ushr_imm_s(self.index, i64::from(LANES.ilog2()));
         let offset = self.b.ins().imul_imm_s(record, self.plan.record as i64);
         let start = self.b.ins().iadd(records, offset);
@@ -126,7 +127,7 @@ impl Emitter<'_> {
     }
 
     /// What was saved at this offset in the record, and its address.
-    fn restore(&mut self, register: Register, offset: usize) -> (LaneValues, ir::Value) {
+    fn restore(&mut self, register: VirtualRegister, offset: usize) -> (LaneValues, ir::Value) {
         let class = self.plan.class(register);
         let start = self.saved_address(class);
         let address = self.b.ins().iadd_imm_s(start, offset as i64);
@@ -142,7 +143,7 @@ impl Emitter<'_> {
     }
 
     /// Whether the values of work-items that have been apart no longer fit their forms.
-    fn misfit(&mut self, entry: &Entry) -> ir::Value {
+    fn misfit(&mut self, entry: &ResumePoint) -> ir::Value {
         let zero = self.b.ins().iconst(I32, 0);
         let mut misfit = self.b.ins().splat(I32X4, zero);
         for &(register, offset) in &entry.saved {
@@ -185,7 +186,7 @@ impl Emitter<'_> {
             self.b.ins().jump(self.again, &[]);
         } else {
             let state = self.save(block);
-            self.set_state(offset_of!(Context, now), state);
+            self.set_state(offset_of!(GroupContext, now), state);
             self.b.ins().jump(self.leave, &[]);
         }
     }
@@ -193,7 +194,7 @@ impl Emitter<'_> {
     /// Leaves the work-items to go on at `block` in the next round.
     pub(super) fn wait(&mut self, block: usize) {
         let state = self.save(block) | if self.lockstep.is_some() { TOGETHER } else { 0 };
-        self.set_state(offset_of!(Context, next), state);
+        self.set_state(offset_of!(GroupContext, next), state);
         let status = self.b.use_var(self.status);
         let status = self.b.ins().bor_imm_s(status, WAITING as i64);
         self.b.def_var(self.status, status);

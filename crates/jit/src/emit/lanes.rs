@@ -5,13 +5,13 @@ use cranelift_codegen::ir::types::{I8X16, I32, I32X4, I64X2};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use smallvec::smallvec;
 
-use super::emitter::{Emitter, MEMORY};
+use super::emitter::{FunctionEmitter, MEMORY};
 use super::values::{LaneValues, Parts, parts, vector_type};
 use crate::context::LANES;
 use crate::graph::ValueType;
 use crate::lockstep::LanePattern;
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     /// The [`parts`] of a value.
     pub(super) fn split(&mut self, held: &LaneValues, form: LanePattern) -> Parts {
         match (form, held.class()) {

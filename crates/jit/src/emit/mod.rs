@@ -1,4 +1,4 @@
-//! Writes a [`Plan`] as Cranelift functions: the loop over work-items here, its [`entries`], the
+//! Writes a [`KernelPlan`] as Cranelift functions: the loop over work-items here, its [`entries`], the
 //! operations of one work-item in [`scalar`], and those of several in lockstep in [`vector`].
 
 mod agreement;
@@ -19,19 +19,23 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::emitter::{CONSTANT, Emitter, MEMORY};
+use self::emitter::{CONSTANT, FunctionEmitter, MEMORY};
 use self::values::LaneValues;
-use crate::context::{Context, LANES, Run, WASTED};
-use crate::graph::{Exit, Op, Value};
+use crate::context::{GroupContext, ItemRun, LANES, WASTED};
+use crate::graph::{Exit, ScalarOp, SsaValue};
 use crate::lockstep::{LanePattern, UNIFORM};
-use crate::plan::{Lockstep, Plan, Register};
+use crate::plan::{KernelPlan, Lockstep, VirtualRegister};
 
 /// So many loads may be ahead of the arithmetic that uses them.
 const MOST_LOADS: usize = 8;
 
 /// The [`Code`](crate::context::GroupFunction) that runs work-items one at a time, or in `lockstep`. The
 /// latter needs rows of at least [`LANES`], and leaves the rest of each to the former.
-pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -> ir::Function {
+pub fn function(
+    plan: &KernelPlan,
+    lockstep: Option<&Lockstep>,
+    isa: &dyn TargetIsa,
+) -> ir::Function {
     let mut function = ir::Function::new();
     function.signature = ir::Signature::new(isa.default_call_conv());
     function.signature.params.push(AbiParam::new(I64));
@@ -46,21 +50,21 @@ pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -
     b.switch_to_block(start);
     let zero = b.ins().iconst(I64, 0);
     b.def_var(status, zero);
-    let first_run = b.ins().load(I64, MEMORY, context, offset_of!(Context, runs) as i32);
+    let first_run = b.ins().load(I64, MEMORY, context, offset_of!(GroupContext, runs) as i32);
     b.ins().jump(row, &[first_run.into()]);
     b.switch_to_block(row);
     let [first, last, y, z, row_index] = [
-        offset_of!(Run, start),
-        offset_of!(Run, end),
-        offset_of!(Run, y),
-        offset_of!(Run, z),
-        offset_of!(Run, row),
+        offset_of!(ItemRun, start),
+        offset_of!(ItemRun, end),
+        offset_of!(ItemRun, y),
+        offset_of!(ItemRun, z),
+        offset_of!(ItemRun, row),
     ]
     .map(|field| b.ins().load(I64, CONSTANT, run, field as i32));
     b.ins().jump(items, &[first.into()]);
     b.switch_to_block(items);
     let index = b.ins().iadd(row_index, x);
-    let mut this = Emitter {
+    let mut this = FunctionEmitter {
         b,
         isa,
         plan,
@@ -106,8 +110,8 @@ pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -
     let mut b = this.b;
     b.ins().jump(next_row, &[]);
     b.switch_to_block(next_row);
-    let run = b.ins().iadd_imm_s(run, size_of::<Run>() as i64);
-    let no_run = b.ins().load(I64, MEMORY, context, offset_of!(Context, runs) as i32 + 8);
+    let run = b.ins().iadd_imm_s(run, size_of::<ItemRun>() as i64);
+    let no_run = b.ins().load(I64, MEMORY, context, offset_of!(GroupContext, runs) as i32 + 8);
     let more = b.ins().icmp(IntCC::NotEqual, run, no_run);
     b.ins().brif(more, row, &[run.into()], end, &[]);
     b.switch_to_block(end);
@@ -118,13 +122,13 @@ pub fn function(plan: &Plan, lockstep: Option<&Lockstep>, isa: &dyn TargetIsa) -
     function
 }
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     fn body(&mut self) {
         let plan = self.plan;
         let entries = plan.entries.iter().filter(|entry| self.enters(entry));
         let saved: Vec<_> =
             entries.flat_map(|entry| &entry.saved).map(|(register, _)| *register).collect();
-        let variables = (0..plan.graph.variables.len()).map(Register::Variable);
+        let variables = (0..plan.graph.variables.len()).map(VirtualRegister::Variable);
         for register in variables.chain(saved).chain(plan.unset.iter().copied()) {
             if !self.registers.contains_key(&register) {
                 let (ty, count) = values::parts(plan.class(register), self.form(register));
@@ -153,7 +157,7 @@ impl Emitter<'_> {
     fn nodes(&mut self, block: usize) {
         let (mut loads, mut unused) = (0, Vec::new());
         for (id, node) in self.plan.graph.nodes_of(block) {
-            if let Op::Load { .. } = node.op {
+            if let ScalarOp::Load { .. } = node.op {
                 loads += 1;
                 if loads % MOST_LOADS == 0 {
                     std::mem::take(&mut unused).into_iter().for_each(|value| self.force(value));
@@ -166,13 +170,13 @@ impl Emitter<'_> {
                 && node.class.is_real()
                 && unused.len() < 2 * MOST_LOADS
             {
-                unused.push(Value::Node(id));
+                unused.push(SsaValue::Node(id));
             }
         }
     }
 
-    fn force(&mut self, value: Value) {
-        let (held, sink) = (self.value(value), self.field(offset_of!(Context, sink)));
+    fn force(&mut self, value: SsaValue) {
+        let (held, sink) = (self.value(value), self.field(offset_of!(GroupContext, sink)));
         match held {
             LaneValues::Strided(_, first, _) => _ = self.b.ins().store(MEMORY, first, sink, 0),
             _ => self.store_row(&held, sink),
@@ -187,9 +191,11 @@ impl Emitter<'_> {
         if let Some(proof) = forms.and_then(|forms| self.prove(forms, node, &args)) {
             self.proofs.insert(id, proof);
         }
-        let held = match (node.op, self.form(Register::Node(id))) {
-            (Op::Get(variable), _) => Some(self.read(Register::Variable(variable))),
-            (Op::Set(variable), _) => return self.write(Register::Variable(variable), &args[0]),
+        let held = match (node.op, self.form(VirtualRegister::Node(id))) {
+            (ScalarOp::Get(variable), _) => Some(self.read(VirtualRegister::Variable(variable))),
+            (ScalarOp::Set(variable), _) => {
+                return self.write(VirtualRegister::Variable(variable), &args[0]);
+            }
             (_, LanePattern::Strided(stride)) => {
                 let first = match forms.filter(|forms| forms.guessed[id]) {
                     Some(forms) => self.check_guess(forms, node, &args),
@@ -204,24 +210,26 @@ impl Emitter<'_> {
             _ => self.operate_on_lanes(node, &args),
         };
         if let Some(held) = &held
-            && self.registers.contains_key(&Register::Node(id))
+            && self.registers.contains_key(&VirtualRegister::Node(id))
         {
-            self.write(Register::Node(id), held);
+            self.write(VirtualRegister::Node(id), held);
         }
         self.values[id] = held.map(|held| (self.current, held));
     }
 
-    fn value(&mut self, value: Value) -> LaneValues {
+    fn value(&mut self, value: SsaValue) -> LaneValues {
         match value {
-            Value::Const(class, bits) => LaneValues::Strided(class, self.constant(class, bits), 0),
-            Value::Node(id) => self.read(Register::Node(id)),
-            Value::Slot(..) => unreachable!("slots have been placed in the frame"),
+            SsaValue::Const(class, bits) => {
+                LaneValues::Strided(class, self.constant(class, bits), 0)
+            }
+            SsaValue::Node(id) => self.read(VirtualRegister::Node(id)),
+            SsaValue::Slot(..) => unreachable!("slots have been placed in the frame"),
         }
     }
 
-    fn read(&mut self, register: Register) -> LaneValues {
+    fn read(&mut self, register: VirtualRegister) -> LaneValues {
         let variables = self.registers.get(&register);
-        if let Register::Node(id) = register
+        if let VirtualRegister::Node(id) = register
             && let Some((block, held)) = &self.values[id]
             && (*block == self.current || variables.is_none())
         {
@@ -232,7 +240,7 @@ impl Emitter<'_> {
         LaneValues::from_parts(self.plan.class(register), self.form(register), &parts)
     }
 
-    fn write(&mut self, register: Register, held: &LaneValues) {
+    fn write(&mut self, register: VirtualRegister, held: &LaneValues) {
         let parts = self.split(held, self.form(register));
         for (variable, part) in self.registers[&register].iter().zip(parts) {
             self.b.def_var(*variable, part);

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use anyq_clc::ir::{Operator, Scalar};
+use anyq_clc::ir::{Operator, ScalarType};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
@@ -10,14 +10,14 @@ use cranelift_codegen::ir::{
     AbiParam, AtomicRmwOp, InstBuilder, MemFlagsData, Signature, Type, Value,
 };
 
-use super::emitter::{CONSTANT, Emitter, MEMORY};
+use super::emitter::{CONSTANT, FunctionEmitter, MEMORY};
 use super::values::type_of;
-use crate::context::Context;
-use crate::graph::{Atomic, Op, ValueType, is_signed};
+use crate::context::GroupContext;
+use crate::graph::{Atomic, ScalarOp, ValueType, is_signed};
 use crate::host;
 
 /// The type of a scalar in memory.
-fn stored(ty: Scalar) -> Type {
+fn stored(ty: ScalarType) -> Type {
     match ty.size() {
         1 => I8,
         2 => I16,
@@ -51,12 +51,12 @@ fn read_modify_write(atomic: Atomic) -> AtomicRmwOp {
     }
 }
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     pub(super) fn type_of(&self, value: Value) -> Type {
         self.b.func.dfg.value_type(value)
     }
 
-    /// A word of the [`Context`].
+    /// A word of the [`GroupContext`].
     pub(super) fn field(&mut self, offset: usize) -> Value {
         self.b.ins().load(I64, CONSTANT, self.context, offset as i32)
     }
@@ -79,7 +79,7 @@ impl Emitter<'_> {
     }
 
     /// A value as it is held, from its bits in memory.
-    fn extend(&mut self, ty: Scalar, value: Value) -> Value {
+    fn extend(&mut self, ty: ScalarType, value: Value) -> Value {
         match ty.size() {
             4.. => self.cast(type_of(ValueType::of(ty)), value),
             _ if is_signed(ty) => self.b.ins().sextend(I32, value),
@@ -99,45 +99,47 @@ impl Emitter<'_> {
 
     /// The operations that Cranelift writes alike for scalars and for vectors, if the processor
     /// has them.
-    pub(super) fn arithmetic(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+    pub(super) fn arithmetic(&mut self, op: ScalarOp, args: &[Value]) -> Option<Value> {
         let (a, b) = (*args.first()?, args[args.len().min(2) - 1]);
         let real = self.type_of(a).lane_type().is_float();
         let (fuses, rounds) = (self.isa.has_native_fma(), self.isa.has_round());
         let ins = self.b.ins();
         Some(match op {
-            Op::Add if real => ins.fadd(a, b),
-            Op::Sub if real => ins.fsub(a, b),
-            Op::Mul if real => ins.fmul(a, b),
-            Op::Div { .. } if real => ins.fdiv(a, b),
-            Op::Add => ins.iadd(a, b),
-            Op::Sub => ins.isub(a, b),
-            Op::Mul => ins.imul(a, b),
-            Op::Min { signed: true } => ins.smin(a, b),
-            Op::Min { signed: false } => ins.umin(a, b),
-            Op::Max { signed: true } => ins.smax(a, b),
-            Op::Max { signed: false } => ins.umax(a, b),
-            Op::And => ins.band(a, b),
-            Op::Or => ins.bor(a, b),
-            Op::Xor => ins.bxor(a, b),
-            Op::Shl => ins.ishl(a, b),
-            Op::Shr { signed: true } => ins.sshr(a, b),
-            Op::Shr { signed: false } => ins.ushr(a, b),
-            Op::Neg => ins.fneg(a),
-            Op::Abs => ins.fabs(a),
-            Op::Sqrt => ins.sqrt(a),
-            Op::Floor if rounds => ins.floor(a),
-            Op::Ceil if rounds => ins.ceil(a),
-            Op::Trunc if rounds => ins.trunc(a),
-            Op::Rint if rounds => ins.nearest(a),
-            Op::Fma | Op::Mad if fuses => ins.fma(a, b, args[2]),
-            Op::Mad => {
+            ScalarOp::Add if real => ins.fadd(a, b),
+            ScalarOp::Sub if real => ins.fsub(a, b),
+            ScalarOp::Mul if real => ins.fmul(a, b),
+            ScalarOp::Div { .. } if real => ins.fdiv(a, b),
+            ScalarOp::Add => ins.iadd(a, b),
+            ScalarOp::Sub => ins.isub(a, b),
+            ScalarOp::Mul => ins.imul(a, b),
+            ScalarOp::Min { signed: true } => ins.smin(a, b),
+            ScalarOp::Min { signed: false } => ins.umin(a, b),
+            ScalarOp::Max { signed: true } => ins.smax(a, b),
+            ScalarOp::Max { signed: false } => ins.umax(a, b),
+            ScalarOp::And => ins.band(a, b),
+            ScalarOp::Or => ins.bor(a, b),
+            ScalarOp::Xor => ins.bxor(a, b),
+            ScalarOp::Shl => ins.ishl(a, b),
+            ScalarOp::Shr { signed: true } => ins.sshr(a, b),
+            ScalarOp::Shr { signed: false } => ins.ushr(a, b),
+            ScalarOp::Neg => ins.fneg(a),
+            ScalarOp::Abs => ins.fabs(a),
+            ScalarOp::Sqrt => ins.sqrt(a),
+            ScalarOp::Floor if rounds => ins.floor(a),
+            ScalarOp::Ceil if rounds => ins.ceil(a),
+            ScalarOp::Trunc if rounds => ins.trunc(a),
+            ScalarOp::Rint if rounds => ins.nearest(a),
+            ScalarOp::Fma | ScalarOp::Mad if fuses => ins.fma(a, b, args[2]),
+            ScalarOp::Mad => {
                 let product = ins.fmul(a, b);
                 self.b.ins().fadd(product, args[2])
             }
-            Op::Compare { operator, signed } if real => {
+            ScalarOp::Compare { operator, signed } if real => {
                 ins.fcmp(conditions(operator, signed).1, a, b)
             }
-            Op::Compare { operator, signed } => ins.icmp(conditions(operator, signed).0, a, b),
+            ScalarOp::Compare { operator, signed } => {
+                ins.icmp(conditions(operator, signed).0, a, b)
+            }
             _ => return None,
         })
     }
@@ -160,49 +162,59 @@ impl Emitter<'_> {
     }
 
     /// Any operation but those on variables, for the first work-item. Gives its result, if any.
-    pub(super) fn operate(&mut self, op: Op, class: ValueType, args: &[Value]) -> Option<Value> {
+    pub(super) fn operate(
+        &mut self,
+        op: ScalarOp,
+        class: ValueType,
+        args: &[Value],
+    ) -> Option<Value> {
         if let Some(result) = self.arithmetic(op, args) {
             return Some(result);
         }
         let to = type_of(class);
         Some(match (op, args) {
-            (Op::Div { signed: true }, &[a, b]) => self.b.ins().sdiv(a, b),
-            (Op::Div { signed: false }, &[a, b]) => self.b.ins().udiv(a, b),
-            (Op::Rem { signed: true }, &[a, b]) => self.b.ins().srem(a, b),
-            (Op::Rem { signed: false }, &[a, b]) => self.b.ins().urem(a, b),
-            (Op::MulHigh { signed: true }, &[a, b]) => self.b.ins().smulhi(a, b),
-            (Op::MulHigh { signed: false }, &[a, b]) => self.b.ins().umulhi(a, b),
-            (Op::LeadingZeros, &[a]) => self.b.ins().clz(a),
-            (Op::Popcount, &[a]) => self.b.ins().popcnt(a),
-            (Op::Select, &[condition, yes, no]) => self.b.ins().select(condition, yes, no),
-            (Op::Wrap(ty), &[a]) => {
+            (ScalarOp::Div { signed: true }, &[a, b]) => self.b.ins().sdiv(a, b),
+            (ScalarOp::Div { signed: false }, &[a, b]) => self.b.ins().udiv(a, b),
+            (ScalarOp::Rem { signed: true }, &[a, b]) => self.b.ins().srem(a, b),
+            (ScalarOp::Rem { signed: false }, &[a, b]) => self.b.ins().urem(a, b),
+            (ScalarOp::MulHigh { signed: true }, &[a, b]) => self.b.ins().smulhi(a, b),
+            (ScalarOp::MulHigh { signed: false }, &[a, b]) => self.b.ins().umulhi(a, b),
+            (ScalarOp::LeadingZeros, &[a]) => self.b.ins().clz(a),
+            (ScalarOp::Popcount, &[a]) => self.b.ins().popcnt(a),
+            (ScalarOp::Select, &[condition, yes, no]) => self.b.ins().select(condition, yes, no),
+            (ScalarOp::Wrap(ty), &[a]) => {
                 let narrow = self.b.ins().ireduce(stored(ty), a);
                 self.extend(ty, narrow)
             }
-            (Op::Convert { signed }, &[a]) => self.convert(a, to, signed),
-            (Op::Bitcast, &[a]) => self.cast(to, a),
-            (Op::Floor | Op::Ceil | Op::Trunc | Op::Rint | Op::Fma, _) => self.call(
+            (ScalarOp::Convert { signed }, &[a]) => self.convert(a, to, signed),
+            (ScalarOp::Bitcast, &[a]) => self.cast(to, a),
+            (
+                ScalarOp::Floor | ScalarOp::Ceil | ScalarOp::Trunc | ScalarOp::Rint | ScalarOp::Fma,
+                _,
+            ) => self.call(
                 host::math(&format!("{op:?}").to_lowercase(), class.is_wide())?,
                 class,
                 args,
             ),
-            (Op::Math(address) | Op::Call(address), _) => self.call(address, class, args),
-            (Op::Id { axis, global: false }, _) => self.ids[axis],
-            (Op::Id { axis, global: true }, _) => {
-                let origin = self.field(offset_of!(Context, origin) + 8 * axis);
+            (ScalarOp::Math(address) | ScalarOp::Call(address), _) => {
+                self.call(address, class, args)
+            }
+            (ScalarOp::Id { axis, global: false }, _) => self.ids[axis],
+            (ScalarOp::Id { axis, global: true }, _) => {
+                let origin = self.field(offset_of!(GroupContext, origin) + 8 * axis);
                 self.b.ins().iadd(origin, self.ids[axis])
             }
-            (Op::Input { offset, ty, .. }, _) => {
+            (ScalarOp::Input { offset, ty, .. }, _) => {
                 let bits = self.b.ins().load(stored(ty), CONSTANT, self.context, offset as i32);
                 self.extend(ty, bits)
             }
-            (Op::Frame, _) => {
+            (ScalarOp::Frame, _) => {
                 let stride = if self.plan.shares_frame() { 0 } else { self.plan.frame.size };
-                let frames = self.field(offset_of!(Context, frames));
+                let frames = self.field(offset_of!(GroupContext, frames));
                 let offset = self.b.ins().imul_imm_s(self.index, stride as i64);
                 self.b.ins().iadd(frames, offset)
             }
-            (Op::Load { ty, volatile }, &[address]) => {
+            (ScalarOp::Load { ty, volatile }, &[address]) => {
                 // An atomic load is the only kind that Cranelift never leaves out.
                 let bits = match volatile {
                     true => self.b.ins().atomic_load(stored(ty).as_int(), MEMORY, address),
@@ -210,20 +222,20 @@ impl Emitter<'_> {
                 };
                 self.extend(ty, bits)
             }
-            (Op::Store(ty), &[address, mut value]) => {
+            (ScalarOp::Store(ty), &[address, mut value]) => {
                 if ty.size() < 4 {
                     value = self.b.ins().ireduce(stored(ty), value);
                 }
                 self.b.ins().store(MEMORY, value, address, 0);
                 return None;
             }
-            (Op::Atomic(atomic), &[address, value]) => {
+            (ScalarOp::Atomic(atomic), &[address, value]) => {
                 self.b.ins().atomic_rmw(to, MEMORY, read_modify_write(atomic), address, value)
             }
-            (Op::CompareExchange, &[address, expected, new]) => {
+            (ScalarOp::CompareExchange, &[address, expected, new]) => {
                 self.b.ins().atomic_cas(MEMORY, address, expected, new)
             }
-            (Op::Fence, _) => {
+            (ScalarOp::Fence, _) => {
                 self.b.ins().fence();
                 return None;
             }

@@ -46,7 +46,7 @@ pub fn parts(class: ValueType, form: LanePattern) -> (Type, usize) {
 }
 
 impl LaneValues {
-    /// The inverse of `Emitter::split`.
+    /// The inverse of `FunctionEmitter::split`.
     pub fn from_parts(class: ValueType, form: LanePattern, parts: &[Value]) -> Self {
         match (form, parts.try_into()) {
             (LanePattern::Strided(stride), _) => Self::Strided(class, parts[0], stride),

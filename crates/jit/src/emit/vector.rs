@@ -1,26 +1,28 @@
 //! The operations of work-items in lockstep, on values that differ between them.
 
-use anyq_clc::ir::Scalar;
+use anyq_clc::ir::ScalarType;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16X8, I32, I32X4, I64X2};
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::emitter::{Emitter, MEMORY};
+use super::emitter::{FunctionEmitter, MEMORY};
 use super::values;
 use super::values::{LaneValues, Parts, vector_type};
 use crate::context::LANES;
-use crate::graph::{Node, Op, ValueType, is_signed};
+use crate::graph::{FlowNode, ScalarOp, ValueType, is_signed};
 use crate::lockstep::LanePattern;
 
-impl Emitter<'_> {
+impl FunctionEmitter<'_> {
     /// With SIMD instructions where those pay, and else lane by lane.
     pub(super) fn operate_on_lanes(
         &mut self,
-        node: &Node,
+        node: &FlowNode,
         args: &[LaneValues],
     ) -> Option<LaneValues> {
-        if let (Op::Load { ty, .. } | Op::Store(ty), Some(lockstep)) = (node.op, self.lockstep) {
+        if let (ScalarOp::Load { ty, .. } | ScalarOp::Store(ty), Some(lockstep)) =
+            (node.op, self.lockstep)
+        {
             let form = lockstep.forms.of(node.args[0]);
             let is_plain = match args.get(1) {
                 None => node.class != ValueType::I64,
@@ -43,7 +45,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn each_lane(&mut self, node: &Node, args: &[LaneValues]) -> Option<LaneValues> {
+    fn each_lane(&mut self, node: &FlowNode, args: &[LaneValues]) -> Option<LaneValues> {
         // All operands first, so that no vector has to outlive a call.
         let operands: [SmallVec<[_; 3]>; LANES] =
             std::array::from_fn(|lane| args.iter().map(|arg| self.lane(arg, lane)).collect());
@@ -52,7 +54,7 @@ impl Emitter<'_> {
     }
 
     /// A load or a store of scalars that lie side by side.
-    fn access_row(&mut self, ty: Scalar, args: &[LaneValues]) -> Option<LaneValues> {
+    fn access_row(&mut self, ty: ScalarType, args: &[LaneValues]) -> Option<LaneValues> {
         let address = self.lane(&args[0], 0);
         if let Some(value) = args.get(1) {
             self.store_row(value, address);
@@ -79,8 +81,8 @@ impl Emitter<'_> {
     /// The same at an address that is [`LanePattern::Extended`], which the last lane shows to be a row.
     fn access_checked_row(
         &mut self,
-        node: &Node,
-        ty: Scalar,
+        node: &FlowNode,
+        ty: ScalarType,
         args: &[LaneValues],
     ) -> Option<LaneValues> {
         let (first, last) = (self.lane(&args[0], 0), self.lane(&args[0], LANES - 1));
@@ -107,8 +109,8 @@ impl Emitter<'_> {
         })
     }
 
-    fn simd(&mut self, node: &Node, args: &[LaneValues]) -> Option<Parts> {
-        let operands = if node.op == Op::Select { &args[1..] } else { args };
+    fn simd(&mut self, node: &FlowNode, args: &[LaneValues]) -> Option<Parts> {
+        let operands = if node.op == ScalarOp::Select { &args[1..] } else { args };
         let class = operands.first()?.class();
         // Wide integers and conditions stay scalars, unless they come from SIMD instructions.
         let in_vectors = |arg: &LaneValues| matches!(arg, LaneValues::Vectors(..));
@@ -122,14 +124,16 @@ impl Emitter<'_> {
         };
         let mut all: SmallVec<[Parts; 3]> = SmallVec::new();
         match (node.op, args) {
-            (Op::Shl | Op::Shr { .. }, [value, LaneValues::Strided(_, count, 0)]) => {
+            (ScalarOp::Shl | ScalarOp::Shr { .. }, [value, LaneValues::Strided(_, count, 0)]) => {
                 all.extend([self.vectors(value), smallvec![*count; 2]]);
             }
-            (Op::Shl | Op::Shr { .. } | Op::Math(_), _) => return None,
-            (Op::Mul | Op::Min { .. } | Op::Max { .. }, _) if class == ValueType::I64 => {
+            (ScalarOp::Shl | ScalarOp::Shr { .. } | ScalarOp::Math(_), _) => return None,
+            (ScalarOp::Mul | ScalarOp::Min { .. } | ScalarOp::Max { .. }, _)
+                if class == ValueType::I64 =>
+            {
                 return None;
             }
-            (Op::Convert { signed }, [value]) => {
+            (ScalarOp::Convert { signed }, [value]) => {
                 return self.convert_lanes(value, node.class, signed);
             }
             _ => all.extend(args.iter().map(|arg| vectors(self, arg))),
@@ -137,15 +141,15 @@ impl Emitter<'_> {
         let operate = |part: usize| {
             let args: SmallVec<[Value; 3]> = all.iter().map(|parts| parts[part]).collect();
             Some(match (node.op, &args[..]) {
-                (Op::Select, &[mask, yes, no]) => {
+                (ScalarOp::Select, &[mask, yes, no]) => {
                     let mask = self.cast(self.type_of(yes), mask);
                     self.b.ins().bitselect(mask, yes, no)
                 }
-                (Op::Bitcast, &[value]) => self.cast(vector_type(node.class), value),
-                (Op::Wrap(ty), &[value]) => {
+                (ScalarOp::Bitcast, &[value]) => self.cast(vector_type(node.class), value),
+                (ScalarOp::Wrap(ty), &[value]) => {
                     let unused = self.b.ins().iconst(I32, 32 - 8 * ty.size() as i64);
                     let high = self.b.ins().ishl(value, unused);
-                    self.arithmetic(Op::Shr { signed: is_signed(ty) }, &[high, unused])?
+                    self.arithmetic(ScalarOp::Shr { signed: is_signed(ty) }, &[high, unused])?
                 }
                 (op, args) => self.arithmetic(op, args)?,
             })

@@ -3,35 +3,35 @@
 use std::ffi::CString;
 use std::mem::offset_of;
 
-use anyq_clc::ir::{Builtin, Expr, Layout, Operator, PrintfPiece, Scalar};
+use anyq_clc::ir::{Builtin, Expr, Operator, PrintfPiece, ScalarType, TypeLayout};
 use smallvec::smallvec;
 
 use super::expression::lane;
 use super::{Lowerer, Result, Values};
-use crate::context::Context;
-use crate::graph::{Atomic, Exit, Op, Value, ValueType, is_signed};
+use crate::context::GroupContext;
+use crate::graph::{Atomic, Exit, ScalarOp, SsaValue, ValueType, is_signed};
 use crate::host::{self, Part};
 
 /// The operation that a function does to each lane.
-fn lanewise(name: &str, t: Scalar) -> Op {
+fn lanewise(name: &str, t: ScalarType) -> ScalarOp {
     let signed = is_signed(t);
     match name {
-        "min" => Op::Min { signed },
-        "max" => Op::Max { signed },
-        "mul_hi" => Op::MulHigh { signed },
-        "clz" => Op::LeadingZeros,
-        "popcount" => Op::Popcount,
-        "fabs" => Op::Abs,
-        "sqrt" => Op::Sqrt,
-        "floor" => Op::Floor,
-        "ceil" => Op::Ceil,
-        "trunc" => Op::Trunc,
-        "rint" => Op::Rint,
-        "fma" => Op::Fma,
-        "mad" => Op::Mad,
-        _ => {
-            Op::Math(host::math(name, t == Scalar::Double).expect("a row without a body is known"))
-        }
+        "min" => ScalarOp::Min { signed },
+        "max" => ScalarOp::Max { signed },
+        "mul_hi" => ScalarOp::MulHigh { signed },
+        "clz" => ScalarOp::LeadingZeros,
+        "popcount" => ScalarOp::Popcount,
+        "fabs" => ScalarOp::Abs,
+        "sqrt" => ScalarOp::Sqrt,
+        "floor" => ScalarOp::Floor,
+        "ceil" => ScalarOp::Ceil,
+        "trunc" => ScalarOp::Trunc,
+        "rint" => ScalarOp::Rint,
+        "fma" => ScalarOp::Fma,
+        "mad" => ScalarOp::Mad,
+        _ => ScalarOp::Math(
+            host::math(name, t == ScalarType::Double).expect("a row without a body is known"),
+        ),
     }
 }
 
@@ -49,25 +49,25 @@ impl Lowerer<'_> {
                 return Ok(Values::new());
             }
             "__fence" => {
-                self.graph.add(Op::Fence, ValueType::Void, &[]);
+                self.graph.add(ScalarOp::Fence, ValueType::Void, &[]);
                 return Ok(Values::new());
             }
-            "__scratch" => self.input(offset_of!(Context, scratch), true),
+            "__scratch" => self.input(offset_of!(GroupContext, scratch), true),
             "__is_local" => {
-                let start = self.input(offset_of!(Context, own), false);
-                let end = self.input(offset_of!(Context, scratch), true);
+                let start = self.input(offset_of!(GroupContext, own), false);
+                let end = self.input(offset_of!(GroupContext, scratch), true);
                 let [offset, size] =
-                    [args[0][0], end].map(|it| self.graph.binary(Op::Sub, it, start));
+                    [args[0][0], end].map(|it| self.graph.binary(ScalarOp::Sub, it, start));
                 let is_within = self.graph.compare(Operator::Less, false, offset, size);
                 self.graph.select(
                     is_within,
-                    Value::Const(ValueType::I32, 1),
-                    Value::Const(ValueType::I32, 0),
+                    SsaValue::Const(ValueType::I32, 1),
+                    SsaValue::Const(ValueType::I32, 0),
                 )
             }
             "get_work_dim" => {
-                let dimensions = self.input(offset_of!(Context, dimensions), false);
-                self.convert(dimensions, Scalar::ULong, Scalar::UInt)
+                let dimensions = self.input(offset_of!(GroupContext, dimensions), false);
+                self.convert(dimensions, ScalarType::ULong, ScalarType::UInt)
             }
             _ if name.starts_with("get_") => self.position(name, args[0][0]),
             _ if name.starts_with("as_") => return self.reinterpret(builtin, &args[0]),
@@ -85,19 +85,19 @@ impl Lowerer<'_> {
     }
 
     /// A work-item function of `axis`.
-    fn position(&mut self, name: &str, axis: Value) -> Value {
+    fn position(&mut self, name: &str, axis: SsaValue) -> SsaValue {
         let (field, beyond) = match name {
             "get_global_id" | "get_local_id" => (None, 0),
-            "get_group_id" => (Some(offset_of!(Context, group)), 0),
-            "get_num_groups" => (Some(offset_of!(Context, groups)), 1),
-            "get_global_size" => (Some(offset_of!(Context, global_size)), 1),
-            _ => (Some(offset_of!(Context, extent)), 1),
+            "get_group_id" => (Some(offset_of!(GroupContext, group)), 0),
+            "get_num_groups" => (Some(offset_of!(GroupContext, groups)), 1),
+            "get_global_size" => (Some(offset_of!(GroupContext, global_size)), 1),
+            _ => (Some(offset_of!(GroupContext, extent)), 1),
         };
-        (0..3).fold(Value::size(beyond), |other, index| {
+        (0..3).fold(SsaValue::size(beyond), |other, index| {
             let value = match field {
                 Some(field) => self.input(field + 8 * index, false),
                 None => self.graph.add(
-                    Op::Id { axis: index, global: name == "get_global_id" },
+                    ScalarOp::Id { axis: index, global: name == "get_global_id" },
                     ValueType::I64,
                     &[],
                 ),
@@ -106,18 +106,18 @@ impl Lowerer<'_> {
                 Operator::Equal,
                 false,
                 axis,
-                Value::Const(ValueType::I32, index as u64),
+                SsaValue::Const(ValueType::I32, index as u64),
             );
             self.graph.select(is_it, value, other)
         })
     }
 
     /// `as_` and a type. The lane that a vector of three hides is zero.
-    fn reinterpret(&mut self, builtin: &Builtin, values: &[Value]) -> Result<Values> {
+    fn reinterpret(&mut self, builtin: &Builtin, values: &[SsaValue]) -> Result<Values> {
         let (from, (to, lanes)) = (builtin.t, builtin.result.number().expect("it gives a number"));
         let count = self.layout(&builtin.result).size / from.size();
         let values = (0..count)
-            .map(|i| values.get(i).copied().unwrap_or(Value::Const(ValueType::of(from), 0)));
+            .map(|i| values.get(i).copied().unwrap_or(SsaValue::Const(ValueType::of(from), 0)));
         if from.size() == to.size() {
             return Ok(values
                 .take(lanes.into())
@@ -126,25 +126,25 @@ impl Lowerer<'_> {
         }
         let [small, large, narrow, wide] =
             [from.size().min(to.size()), from.size().max(to.size()), from.size(), to.size()]
-                .map(|size| Scalar::integer(size, false));
+                .map(|size| ScalarType::integer(size, false));
         let values: Values = values.map(|it| self.graph.reinterpret(it, from, narrow)).collect();
         let ratio = large.size() / small.size();
         let shift = |index: usize| {
-            Value::Const(ValueType::I32, (8 * small.size() * (index % ratio)) as u64)
+            SsaValue::Const(ValueType::I32, (8 * small.size() * (index % ratio)) as u64)
         };
         let gather = |index: usize| {
             let bits = if narrow == large {
                 let moved = self.graph.binary(
-                    Op::Shr { signed: false },
+                    ScalarOp::Shr { signed: false },
                     values[index / ratio],
                     shift(index),
                 );
                 self.convert(moved, narrow, wide)
             } else {
-                (0..ratio).fold(Value::Const(ValueType::of(wide), 0), |bits, part| {
+                (0..ratio).fold(SsaValue::Const(ValueType::of(wide), 0), |bits, part| {
                     let extended = self.convert(values[index * ratio + part], narrow, wide);
-                    let moved = self.graph.binary(Op::Shl, extended, shift(part));
-                    self.graph.binary(Op::Or, bits, moved)
+                    let moved = self.graph.binary(ScalarOp::Shl, extended, shift(part));
+                    self.graph.binary(ScalarOp::Or, bits, moved)
                 })
             };
             self.graph.reinterpret(bits, wide, to)
@@ -153,41 +153,41 @@ impl Lowerer<'_> {
     }
 
     /// Whether an address is known to be in local memory.
-    fn is_local(&self, mut address: Value) -> bool {
+    fn is_local(&self, mut address: SsaValue) -> bool {
         while let Some(node) = self.graph.node(address) {
             match node.op {
-                Op::Add => address = node.args[0],
-                op => return matches!(op, Op::Input { points_to_local: true, .. }),
+                ScalarOp::Add => address = node.args[0],
+                op => return matches!(op, ScalarOp::Input { points_to_local: true, .. }),
             }
         }
         false
     }
 
-    fn atomic(&mut self, name: &str, t: Scalar, args: &[Value]) -> Value {
+    fn atomic(&mut self, name: &str, t: ScalarType, args: &[SsaValue]) -> SsaValue {
         let (class, signed) = (ValueType::of(t), is_signed(t));
         let (atomic, plain) = match name {
-            "__atomic_add" => (Atomic::Add, Op::Add),
-            "__atomic_and" => (Atomic::And, Op::And),
-            "__atomic_or" => (Atomic::Or, Op::Or),
-            "__atomic_xor" => (Atomic::Xor, Op::Xor),
-            "__atomic_min" => (Atomic::Min { signed }, Op::Min { signed }),
-            "__atomic_max" => (Atomic::Max { signed }, Op::Max { signed }),
+            "__atomic_add" => (Atomic::Add, ScalarOp::Add),
+            "__atomic_and" => (Atomic::And, ScalarOp::And),
+            "__atomic_or" => (Atomic::Or, ScalarOp::Or),
+            "__atomic_xor" => (Atomic::Xor, ScalarOp::Xor),
+            "__atomic_min" => (Atomic::Min { signed }, ScalarOp::Min { signed }),
+            "__atomic_max" => (Atomic::Max { signed }, ScalarOp::Max { signed }),
             "__atomic_exchange" => {
-                return self.graph.add(Op::Atomic(Atomic::Exchange), class, args);
+                return self.graph.add(ScalarOp::Atomic(Atomic::Exchange), class, args);
             }
-            _ => return self.graph.add(Op::CompareExchange, class, args),
+            _ => return self.graph.add(ScalarOp::CompareExchange, class, args),
         };
         if !self.is_local(args[0]) {
-            return self.graph.add(Op::Atomic(atomic), class, args);
+            return self.graph.add(ScalarOp::Atomic(atomic), class, args);
         }
         // A group runs on one thread, so it is enough that its work-items take turns.
-        let old = self.graph.add(Op::Load { ty: t, volatile: true }, class, &args[..1]);
+        let old = self.graph.add(ScalarOp::Load { ty: t, volatile: true }, class, &args[..1]);
         let new = self.graph.binary(plain, old, args[1]);
-        self.graph.add(Op::Store(t), ValueType::Void, &[args[0], new]);
+        self.graph.add(ScalarOp::Store(t), ValueType::Void, &[args[0], new]);
         old
     }
 
-    pub(super) fn printf(&mut self, pieces: &[PrintfPiece], unused: &[Expr]) -> Result<Value> {
+    pub(super) fn printf(&mut self, pieces: &[PrintfPiece], unused: &[Expr]) -> Result<SsaValue> {
         let (mut parts, mut values) = (Vec::new(), Vec::new());
         for piece in pieces {
             let (format, scalar, value) = match piece {
@@ -198,23 +198,23 @@ impl Lowerer<'_> {
                 PrintfPiece::Value { format, scalar, value } => (format, *scalar, value),
             };
             for (index, given) in self.value(value)?.into_iter().enumerate() {
-                let ty = scalar.unwrap_or(Scalar::ULong);
+                let ty = scalar.unwrap_or(ScalarType::ULong);
                 let converted = self.convert(given, lane(&value.ty), ty);
-                let whole = if ty.is_integer() { Scalar::Long } else { ty };
+                let whole = if ty.is_integer() { ScalarType::Long } else { ty };
                 values.push((self.convert(converted, ty, whole), whole));
                 parts.extend((index > 0).then(|| Part::Text(b",".into())));
                 parts.push(Part::Value(CString::new(&**format).unwrap_or_default(), scalar));
             }
         }
         unused.iter().try_for_each(|value| self.value(value).map(drop))?;
-        let list = self.slot_of(Layout { size: 8 * values.len(), align: 8 })?;
+        let list = self.slot_of(TypeLayout { size: 8 * values.len(), align: 8 })?;
         for (index, (value, ty)) in values.into_iter().enumerate() {
             let address = self.offset(list, 8 * index);
-            self.graph.add(Op::Store(ty), ValueType::Void, &[address, value]);
+            self.graph.add(ScalarOp::Store(ty), ValueType::Void, &[address, value]);
         }
-        let format = Value::Const(ValueType::I64, self.shared.data.add_format(parts));
+        let format = SsaValue::Const(ValueType::I64, self.shared.data.add_format(parts));
         Ok(self.graph.add(
-            Op::Call(host::print as *const () as usize),
+            ScalarOp::Call(host::print as *const () as usize),
             ValueType::I32,
             &[format, list],
         ))

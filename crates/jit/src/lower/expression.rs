@@ -1,18 +1,20 @@
 //! Expressions.
 
-use anyq_clc::ir::{CompoundAssignment, Expr, ExprKind, Operator, Prefix, Scalar, Type, TypeKind};
+use anyq_clc::ir::{
+    CompoundAssignment, Expr, ExprKind, Operator, Prefix, ScalarType, Type, TypeKind,
+};
 use smallvec::smallvec;
 
-use super::{Binding, Lowerer, Result, Values};
-use crate::graph::{Exit, Op, Value, ValueType, is_signed};
+use super::{Lowerer, Result, Values, VariableBinding};
+use crate::graph::{Exit, ScalarOp, SsaValue, ValueType, is_signed};
 
 /// The type of a scalar, of a vector's lanes, or of a pointer as a number.
-pub fn lane(ty: &Type) -> Scalar {
-    ty.number().map_or(Scalar::ULong, |(scalar, _)| scalar)
+pub fn lane(ty: &Type) -> ScalarType {
+    ty.number().map_or(ScalarType::ULong, |(scalar, _)| scalar)
 }
 
-fn zero(ty: Scalar) -> Value {
-    Value::Const(ValueType::of(ty), 0)
+fn zero(ty: ScalarType) -> SsaValue {
+    SsaValue::Const(ValueType::of(ty), 0)
 }
 
 impl Lowerer<'_> {
@@ -20,7 +22,7 @@ impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Values> {
         self.nested(|this| match (&*expr.node, expr.value) {
             (_, Some(value)) => {
-                Ok(smallvec![Value::constant(ValueType::of(lane(&expr.ty)), value as u64)])
+                Ok(smallvec![SsaValue::constant(ValueType::of(lane(&expr.ty)), value as u64)])
             }
             (ExprKind::Parenthesized(inner), _) => this.value(inner),
             (ExprKind::Binary(operator, left, right), _) => {
@@ -31,25 +33,29 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn scalar(&mut self, expr: &Expr) -> Result<Value> {
+    pub(super) fn scalar(&mut self, expr: &Expr) -> Result<SsaValue> {
         Ok(self.value(expr)?[0])
     }
 
     /// Whether a scalar or a pointer is not zero, as a `Bool`.
-    pub(super) fn condition(&mut self, expr: &Expr) -> Result<Value> {
+    pub(super) fn condition(&mut self, expr: &Expr) -> Result<SsaValue> {
         let value = self.scalar(expr)?;
         Ok(self.truth(value))
     }
 
-    fn truth(&mut self, value: Value) -> Value {
-        let zero = Value::Const(self.graph.class(value), 0);
+    fn truth(&mut self, value: SsaValue) -> SsaValue {
+        let zero = SsaValue::Const(self.graph.class(value), 0);
         self.graph.compare(Operator::Unequal, false, value, zero)
     }
 
     /// A `Bool` as a number of the type `ty`: true is 1 in a scalar, and -1 in a vector.
-    fn truth_value(&mut self, condition: Value, ty: &Type) -> Value {
+    fn truth_value(&mut self, condition: SsaValue, ty: &Type) -> SsaValue {
         let yes = if ty.as_vector().is_some() { u64::MAX } else { 1 };
-        self.graph.select(condition, Value::constant(ValueType::of(lane(ty)), yes), zero(lane(ty)))
+        self.graph.select(
+            condition,
+            SsaValue::constant(ValueType::of(lane(ty)), yes),
+            zero(lane(ty)),
+        )
     }
 
     #[inline(never)]
@@ -59,13 +65,13 @@ impl Lowerer<'_> {
             return Ok(values.clone());
         }
         Ok(match &*expr.node {
-            ExprKind::Real(value) if lane(ty) == Scalar::Half => {
-                smallvec![Value::Const(
+            ExprKind::Real(value) if lane(ty) == ScalarType::Half => {
+                smallvec![SsaValue::Const(
                     ValueType::I32,
                     half::f16::from_f64(*value).to_bits().into()
                 )]
             }
-            ExprKind::Real(value) => smallvec![Value::real(ValueType::of(lane(ty)), *value)],
+            ExprKind::Real(value) => smallvec![SsaValue::real(ValueType::of(lane(ty)), *value)],
             ExprKind::Decay(object) | ExprKind::Address(object) => smallvec![self.address(object)?],
             ExprKind::Cast(inner) if matches!(ty.shape, TypeKind::Void) => {
                 self.value(inner).map(|_| Values::new())?
@@ -85,7 +91,7 @@ impl Lowerer<'_> {
                 let (values, index) = (self.value(vector)?, (self.scalar(index)?, lane(&index.ty)));
                 let mut chosen = zero(lane(ty));
                 for (position, value) in values.into_iter().enumerate() {
-                    let position = Value::Const(ValueType::of(index.1), position as u64);
+                    let position = SsaValue::Const(ValueType::of(index.1), position as u64);
                     let is_it = self.graph.compare(Operator::Equal, false, index.0, position);
                     chosen = self.graph.select(is_it, value, chosen);
                 }
@@ -102,7 +108,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Choose(mask, yes, no) if mask.ty.as_vector().is_some() => {
                 let (masks, yes, no) = (self.value(mask)?, self.value(yes)?, self.value(no)?);
-                let signed = Scalar::integer(lane(ty).size(), true);
+                let signed = ScalarType::integer(lane(ty).size(), true);
                 let choose = |(mask_lane, (yes, no))| {
                     let bits = self.graph.reinterpret(mask_lane, lane(&mask.ty), signed);
                     let is_set = self.graph.compare(Operator::Less, true, bits, zero(signed));
@@ -146,7 +152,7 @@ impl Lowerer<'_> {
     /// The value of the type `ty` that `arm` gives for a condition that holds, or that does not.
     fn choose(
         &mut self,
-        condition: Value,
+        condition: SsaValue,
         ty: &Type,
         mut arm: impl FnMut(&mut Self, bool) -> Result<Values>,
     ) -> Result<Values> {
@@ -180,21 +186,30 @@ impl Lowerer<'_> {
         if let Some(place) = place {
             self.store(&place, &new);
         } else if let ExprKind::Variable(counter) = update.target.bare() {
-            self.bindings.insert(*counter, Binding::Values(new.clone()));
+            self.bindings.insert(*counter, VariableBinding::Values(new.clone()));
         }
         Ok(if update.gives_old { old } else { new })
     }
 
     /// Brings a result that may have left the range of a narrow `ty` back into it.
-    pub(super) fn wrap(&mut self, value: Value, ty: Scalar) -> Value {
-        if ty.size() < 4 { self.graph.add(Op::Wrap(ty), ValueType::I32, &[value]) } else { value }
+    pub(super) fn wrap(&mut self, value: SsaValue, ty: ScalarType) -> SsaValue {
+        if ty.size() < 4 {
+            self.graph.add(ScalarOp::Wrap(ty), ValueType::I32, &[value])
+        } else {
+            value
+        }
     }
 
-    pub(super) fn convert(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
+    pub(super) fn convert(
+        &mut self,
+        value: SsaValue,
+        from: ScalarType,
+        to: ScalarType,
+    ) -> SsaValue {
         if from == to {
             return value;
         }
-        if to == Scalar::Bool {
+        if to == ScalarType::Bool {
             let holds = self.truth(value);
             return self.truth_value(holds, &to.into());
         }
@@ -202,24 +217,24 @@ impl Lowerer<'_> {
         let signed = is_signed(integer) || integer.size() < 4;
         let value = match ValueType::of(from) == ValueType::of(to) {
             true => value,
-            false => self.graph.add(Op::Convert { signed }, ValueType::of(to), &[value]),
+            false => self.graph.add(ScalarOp::Convert { signed }, ValueType::of(to), &[value]),
         };
         self.wrap(value, to)
     }
 
-    fn prefix(&mut self, operator: Prefix, value: Value, ty: &Type) -> Value {
+    fn prefix(&mut self, operator: Prefix, value: SsaValue, ty: &Type) -> SsaValue {
         let class = self.graph.class(value);
         let result = match operator {
             Prefix::Plus => return value,
             Prefix::Not => {
                 let is_zero =
-                    self.graph.compare(Operator::Equal, false, value, Value::Const(class, 0));
+                    self.graph.compare(Operator::Equal, false, value, SsaValue::Const(class, 0));
                 return self.truth_value(is_zero, ty);
             }
-            Prefix::Minus if class.is_real() => self.graph.add(Op::Neg, class, &[value]),
-            Prefix::Minus => self.graph.binary(Op::Sub, Value::Const(class, 0), value),
+            Prefix::Minus if class.is_real() => self.graph.add(ScalarOp::Neg, class, &[value]),
+            Prefix::Minus => self.graph.binary(ScalarOp::Sub, SsaValue::Const(class, 0), value),
             Prefix::Complement => {
-                self.graph.binary(Op::Xor, value, Value::constant(class, u64::MAX))
+                self.graph.binary(ScalarOp::Xor, value, SsaValue::constant(class, u64::MAX))
             }
         };
         self.wrap(result, lane(ty))
@@ -238,30 +253,31 @@ impl Lowerer<'_> {
             return self.choose(holds, ty, |this, holds| {
                 let settled = holds == (operator == Operator::LogicalOr);
                 let result = if settled {
-                    Value::Const(ValueType::Bool, holds.into())
+                    SsaValue::Const(ValueType::Bool, holds.into())
                 } else {
                     this.condition(right)?
                 };
                 Ok(smallvec![this.truth_value(result, ty)])
             });
         }
-        let op = if operator == Operator::Add { Op::Add } else { Op::Sub };
+        let op = if operator == Operator::Add { ScalarOp::Add } else { ScalarOp::Sub };
         let result = match (left.ty.pointee(), right.ty.pointee()) {
             (Some(to), Some(_)) if operator == Operator::Subtract => {
                 let second = self.scalar(right)?;
-                let bytes = self.graph.binary(Op::Sub, first[0], second);
+                let bytes = self.graph.binary(ScalarOp::Sub, first[0], second);
                 self.graph.binary(
-                    Op::Div { signed: true },
+                    ScalarOp::Div { signed: true },
                     bytes,
-                    Value::size(self.layout(to).size),
+                    SsaValue::size(self.layout(to).size),
                 )
             }
             (Some(to), None) => self.element(op, first[0], right, to)?,
             (None, Some(to)) => {
                 let (base, count) =
-                    (self.scalar(right)?, self.convert(first[0], lane(&left.ty), Scalar::Long));
-                let bytes = self.graph.binary(Op::Mul, count, Value::size(self.layout(to).size));
-                self.graph.binary(Op::Add, base, bytes)
+                    (self.scalar(right)?, self.convert(first[0], lane(&left.ty), ScalarType::Long));
+                let bytes =
+                    self.graph.binary(ScalarOp::Mul, count, SsaValue::size(self.layout(to).size));
+                self.graph.binary(ScalarOp::Add, base, bytes)
             }
             _ => {
                 let pairs = first.into_iter().zip(self.value(right)?);
@@ -277,40 +293,41 @@ impl Lowerer<'_> {
     fn arithmetic(
         &mut self,
         operator: Operator,
-        of: Scalar,
-        a: Value,
-        mut b: Value,
+        of: ScalarType,
+        a: SsaValue,
+        mut b: SsaValue,
         ty: &Type,
-    ) -> Value {
+    ) -> SsaValue {
         let signed = is_signed(of);
         if operator.shifts() {
             if self.graph.class(b).is_wide() {
-                b = self.convert(b, Scalar::Long, Scalar::Int);
+                b = self.convert(b, ScalarType::Long, ScalarType::Int);
             }
             if of.size() < 4 {
                 b = self.graph.binary(
-                    Op::And,
+                    ScalarOp::And,
                     b,
-                    Value::Const(ValueType::I32, 8 * of.size() as u64 - 1),
+                    SsaValue::Const(ValueType::I32, 8 * of.size() as u64 - 1),
                 );
             }
         } else if of.is_integer() && matches!(operator, Operator::Divide | Operator::Remainder) {
             b = self.divisor(a, b, of);
         }
         let op = match operator {
-            Operator::Add => Op::Add,
-            Operator::Subtract => Op::Sub,
-            Operator::Multiply => Op::Mul,
-            Operator::Divide => Op::Div { signed },
-            Operator::Remainder => Op::Rem { signed },
-            Operator::ShiftLeft => Op::Shl,
-            Operator::ShiftRight => return self.graph.binary(Op::Shr { signed }, a, b),
-            Operator::And => return self.graph.binary(Op::And, a, b),
-            Operator::Or => return self.graph.binary(Op::Or, a, b),
-            Operator::Xor => return self.graph.binary(Op::Xor, a, b),
+            Operator::Add => ScalarOp::Add,
+            Operator::Subtract => ScalarOp::Sub,
+            Operator::Multiply => ScalarOp::Mul,
+            Operator::Divide => ScalarOp::Div { signed },
+            Operator::Remainder => ScalarOp::Rem { signed },
+            Operator::ShiftLeft => ScalarOp::Shl,
+            Operator::ShiftRight => return self.graph.binary(ScalarOp::Shr { signed }, a, b),
+            Operator::And => return self.graph.binary(ScalarOp::And, a, b),
+            Operator::Or => return self.graph.binary(ScalarOp::Or, a, b),
+            Operator::Xor => return self.graph.binary(ScalarOp::Xor, a, b),
             Operator::LogicalAnd | Operator::LogicalOr => {
                 let (a, b) = (self.truth(a), self.truth(b));
-                let op = if operator == Operator::LogicalAnd { Op::And } else { Op::Or };
+                let op =
+                    if operator == Operator::LogicalAnd { ScalarOp::And } else { ScalarOp::Or };
                 let holds = self.graph.binary(op, a, b);
                 return self.truth_value(holds, ty);
             }
@@ -324,17 +341,17 @@ impl Lowerer<'_> {
     }
 
     /// `b`, or 1 where the processor would trap. OpenCL leaves the result open, but allows no trap.
-    fn divisor(&mut self, a: Value, b: Value, of: Scalar) -> Value {
+    fn divisor(&mut self, a: SsaValue, b: SsaValue, of: ScalarType) -> SsaValue {
         let class = ValueType::of(of);
         let mut equals = |value, bits| {
-            self.graph.compare(Operator::Equal, false, value, Value::constant(class, bits))
+            self.graph.compare(Operator::Equal, false, value, SsaValue::constant(class, bits))
         };
         let mut traps = equals(b, 0);
         if is_signed(of) && of.size() >= 4 {
             let (lowest, minus_one) = (equals(a, 1 << (8 * of.size() - 1)), equals(b, u64::MAX));
-            let overflows = self.graph.binary(Op::And, lowest, minus_one);
-            traps = self.graph.binary(Op::Or, traps, overflows);
+            let overflows = self.graph.binary(ScalarOp::And, lowest, minus_one);
+            traps = self.graph.binary(ScalarOp::Or, traps, overflows);
         }
-        self.graph.select(traps, Value::Const(class, 1), b)
+        self.graph.select(traps, SsaValue::Const(class, 1), b)
     }
 }

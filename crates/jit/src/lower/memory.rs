@@ -3,23 +3,23 @@
 use std::mem::offset_of;
 
 use anyq_clc::Fault;
-use anyq_clc::ir::{AddressSpace, Expr, ExprKind, Layout, Scalar, Type, TypeKind};
+use anyq_clc::ir::{AddressSpace, Expr, ExprKind, ScalarType, Type, TypeKind, TypeLayout};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Binding, Lowerer, Result, Values};
-use crate::context::Context;
+use super::{Lowerer, Result, Values, VariableBinding};
+use crate::context::GroupContext;
 use crate::fold;
-use crate::graph::{Graph, Op, Value, ValueType};
+use crate::graph::{FlowGraph, ScalarOp, SsaValue, ValueType};
 
 /// The offset and the type of each scalar in an object.
-pub type Leaves = SmallVec<[(usize, Scalar); 4]>;
+pub type Leaves = SmallVec<[(usize, ScalarType); 4]>;
 
 /// The most scalars that a value is taken apart into.
 const MOST_LEAVES: usize = 64;
 
 /// An object, or some lanes of one.
 pub struct Lvalue {
-    address: Value,
+    address: SsaValue,
     /// `None` if it is copied whole.
     leaves: Option<Leaves>,
     size: usize,
@@ -28,8 +28,8 @@ pub struct Lvalue {
 
 impl Lowerer<'_> {
     /// `void` takes no room.
-    pub(super) fn layout(&self, ty: &Type) -> Layout {
-        ty.layout(&self.module.records).unwrap_or(Layout { size: 0, align: 1 })
+    pub(super) fn layout(&self, ty: &Type) -> TypeLayout {
+        ty.layout(&self.module.records).unwrap_or(TypeLayout { size: 0, align: 1 })
     }
 
     /// `None` if a `ty` is too large to be taken apart.
@@ -42,15 +42,15 @@ impl Lowerer<'_> {
         let (scalar, count) = match &ty.shape {
             TypeKind::Void => return Some(()),
             TypeKind::Number(scalar, lanes) => (*scalar, usize::from(*lanes)),
-            TypeKind::Pointer(_) => (Scalar::ULong, 1),
+            TypeKind::Pointer(_) => (ScalarType::ULong, 1),
             TypeKind::Array(element, length) => {
                 let size = self.layout(element).size;
                 return (0..(*length)?)
                     .try_for_each(|i| self.add_leaves(element, start + i * size, leaves));
             }
             TypeKind::Record(index, _) if self.module.records[*index].union => {
-                let Layout { size, align } = self.module.records[*index].layout?;
-                (Scalar::integer(align, false), size / align.min(8))
+                let TypeLayout { size, align } = self.module.records[*index].layout?;
+                (ScalarType::integer(align, false), size / align.min(8))
             }
             TypeKind::Record(index, _) => {
                 let mut members = self.module.records[*index].members.iter();
@@ -62,33 +62,37 @@ impl Lowerer<'_> {
         fits.then(|| leaves.extend((0..count).map(|i| (start + i * scalar.size(), scalar))))
     }
 
-    pub(super) fn offset(&mut self, address: Value, bytes: usize) -> Value {
-        self.graph.binary(Op::Add, address, Value::size(bytes))
+    pub(super) fn offset(&mut self, address: SsaValue, bytes: usize) -> SsaValue {
+        self.graph.binary(ScalarOp::Add, address, SsaValue::size(bytes))
     }
 
     /// The address of new private memory for a `ty`.
-    pub(super) fn slot(&mut self, ty: &Type) -> Result<Value> {
+    pub(super) fn slot(&mut self, ty: &Type) -> Result<SsaValue> {
         self.slot_of(self.layout(ty))
     }
 
-    pub(super) fn slot_of(&mut self, layout: Layout) -> Result<Value> {
+    pub(super) fn slot_of(&mut self, layout: TypeLayout) -> Result<SsaValue> {
         if self.initializing {
             return self.allocate(layout, false);
         }
         self.graph.slots.push(layout);
-        Ok(Value::Slot(self.graph.slots.len() - 1, 0))
+        Ok(SsaValue::Slot(self.graph.slots.len() - 1, 0))
     }
 
     /// The address of new memory that lasts as long as the program.
-    fn allocate(&mut self, Layout { size, align }: Layout, is_constant: bool) -> Result<Value> {
+    fn allocate(
+        &mut self,
+        TypeLayout { size, align }: TypeLayout,
+        is_constant: bool,
+    ) -> Result<SsaValue> {
         match self.shared.data.allocate(size, align, is_constant) {
-            Some(address) => Ok(Value::Const(ValueType::I64, address)),
+            Some(address) => Ok(SsaValue::Const(ValueType::I64, address)),
             None => Err(Fault::new(self.at, format!("there is no memory for {size} bytes"))),
         }
     }
 
     /// Gives a private variable its memory.
-    pub(super) fn reserve(&mut self, index: usize) -> Result<Value> {
+    pub(super) fn reserve(&mut self, index: usize) -> Result<SsaValue> {
         let ty = &self.module.variables[index].ty;
         let address = match self.reserved.get(&index) {
             Some(address) if !self.initializing => *address,
@@ -97,7 +101,7 @@ impl Lowerer<'_> {
         if self.leaves(ty).is_none() && !self.initializing {
             self.reserved.insert(index, address);
         }
-        self.bindings.insert(index, Binding::Address(address));
+        self.bindings.insert(index, VariableBinding::Address(address));
         Ok(address)
     }
 
@@ -111,7 +115,7 @@ impl Lowerer<'_> {
     /// Brings a private variable into scope, with a first value.
     pub(super) fn bind(&mut self, index: usize, values: Values) -> Result<()> {
         if self.keeps_value(index) {
-            self.bindings.insert(index, Binding::Values(values));
+            self.bindings.insert(index, VariableBinding::Values(values));
         } else {
             let address = self.reserve(index)?;
             self.store(&self.place_at(address, &self.module.variables[index].ty), &values);
@@ -123,30 +127,30 @@ impl Lowerer<'_> {
     pub(super) fn bound(&self, expr: &Expr) -> Option<&Values> {
         let ExprKind::Variable(index) = expr.bare() else { return None };
         match self.bindings.get(index)? {
-            Binding::Values(values) => Some(values),
-            Binding::Address(_) => None,
+            VariableBinding::Values(values) => Some(values),
+            VariableBinding::Address(_) => None,
         }
     }
 
-    fn variable(&mut self, index: usize) -> Result<Value> {
+    fn variable(&mut self, index: usize) -> Result<SsaValue> {
         let variable = &self.module.variables[index];
         let layout = self.layout(&variable.ty);
         match (variable.space, self.bindings.get(&index)) {
-            (AddressSpace::Private, Some(Binding::Address(address))) => Ok(*address),
+            (AddressSpace::Private, Some(VariableBinding::Address(address))) => Ok(*address),
             // It is read in its own initializer, or in one that should have been constant.
             (AddressSpace::Private, _) if !self.initializing => self.slot_of(layout),
-            (AddressSpace::Private, _) => Ok(self.graph.push(Op::Frame, ValueType::I64, &[])),
+            (AddressSpace::Private, _) => Ok(self.graph.push(ScalarOp::Frame, ValueType::I64, &[])),
             (AddressSpace::Local, _) => {
                 let offset = *self.reserved.entry(index).or_insert_with(|| {
                     let start = self.local.size.next_multiple_of(layout.align);
-                    self.local = Layout {
+                    self.local = TypeLayout {
                         size: start + layout.size,
                         align: self.local.align.max(layout.align),
                     };
-                    Value::size(start)
+                    SsaValue::size(start)
                 });
-                let base = self.input(offset_of!(Context, local), true);
-                Ok(self.graph.binary(Op::Add, base, offset))
+                let base = self.input(offset_of!(GroupContext, local), true);
+                Ok(self.graph.binary(ScalarOp::Add, base, offset))
             }
             _ => match self.shared.addresses.get(&index) {
                 Some(address) => Ok(*address),
@@ -156,7 +160,7 @@ impl Lowerer<'_> {
     }
 
     /// Allocates and initializes a variable that lasts as long as the program.
-    fn define(&mut self, index: usize) -> Result<Value> {
+    fn define(&mut self, index: usize) -> Result<SsaValue> {
         let variable = &self.module.variables[index];
         let at = self.at;
         self.locate(variable.at);
@@ -165,7 +169,7 @@ impl Lowerer<'_> {
         self.shared.addresses.insert(index, address);
         if let Some(initial) = &variable.initial {
             // The initializer must add nothing to a graph, nor see the values of private variables.
-            let graph = std::mem::replace(&mut self.graph, Graph::new());
+            let graph = std::mem::replace(&mut self.graph, FlowGraph::new());
             let bindings = std::mem::take(&mut self.bindings);
             let initializing = std::mem::replace(&mut self.initializing, true);
             self.nested(|this| this.initialize(address, initial))?;
@@ -181,18 +185,19 @@ impl Lowerer<'_> {
     }
 
     /// Gives the object at `address` its first value.
-    pub(super) fn initialize(&mut self, address: Value, value: &Expr) -> Result<()> {
+    pub(super) fn initialize(&mut self, address: SsaValue, value: &Expr) -> Result<()> {
         let place = self.place_at(address, &value.ty);
         if matches!(value.bare(), ExprKind::Aggregate(_)) && !self.initializing {
             match &place.leaves {
                 Some(leaves) => {
-                    let zeros = leaves.iter().map(|(_, ty)| Value::Const(ValueType::of(*ty), 0));
+                    let zeros = leaves.iter().map(|(_, ty)| SsaValue::Const(ValueType::of(*ty), 0));
                     self.store(&place, &zeros.collect::<Values>());
                 }
                 None => {
-                    let args = [address, Value::Const(ValueType::I32, 0), Value::size(place.size)];
+                    let args =
+                        [address, SsaValue::Const(ValueType::I32, 0), SsaValue::size(place.size)];
                     self.graph.add(
-                        Op::Call(libc::memset as *const () as usize),
+                        ScalarOp::Call(libc::memset as *const () as usize),
                         ValueType::I64,
                         &args,
                     );
@@ -203,7 +208,7 @@ impl Lowerer<'_> {
     }
 
     /// Stores the parts of a value that are not left zero.
-    fn fill(&mut self, address: Value, value: &Expr) -> Result<()> {
+    fn fill(&mut self, address: SsaValue, value: &Expr) -> Result<()> {
         let ExprKind::Aggregate(parts) = value.bare() else {
             let values = self.value(value)?;
             self.store(&self.place_at(address, &value.ty), &values);
@@ -235,14 +240,14 @@ impl Lowerer<'_> {
     }
 
     /// The address of an object. Any other value is first put in private memory.
-    pub(super) fn address(&mut self, expr: &Expr) -> Result<Value> {
+    pub(super) fn address(&mut self, expr: &Expr) -> Result<SsaValue> {
         self.nested(|this| match expr.bare() {
             ExprKind::Variable(index) if this.bound(expr).is_none() => this.variable(*index),
             ExprKind::Dereference(pointer) => this.scalar(pointer),
             ExprKind::Index(a, b) => {
                 let (pointer, index) = if a.ty.pointee().is_some() { (a, b) } else { (b, a) };
                 let base = this.scalar(pointer)?;
-                this.element(Op::Add, base, index, &expr.ty)
+                this.element(ScalarOp::Add, base, index, &expr.ty)
             }
             ExprKind::Member(whole, index) => {
                 let TypeKind::Record(record, _) = whole.ty.shape else { unreachable!("no record") };
@@ -251,10 +256,11 @@ impl Lowerer<'_> {
             }
             ExprKind::Lane(vector, index) => {
                 let base = this.address(vector)?;
-                this.element(Op::Add, base, index, &expr.ty)
+                this.element(ScalarOp::Add, base, index, &expr.ty)
             }
             ExprKind::Text(bytes) => {
-                let address = this.allocate(Layout { size: bytes.len() + 1, align: 1 }, true)?;
+                let address =
+                    this.allocate(TypeLayout { size: bytes.len() + 1, align: 1 }, true)?;
                 let text = address.bits().and_then(|it| this.shared.data.bytes(it, bytes.len()));
                 text.expect("it has just been allocated").0.copy_from_slice(bytes);
                 Ok(address)
@@ -273,18 +279,18 @@ impl Lowerer<'_> {
     /// The address `index` objects of the type `ty` after or before `base`.
     pub(super) fn element(
         &mut self,
-        op: Op,
-        base: Value,
+        op: ScalarOp,
+        base: SsaValue,
         index: &Expr,
         ty: &Type,
-    ) -> Result<Value> {
+    ) -> Result<SsaValue> {
         let count = self.scalar(index)?;
-        let count = self.convert(count, super::expression::lane(&index.ty), Scalar::Long);
-        let bytes = self.graph.binary(Op::Mul, count, Value::size(self.layout(ty).size));
+        let count = self.convert(count, super::expression::lane(&index.ty), ScalarType::Long);
+        let bytes = self.graph.binary(ScalarOp::Mul, count, SsaValue::size(self.layout(ty).size));
         Ok(self.graph.binary(op, base, bytes))
     }
 
-    pub(super) fn place_at(&self, address: Value, ty: &Type) -> Lvalue {
+    pub(super) fn place_at(&self, address: SsaValue, ty: &Type) -> Lvalue {
         let (leaves, size) = (self.leaves(ty), self.layout(ty).size);
         Lvalue { address, leaves, size, volatile: ty.qualifiers.volatile }
     }
@@ -304,8 +310,8 @@ impl Lowerer<'_> {
     pub(super) fn load(&mut self, place: &Lvalue) -> Values {
         let Some(leaves) = &place.leaves else { return smallvec![place.address] };
         // Nothing else can change private memory.
-        let volatile = place.volatile && !matches!(place.address, Value::Slot(..));
-        let load = |&(offset, ty): &(usize, Scalar)| {
+        let volatile = place.volatile && !matches!(place.address, SsaValue::Slot(..));
+        let load = |&(offset, ty): &(usize, ScalarType)| {
             let address = self.offset(place.address, offset);
             match address.bits().and_then(|address| self.shared.data.bytes(address, ty.size())) {
                 Some((bytes, is_constant)) if is_constant || self.initializing => {
@@ -313,18 +319,18 @@ impl Lowerer<'_> {
                     word[..bytes.len()].copy_from_slice(bytes);
                     fold::wrap(ty, u64::from_le_bytes(word))
                 }
-                _ => self.graph.add(Op::Load { ty, volatile }, ValueType::of(ty), &[address]),
+                _ => self.graph.add(ScalarOp::Load { ty, volatile }, ValueType::of(ty), &[address]),
             }
         };
         leaves.iter().map(load).collect()
     }
 
-    pub(super) fn store(&mut self, place: &Lvalue, values: &[Value]) {
+    pub(super) fn store(&mut self, place: &Lvalue, values: &[SsaValue]) {
         let Some(leaves) = &place.leaves else {
             if let Some(&from) = values.first() {
-                let args = [place.address, from, Value::size(place.size)];
+                let args = [place.address, from, SsaValue::size(place.size)];
                 self.graph.add(
-                    Op::Call(libc::memmove as *const () as usize),
+                    ScalarOp::Call(libc::memmove as *const () as usize),
                     ValueType::I64,
                     &args,
                 );
@@ -335,10 +341,10 @@ impl Lowerer<'_> {
             let address = self.offset(place.address, offset);
             let known = address.bits().filter(|_| self.initializing);
             match (known.and_then(|it| self.shared.data.bytes(it, ty.size())), value) {
-                (Some((bytes, _)), Value::Const(_, bits)) => {
+                (Some((bytes, _)), SsaValue::Const(_, bits)) => {
                     bytes.copy_from_slice(&bits.to_le_bytes()[..ty.size()]);
                 }
-                _ => _ = self.graph.add(Op::Store(ty), ValueType::Void, &[address, value]),
+                _ => _ = self.graph.add(ScalarOp::Store(ty), ValueType::Void, &[address, value]),
             }
         }
     }

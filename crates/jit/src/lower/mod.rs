@@ -1,4 +1,4 @@
-//! Turns a kernel's tree into a [`Graph`]. Every call is inlined, and vectors and small structures
+//! Turns a kernel's tree into a [`FlowGraph`]. Every call is inlined, and vectors and small structures
 //! are taken apart into scalars.
 
 mod builtin;
@@ -8,20 +8,20 @@ mod statement;
 
 use std::rc::Rc;
 
-use anyq_clc::ir::{self, Expr, Label, Module, Position, Scalar, Statement, StatementKind};
+use anyq_clc::ir::{self, Expr, Label, Module, Position, ScalarType, Statement, StatementKind};
 use anyq_clc::{Fault, limits};
 use anyq_hal::ParamKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::context::Context;
-use crate::graph::{Exit, Graph, Op, Value, ValueType};
+use crate::context::GroupContext;
+use crate::graph::{Exit, FlowGraph, ScalarOp, SsaValue, ValueType};
 use crate::memory::Data;
 
 type Result<T> = std::result::Result<T, Fault>;
 
 /// The scalars of a value, or the address of one that is too large to be taken apart.
-type Values = SmallVec<[Value; 4]>;
+type Values = SmallVec<[SsaValue; 4]>;
 
 /// The most operations in a kernel, with every call inlined.
 pub const MOST_OPERATIONS: usize = 500_000;
@@ -31,32 +31,32 @@ pub const MOST_OPERATIONS: usize = 500_000;
 pub struct Shared {
     pub data: Data,
     /// The address of each variable in `data`.
-    addresses: FxHashMap<usize, Value>,
+    addresses: FxHashMap<usize, SsaValue>,
 }
 
 pub struct Lowered {
-    pub graph: Graph,
-    /// The offset of each argument from the start of the [`Context`].
+    pub graph: FlowGraph,
+    /// The offset of each argument from the start of the [`GroupContext`].
     pub arguments: Vec<usize>,
     /// The size of the context with the arguments.
     pub context_size: usize,
     /// The memory of the `local` variables.
-    pub local: ir::Layout,
+    pub local: ir::TypeLayout,
 }
 
 /// What a private variable stands for.
 #[derive(Clone)]
-enum Binding {
+enum VariableBinding {
     /// It keeps these values, or is the counter of a loop that is being unrolled.
     Values(Values),
-    Address(Value),
+    Address(SsaValue),
 }
 
 /// The function that is being inlined.
 #[derive(Default)]
-struct Call {
+struct InlinedCall {
     /// The block after it and the address of its result, if it can return early.
-    end: Option<(usize, Value)>,
+    end: Option<(usize, SsaValue)>,
     /// Whether `goto` may lead past the initializer of a variable.
     has_labels: bool,
     /// The block of each label, and where it was first used if it has not been defined.
@@ -70,14 +70,14 @@ struct Call {
 struct Lowerer<'a> {
     module: &'a Module,
     shared: &'a mut Shared,
-    graph: Graph,
+    graph: FlowGraph,
     /// The statement that is being lowered, or the call that led into the library.
     at: Position,
-    bindings: FxHashMap<usize, Binding>,
+    bindings: FxHashMap<usize, VariableBinding>,
     /// The memory of `local` and of large private variables, which all calls of a function share.
-    reserved: FxHashMap<usize, Value>,
-    local: ir::Layout,
-    call: Call,
+    reserved: FxHashMap<usize, SsaValue>,
+    local: ir::TypeLayout,
+    call: InlinedCall,
     /// The functions that are being inlined.
     callers: Vec<usize>,
     /// The old value and the operand of each update that is being lowered.
@@ -95,12 +95,12 @@ pub fn kernel(module: &Module, kernel: &ir::Kernel, shared: &mut Shared) -> Resu
     let mut this = Lowerer {
         module,
         shared,
-        graph: Graph::new(),
+        graph: FlowGraph::new(),
         at: body.at,
         bindings: FxHashMap::default(),
         reserved: FxHashMap::default(),
-        local: ir::Layout { size: 0, align: 1 },
-        call: Call::default(),
+        local: ir::TypeLayout { size: 0, align: 1 },
+        call: InlinedCall::default(),
         callers: Vec::new(),
         updates: Vec::new(),
         rolled: FxHashSet::default(),
@@ -108,7 +108,7 @@ pub fn kernel(module: &Module, kernel: &ir::Kernel, shared: &mut Shared) -> Resu
         depth: 0,
         steps: 0,
     };
-    let (mut arguments, mut values, mut end) = (Vec::new(), Vec::new(), size_of::<Context>());
+    let (mut arguments, mut values, mut end) = (Vec::new(), Vec::new(), size_of::<GroupContext>());
     for (variable, param) in body.params.iter().zip(&kernel.signature.params) {
         let ty = &module.variables[*variable].ty;
         let start = end.next_multiple_of(8);
@@ -118,12 +118,12 @@ pub fn kernel(module: &Module, kernel: &ir::Kernel, shared: &mut Shared) -> Resu
         values.push(match this.leaves(ty) {
             Some(leaves) => (leaves.into_iter())
                 .map(|(offset, ty)| {
-                    let input = Op::Input { offset: start + offset, ty, points_to_local };
+                    let input = ScalarOp::Input { offset: start + offset, ty, points_to_local };
                     this.graph.add(input, ValueType::of(ty), &[])
                 })
                 .collect(),
             None => {
-                let context = this.input(std::mem::offset_of!(Context, own), false);
+                let context = this.input(std::mem::offset_of!(GroupContext, own), false);
                 smallvec![this.offset(context, start)]
             }
         });
@@ -177,10 +177,10 @@ impl Lowerer<'_> {
         Fault::refused(self.at, format!("a kernel of more than {size} with its calls written out"))
     }
 
-    /// A word of the [`Context`].
-    fn input(&mut self, offset: usize, points_to_local: bool) -> Value {
+    /// A word of the [`GroupContext`].
+    fn input(&mut self, offset: usize, points_to_local: bool) -> SsaValue {
         self.graph.add(
-            Op::Input { offset, ty: Scalar::ULong, points_to_local },
+            ScalarOp::Input { offset, ty: ScalarType::ULong, points_to_local },
             ValueType::I64,
             &[],
         )
@@ -206,11 +206,11 @@ impl Lowerer<'_> {
         let returns = |kind: &StatementKind| matches!(kind, StatementKind::Return(_));
         let leaves_early = statements.iter().any(|statement| any(statement, &returns));
         let is_direct = !leaves_early && last.is_some() && self.leaves(&function.result).is_some();
-        let result = if is_direct { Value::size(0) } else { self.slot(&function.result)? };
-        let call = Call {
+        let result = if is_direct { SsaValue::size(0) } else { self.slot(&function.result)? };
+        let call = InlinedCall {
             end: leaves_early.then(|| (self.graph.new_block(), result)),
             has_labels: statements.iter().any(|statement| any(statement, &has_name)),
-            ..Call::default()
+            ..InlinedCall::default()
         };
         let (outer, at) = (std::mem::replace(&mut self.call, call), self.at);
         self.callers.push(index);

@@ -8,8 +8,8 @@ use anyq_clc::ir::{
 };
 
 use super::expression::lane;
-use super::{Binding, Lowerer, Result, Values, any};
-use crate::graph::{Exit, Value, ValueType};
+use super::{Lowerer, Result, Values, VariableBinding, any};
+use crate::graph::{Exit, SsaValue, ValueType};
 
 /// The most rounds and operations that a loop is unrolled to, unasked and with a hint.
 const UNROLLED: [(usize, usize); 2] = [(32, 600), (64, 4000)];
@@ -133,7 +133,7 @@ impl Lowerer<'_> {
         for statement in &statements[..statements.len() - 1] {
             if matches!(statement.kind, StatementKind::Declare(index) if index == counter) {
                 first = self.value(&initial)?;
-                self.bindings.insert(counter, Binding::Values(first.clone()));
+                self.bindings.insert(counter, VariableBinding::Values(first.clone()));
             } else {
                 self.statement(statement)?;
             }
@@ -267,7 +267,7 @@ impl Lowerer<'_> {
         self.graph.end(Exit::Jump(end), test);
         let labels = self.call.cases.take().into_iter().flatten();
         (self.call.cases, self.call.break_to) = outer;
-        let convert = |value: i128| Value::constant(ValueType::of(ty), value as u64).bits();
+        let convert = |value: i128| SsaValue::constant(ValueType::of(ty), value as u64).bits();
         let mut labels: Vec<_> =
             labels.map(|(at, value, block)| (value.and_then(convert), block, at)).collect();
         labels.sort_by_key(|label| label.0);
@@ -282,11 +282,11 @@ impl Lowerer<'_> {
     }
 
     /// Ends the current block with a binary search for `value` among the sorted `cases`.
-    fn search(&mut self, value: Value, cases: &[(u64, usize)], default: usize) {
+    fn search(&mut self, value: SsaValue, cases: &[(u64, usize)], default: usize) {
         let Some(&(bits, block)) = cases.get(cases.len() / 2) else {
             return self.graph.end(Exit::Jump(default), default);
         };
-        let middle = Value::Const(self.graph.class(value), bits);
+        let middle = SsaValue::Const(self.graph.class(value), bits);
         if cases.len() == 1 {
             let found = self.graph.compare(Operator::Equal, false, value, middle);
             return self.graph.end(Exit::Branch(found, block, default), default);

@@ -1,16 +1,16 @@
-//! Passes over a [`Graph`] that prepare it for running work-items in lockstep, and for saving as
+//! Passes over a [`FlowGraph`] that prepare it for running work-items in lockstep, and for saving as
 //! little as possible at a barrier. Ordinary optimisation is left to Cranelift.
 
 mod branches;
 mod variables;
 
-use anyq_clc::ir::Layout;
+use anyq_clc::ir::TypeLayout;
 
-use crate::graph::{Graph, Op, Value, ValueType};
+use crate::graph::{FlowGraph, ScalarOp, SsaValue, ValueType};
 
-/// Optimises `graph`, in which no [`Value::Slot`] is then left. Gives the private memory that a
+/// Optimises `graph`, in which no [`SsaValue::Slot`] is then left. Gives the private memory that a
 /// work-item needs.
-pub fn run(graph: &mut Graph) -> Layout {
+pub fn run(graph: &mut FlowGraph) -> TypeLayout {
     variables::promote(graph);
     variables::split(graph);
     remove_unused(graph);
@@ -20,25 +20,25 @@ pub fn run(graph: &mut Graph) -> Layout {
     lay_out_frame(graph)
 }
 
-fn remove_unused(graph: &mut Graph) {
+fn remove_unused(graph: &mut FlowGraph) {
     let (mut pending, mut sets) = (Vec::new(), vec![Vec::new(); graph.variables.len()]);
     for block in graph.order() {
         pending.extend(graph.blocks[block].exit.condition());
         for (id, node) in graph.nodes_of(block) {
             match node.op {
-                Op::Set(variable) => sets[variable].push(Value::Node(id)),
-                op if op.has_effect() => pending.push(Value::Node(id)),
+                ScalarOp::Set(variable) => sets[variable].push(SsaValue::Node(id)),
+                op if op.has_effect() => pending.push(SsaValue::Node(id)),
                 _ => {}
             }
         }
     }
     let mut used = vec![false; graph.nodes.len()];
     while let Some(value) = pending.pop() {
-        if let Value::Node(id) = value
+        if let SsaValue::Node(id) = value
             && !std::mem::replace(&mut used[id], true)
         {
             pending.extend(graph.nodes[id].args.iter().copied());
-            if let Op::Get(variable) = graph.nodes[id].op {
+            if let ScalarOp::Get(variable) = graph.nodes[id].op {
                 pending.append(&mut sets[variable]);
             }
         }
@@ -47,25 +47,25 @@ fn remove_unused(graph: &mut Graph) {
 }
 
 /// Gives each slot that is still used a place in the work-item's frame.
-fn lay_out_frame(graph: &mut Graph) -> Layout {
-    let (mut frame, mut starts) = (Layout { size: 0, align: 1 }, vec![None; graph.slots.len()]);
+fn lay_out_frame(graph: &mut FlowGraph) -> TypeLayout {
+    let (mut frame, mut starts) = (TypeLayout { size: 0, align: 1 }, vec![None; graph.slots.len()]);
     graph.rebuild(|graph, _, mut node| {
         for arg in &mut node.args {
-            let Value::Slot(slot, offset) = *arg else { continue };
+            let SsaValue::Slot(slot, offset) = *arg else { continue };
             let start = *starts[slot].get_or_insert_with(|| {
-                let Layout { size, align } = graph.slots[slot];
+                let TypeLayout { size, align } = graph.slots[slot];
                 let start = frame.size.next_multiple_of(align);
-                frame = Layout { size: start + size, align: frame.align.max(align) };
+                frame = TypeLayout { size: start + size, align: frame.align.max(align) };
                 start as u64
             });
-            let base = graph.push(Op::Frame, ValueType::I64, &[]);
+            let base = graph.push(ScalarOp::Frame, ValueType::I64, &[]);
             *arg = graph.binary(
-                Op::Add,
+                ScalarOp::Add,
                 base,
-                Value::Const(ValueType::I64, start.wrapping_add(offset)),
+                SsaValue::Const(ValueType::I64, start.wrapping_add(offset)),
             );
         }
         graph.push(node.op, node.class, &node.args)
     });
-    Layout { size: frame.size.next_multiple_of(frame.align), ..frame }
+    TypeLayout { size: frame.size.next_multiple_of(frame.align), ..frame }
 }

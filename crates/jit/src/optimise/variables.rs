@@ -2,22 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use anyq_clc::ir::Scalar;
+use anyq_clc::ir::ScalarType;
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Graph, Op, Value, ValueType};
+use crate::graph::{FlowGraph, ScalarOp, SsaValue, ValueType};
 
 /// Makes a variable of each scalar in a slot that is only loaded and stored, at constant offsets
 /// and always in the same pieces.
-pub fn promote(graph: &mut Graph) {
+pub fn promote(graph: &mut FlowGraph) {
     // For each slot that may still qualify, the type and the variable at each offset.
-    let mut cells = vec![Some(BTreeMap::<u64, (Scalar, usize)>::new()); graph.slots.len()];
+    let mut cells = vec![Some(BTreeMap::<u64, (ScalarType, usize)>::new()); graph.slots.len()];
     let mut classes = Vec::new();
     for (_, node) in graph.order().into_iter().flat_map(|block| graph.nodes_of(block)) {
         for (position, arg) in node.args.iter().enumerate() {
-            let Value::Slot(slot, offset) = *arg else { continue };
+            let SsaValue::Slot(slot, offset) = *arg else { continue };
             let fits = match (node.op, position, &mut cells[slot]) {
-                (Op::Load { ty, .. } | Op::Store(ty), 0, Some(known)) => {
+                (ScalarOp::Load { ty, .. } | ScalarOp::Store(ty), 0, Some(known)) => {
                     let end = offset.saturating_add(ty.size() as u64);
                     match known.range(..end).next_back() {
                         Some((start, (own, _))) if start + own.size() as u64 > offset => {
@@ -38,17 +38,17 @@ pub fn promote(graph: &mut Graph) {
     graph.variables = classes;
     graph.rebuild(|graph, _, node| {
         let cell = match node.args.first() {
-            Some(Value::Slot(slot, offset)) => cells[*slot].as_ref().map(|known| known[offset]),
+            Some(SsaValue::Slot(slot, offset)) => cells[*slot].as_ref().map(|known| known[offset]),
             _ => None,
         };
         match (node.op, cell) {
-            (Op::Load { ty, .. }, Some((own, variable))) => {
-                let value = graph.push(Op::Get(variable), ValueType::of(own), &[]);
+            (ScalarOp::Load { ty, .. }, Some((own, variable))) => {
+                let value = graph.push(ScalarOp::Get(variable), ValueType::of(own), &[]);
                 graph.reinterpret(value, own, ty)
             }
-            (Op::Store(ty), Some((own, variable))) => {
+            (ScalarOp::Store(ty), Some((own, variable))) => {
                 let value = graph.reinterpret(node.args[1], ty, own);
-                graph.push(Op::Set(variable), ValueType::Void, &[value])
+                graph.push(ScalarOp::Set(variable), ValueType::Void, &[value])
             }
             _ => graph.add(node.op, node.class, &node.args),
         }
@@ -81,20 +81,20 @@ struct Web {
     may_be_unset: bool,
     is_read: bool,
     /// What its only set gives it.
-    value: Option<Value>,
+    value: Option<SsaValue>,
     variable: Option<usize>,
 }
 
 /// The web of each node that gets or sets a variable, as an index into the list of webs.
-fn find_webs(graph: &Graph) -> (Sets, Vec<Web>) {
+fn find_webs(graph: &FlowGraph) -> (Sets, Vec<Web>) {
     let order = graph.order();
     let predecessors = graph.predecessors(&order);
     let (mut last_set, mut exposed) = (FxHashMap::default(), Vec::new());
     for &block in &order {
         for (id, node) in graph.nodes_of(block) {
             match node.op {
-                Op::Set(variable) => _ = last_set.insert((block, variable), id),
-                Op::Get(variable) if !last_set.contains_key(&(block, variable)) => {
+                ScalarOp::Set(variable) => _ = last_set.insert((block, variable), id),
+                ScalarOp::Get(variable) if !last_set.contains_key(&(block, variable)) => {
                     exposed.push((variable, block, id));
                 }
                 _ => {}
@@ -130,17 +130,17 @@ fn find_webs(graph: &Graph) -> (Sets, Vec<Web>) {
 }
 
 /// Gives each web a variable of its own, or none if it has only one value.
-pub fn split(graph: &mut Graph) {
+pub fn split(graph: &mut FlowGraph) {
     let (mut sets, mut webs) = find_webs(graph);
     let classes = std::mem::take(&mut graph.variables);
     // What each old variable holds, and in which block that is known.
     let mut known = vec![None; classes.len()];
     graph.rebuild(|graph, id, node| {
-        let (Op::Get(old) | Op::Set(old)) = node.op else {
+        let (ScalarOp::Get(old) | ScalarOp::Set(old)) = node.op else {
             return graph.add(node.op, node.class, &node.args);
         };
         let web = &mut webs[sets.find(id)];
-        let variable = |graph: &mut Graph, web: &mut Web| {
+        let variable = |graph: &mut FlowGraph, web: &mut Web| {
             *web.variable.get_or_insert_with(|| {
                 graph.variables.push(classes[old]);
                 graph.variables.len() - 1
@@ -151,7 +151,7 @@ pub fn split(graph: &mut Graph) {
                 if web.sets == 1 && !web.may_be_unset {
                     web.value = Some(value);
                 } else if web.is_read {
-                    let set = Op::Set(variable(graph, web));
+                    let set = ScalarOp::Set(variable(graph, web));
                     graph.push(set, ValueType::Void, &[value]);
                 }
                 value
@@ -159,7 +159,7 @@ pub fn split(graph: &mut Graph) {
             (None, Some((block, value)), _) if block == graph.current => value,
             (None, _, Some(value)) => value,
             (None, ..) => {
-                let get = Op::Get(variable(graph, web));
+                let get = ScalarOp::Get(variable(graph, web));
                 graph.push(get, node.class, &[])
             }
         };

@@ -3,25 +3,26 @@
 use std::collections::BTreeSet;
 
 use anyq_clc::Library;
-use anyq_clc::ir::Scalar;
+use anyq_clc::ir::ScalarType;
 use anyq_hal::NumberClass;
 use anyq_jit::TARGET;
 
-type Overload = (&'static str, Scalar, &'static str, &'static [String]);
+type Overload = (&'static str, ScalarType, &'static str, &'static [String]);
 
 fn public(library: &'static Library) -> BTreeSet<Overload> {
     library.overloads().filter(|overload| !overload.0.starts_with("__")).collect()
 }
 
 /// The type that a signature spells, with `lanes` for any number of them.
-fn settle(spelled: &str, t: Scalar, lanes: &str) -> String {
+fn settle(spelled: &str, t: ScalarType, lanes: &str) -> String {
     let signed = t.class() == NumberClass::Signed;
     let (bare, star) = spelled.strip_suffix('*').map_or((spelled, ""), |bare| (bare, "*"));
     let bare = bare.trim_start_matches("const ").trim_end_matches('?');
     let (stem, lanes) = bare.strip_suffix(['n', 'm']).map_or((bare, ""), |stem| (stem, lanes));
-    let stem = (stem.replace('T', t.name()).replace('U', Scalar::integer(t.size(), false).name()))
-        .replace('I', Scalar::integer(t.size(), true).name())
-        .replace('W', Scalar::integer(2 * t.size(), signed).name());
+    let stem =
+        (stem.replace('T', t.name()).replace('U', ScalarType::integer(t.size(), false).name()))
+            .replace('I', ScalarType::integer(t.size(), true).name())
+            .replace('W', ScalarType::integer(2 * t.size(), signed).name());
     format!("{stem}{lanes}{star}")
 }
 

@@ -17,8 +17,8 @@ mod views;
 use crate::cost::Limits;
 use crate::dataflow::MOST_PIECES;
 use crate::selection::{BufferStatus, Selection};
-use crate::tape::{Kind, Operation, Tape};
-use views::{BufferWrites, Positions, is_same, written};
+use crate::tape::{Operation, OperationKind, Tape};
+use views::{BufferWrites, ViewPositions, is_same, written};
 
 /// Its vectors are kept from one flush to the next.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Rewriter {
         self.buffers.clear();
         self.buffers.extend(statuses.iter().zip(0..).map(|(status, buffer)| BufferWrites {
             may_vanish: !status.allocated && !selection.is_stored(buffer),
-            writes: Positions::new(),
+            writes: ViewPositions::new(),
         }));
         for operation in selection.operations.iter().rev().map(|&at| &tape.operations[at as usize])
         {
@@ -96,5 +96,5 @@ impl Rewriter {
 
 /// Whether each point of an operation is independent of its shape.
 fn is_pointwise(operation: &Operation) -> bool {
-    !matches!(operation.kind, Kind::Roll | Kind::Reduce { .. })
+    !matches!(operation.kind, OperationKind::Roll | OperationKind::Reduce { .. })
 }

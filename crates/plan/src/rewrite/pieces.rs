@@ -4,7 +4,7 @@
 use anyq_ir::Footprint;
 use smallvec::{SmallVec, smallvec};
 
-use super::views::{BufferWrites, Positions, push_box, vanishing, written};
+use super::views::{BufferWrites, ViewPositions, push_box, vanishing, written};
 use crate::dataflow::MOST_PIECES;
 use crate::tape::{Operation, Tape};
 
@@ -22,7 +22,7 @@ pub(super) fn cut(
     at: u32,
     buffers: &[BufferWrites],
     least_points: usize,
-) -> Option<Positions> {
+) -> Option<ViewPositions> {
     let operation = tape.operations[at as usize];
     let mut cuts = Cuts::new();
     for (read, writes) in vanishing(tape, &operation, buffers).filter(|it| it.1.len() > 1) {

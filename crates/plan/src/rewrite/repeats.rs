@@ -4,7 +4,7 @@ use anyq_ir::Shape;
 use smallvec::SmallVec;
 
 use super::views::{footprint, is_same};
-use crate::tape::{Access, Kind, Operation, Source, Tape};
+use crate::tape::{Operation, OperationKind, Tape, TapeAccess, TapeSource};
 
 /// How many of the latest reductions are remembered.
 const RECENT: usize = 8;
@@ -19,7 +19,7 @@ pub(super) fn share(tape: &mut Tape, operations: &mut [u32]) {
         known.retain(|&mut it| {
             earlier(it).written() != output && earlier(it).read().all(|input| input != output)
         });
-        let Kind::Reduce { reduced, .. } = operation.kind else { continue };
+        let OperationKind::Reduce { reduced, .. } = operation.kind else { continue };
         match known.iter().map(|&it| earlier(it)).find(|it| is_repeat(tape, it, operation)) {
             Some(first) => *at = push_copy(tape, first.output, *operation, reduced.into()),
             None => {
@@ -31,7 +31,7 @@ pub(super) fn share(tape: &mut Tape, operations: &mut [u32]) {
 }
 
 fn is_repeat(tape: &Tape, first: &Operation, second: &Operation) -> bool {
-    let (Source::Array(a), Source::Array(b)) = (&first.inputs[0], &second.inputs[0]) else {
+    let (TapeSource::Array(a), TapeSource::Array(b)) = (&first.inputs[0], &second.inputs[0]) else {
         return false;
     };
     (first.kind, a.buffer, a.dtype) == (second.kind, b.buffer, b.dtype)
@@ -41,12 +41,16 @@ fn is_repeat(tape: &Tape, first: &Operation, second: &Operation) -> bool {
 }
 
 /// Appends a copy of `result` to the output of `reduction`, which reduces so many axes.
-fn push_copy(tape: &mut Tape, result: Access, reduction: Operation, reduced: usize) -> u32 {
+fn push_copy(tape: &mut Tape, result: TapeAccess, reduction: Operation, reduced: usize) -> u32 {
     let mut shape = Shape::from_slice(tape.shape(&reduction));
     tape.parameters(&reduction).iter().rev().take(reduced).for_each(|&axis| shape[axis] = 1);
-    let inputs = [Source::Array(result), Source::None, Source::None];
-    let copy =
-        Operation { kind: Kind::Copy, shape: tape.extents.len() as u32, inputs, ..reduction };
+    let inputs = [TapeSource::Array(result), TapeSource::None, TapeSource::None];
+    let copy = Operation {
+        kind: OperationKind::Copy,
+        shape: tape.extents.len() as u32,
+        inputs,
+        ..reduction
+    };
     tape.extents.extend(shape);
     tape.operations.push(copy);
     tape.operations.len() as u32 - 1

@@ -1,24 +1,24 @@
 //! What the rewrites ask of the views on a tape, and how they add operations to it.
 
-use crate::tape::{Access, Operation, Source, Tape};
+use crate::tape::{Operation, Tape, TapeAccess, TapeSource};
 use anyq_ir::Footprint;
 use smallvec::SmallVec;
 
 /// Positions on the tape.
-pub(super) type Positions = SmallVec<[u32; 2]>;
+pub(super) type ViewPositions = SmallVec<[u32; 2]>;
 
 #[derive(Clone, Default)]
 pub(super) struct BufferWrites {
     /// Whether it need not get memory, and leads only through pointwise operations to what does.
     pub may_vanish: bool,
     /// Its writes so far, if it may vanish.
-    pub writes: Positions,
+    pub writes: ViewPositions,
 }
 
 pub(super) fn footprint<'a>(
     tape: &'a Tape,
     operation: &Operation,
-    access: &Access,
+    access: &TapeAccess,
 ) -> Footprint<'a> {
     Footprint {
         start: access.offset,
@@ -57,7 +57,7 @@ pub(super) fn push_box(
     axes: &[(usize, usize, usize)],
 ) -> u32 {
     let inputs = operation.inputs.iter_mut().filter_map(|source| match source {
-        Source::Array(access) => Some(access),
+        TapeSource::Array(access) => Some(access),
         _ => None,
     });
     for access in inputs.chain([&mut operation.output]) {

@@ -1,7 +1,7 @@
 //! The types of the arguments that array functions share.
 
 use super::input::small_integer;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use crate::convert::{Object, choose, type_name};
 use crate::error::{Error, Result, raise};
 use anyq_array::fft::{Norm, Transform};
@@ -54,7 +54,7 @@ impl FromPyObject<'_, '_> for Ints {
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
         let mut all = SmallVec::new();
-        if object.is_exact_instance_of::<PyInt>() || Scalar::of(&object).is_some() {
+        if object.is_exact_instance_of::<PyInt>() || ScalarRef::of(&object).is_some() {
             all.push(integer(&object)?);
         } else if let Ok(tuple) = object.cast::<PyTuple>() {
             for item in tuple.iter_borrowed() {

@@ -7,12 +7,12 @@ use super::arguments::{Ints, Named, Truth};
 use super::dtype::{DTypeArg, Numpy, dtype_object};
 use super::elementwise::apply_to_objects;
 use super::index::{coordinates, element, set_element, with_index};
-use super::input::{Number, is_operand};
+use super::input::{PythonNumber, is_operand};
 use super::ndarray::Ndarray;
 use super::operands::{ArrayArg, with_assigned, with_inputs};
 use super::output::{Computed, Output};
-use super::place::{Device, Request};
-use super::rows::Rows;
+use super::place::{ArrayDevice, Request};
+use super::rows::RowIterator;
 use super::transfer::to_array;
 use super::versions::Change;
 use super::{creation, exposure};
@@ -33,7 +33,7 @@ use std::ffi::c_int;
 impl Ndarray {
     /// The value of an array with no axes, converted by the Python type `T`.
     fn number<'py, T: pyo3::PyTypeInfo>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        this.py().get_type::<T>().call1((this.extract::<Number>()?,))
+        this.py().get_type::<T>().call1((this.extract::<PythonNumber>()?,))
     }
 }
 
@@ -225,8 +225,8 @@ with_operators! {
 
         /// Where the array is, in the form that `device=` takes.
         #[getter]
-        fn device(&self) -> Device {
-            Device(self.array().queue().clone())
+        fn device(&self) -> ArrayDevice {
+            ArrayDevice(self.array().queue().clone())
         }
 
         /// The queue on which operations on the array run.
@@ -323,8 +323,8 @@ with_operators! {
         }
 
         /// Waits for the only element.
-        fn _item(&self) -> Result<Number> {
-            Ok(Number(self.array().item()?.to_scalar()))
+        fn _item(&self) -> Result<PythonNumber> {
+            Ok(PythonNumber(self.array().item()?.to_scalar()))
         }
 
         fn __len__(&self) -> Result<usize> {
@@ -332,11 +332,11 @@ with_operators! {
             Ok(len)
         }
 
-        fn __iter__(this: &Bound<'_, Self>) -> Result<Rows> {
+        fn __iter__(this: &Bound<'_, Self>) -> Result<RowIterator> {
             if this.get().ndim() == 0 {
                 raise!(Type, "iteration over a 0-d array");
             }
-            Ok(Rows::new(this))
+            Ok(RowIterator::new(this))
         }
 
         fn __getitem__<'py>(this: &Bound<'py, Self>, key: &Object<'py>) -> Result<Object<'py>> {
@@ -382,7 +382,7 @@ with_operators! {
             Self::number::<PyComplex>(this)
         }
 
-        fn __index__(this: &Bound<'_, Self>) -> Result<Number> {
+        fn __index__(this: &Bound<'_, Self>) -> Result<PythonNumber> {
             let dtype = this.get().array().dtype();
             if !dtype.is_integer() {
                 let message = format!("only an array of integers can be an index, not one of {dtype}");

@@ -2,14 +2,14 @@
 
 use super::arguments::{Diagonal, Ints, Named, Truth, order_or};
 use super::dtype::{DTypeArg, has_fp64};
-use super::input::{Number, input, own_dtype};
+use super::input::{PythonNumber, input, own_dtype};
 use super::operands::{ArrayArg, with_assigned};
 use super::order::{Model, laid_out};
 use super::output::natives;
 use super::place::{Request, place_of};
 use crate::convert::Object;
 use crate::error::{Result, raise};
-use crate::memory::Memory;
+use crate::memory::UsmObject;
 use anyq_array::{Array, DType, Indexing, Input, Kind, Order, Place, default_dtype};
 use pyo3::prelude::*;
 
@@ -19,7 +19,7 @@ pub fn chosen(dtype: Option<DTypeArg>, kind: Kind, place: &Place) -> DType {
 }
 
 /// The widest kind among `numbers`, and at least `least`.
-fn kind_of(numbers: &[Number], least: Kind) -> Kind {
+fn kind_of(numbers: &[PythonNumber], least: Kind) -> Kind {
     numbers.iter().map(|number| number.0.default_dtype(true).kind()).fold(least, Ord::max)
 }
 
@@ -43,7 +43,7 @@ pub fn construct(
     };
     let (memory, queue, own) = match super::ndarray::array_of(buffer) {
         Some(array) => (super::exposure::kept(array)?, array.queue().clone(), Some(array)),
-        None => Memory::of(buffer).and_then(|memory| Ok((memory.usm()?, memory.queue, None)))?,
+        None => UsmObject::of(buffer).and_then(|memory| Ok((memory.usm()?, memory.queue, None)))?,
     };
     let queue = request.queue.as_ref().unwrap_or(&queue);
     let usual = own.map_or_else(|| default_dtype(Kind::Float, queue.device()), Array::dtype);
@@ -104,7 +104,11 @@ pub fn new_array(
 }
 
 /// The numbers of a range, given by its start, stop and step.
-pub fn new_arange(range: [Number; 3], dtype: Option<DTypeArg>, request: &Request) -> Result<Array> {
+pub fn new_arange(
+    range: [PythonNumber; 3],
+    dtype: Option<DTypeArg>,
+    request: &Request,
+) -> Result<Array> {
     let place = request.place(None)?;
     let dtype = chosen(dtype, kind_of(&range, Kind::Signed), &place);
     Ok(Array::arange(range[0].0, range[1].0, range[2].0, dtype, place)?)
@@ -126,13 +130,19 @@ natives! {
         new_array(shape, value, dtype, order, model.as_deref(), &request, infer)
     }
 
-    fn arange(start: Number, stop: Number, step: Number, dtype: Option<DTypeArg>, request: Request) {
+    fn arange(
+        start: PythonNumber,
+        stop: PythonNumber,
+        step: PythonNumber,
+        dtype: Option<DTypeArg>,
+        request: Request,
+    ) {
         new_arange([start, stop, step], dtype, &request)
     }
 
     fn linspace(
-        start: Number,
-        stop: Number,
+        start: PythonNumber,
+        stop: PythonNumber,
         count: usize,
         endpoint: Truth,
         dtype: Option<DTypeArg>,

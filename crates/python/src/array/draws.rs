@@ -4,7 +4,7 @@ use super::dtype::Numpy;
 use super::input::{input, small_integer};
 use super::place::{Request, place_of};
 use super::scalar;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use super::transfer::to_array_at;
 use crate::add_functions;
 use crate::convert::Object;
@@ -55,7 +55,7 @@ fn extent(object: &Object<'_>) -> Option<u64> {
             Some(count.saturating_mul(it.is_exact_instance_of::<PyInt>().then(|| extent(&it))??))
         })
     } else {
-        (object.is_exact_instance_of::<PyFloat>() || Scalar::of(object).is_some())
+        (object.is_exact_instance_of::<PyFloat>() || ScalarRef::of(object).is_some())
             .then_some(u64::MAX)
     }
 }

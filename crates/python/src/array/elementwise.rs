@@ -8,7 +8,7 @@ use super::ndarray::{Ndarray, array_of};
 use super::operands::{with_assigned, with_inputs};
 use super::output::{Computed, Output};
 use super::scalar;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};
@@ -20,13 +20,13 @@ use smallvec::SmallVec;
 
 /// `object` as a number, if it is one of the commonest kinds, with the scalar that it is.
 #[inline(always)]
-fn common_number<'a>(object: &'a Object<'_>) -> Option<(Input<'static>, Option<Scalar<'a>>)> {
+fn common_number<'a>(object: &'a Object<'_>) -> Option<(Input<'static>, Option<ScalarRef<'a>>)> {
     if let Ok(float) = object.cast_exact::<PyFloat>() {
         Some((float.value().into(), None))
     } else if object.is_exact_instance_of::<PyInt>() {
         Some((small_integer(object)?.into(), None))
     } else {
-        Scalar::of(object).map(|scalar| (scalar.value().into(), Some(scalar)))
+        ScalarRef::of(object).map(|scalar| (scalar.value().into(), Some(scalar)))
     }
 }
 
@@ -39,7 +39,7 @@ fn apply_to_like_numbers<'py>(
 ) -> Option<Result<Object<'py>>> {
     let ((x, first), (y, second)) = (common_number(a)?, common_number(b)?);
     let value = anyq_array::apply_to_like_numbers(op, x, y)?;
-    let origin = first.and_then(Scalar::origin).or_else(|| second?.origin());
+    let origin = first.and_then(ScalarRef::origin).or_else(|| second?.origin());
     Some(scalar::new(a.py(), value, origin).map_err(Into::into))
 }
 
@@ -58,7 +58,7 @@ pub fn apply_to_numbers<'py>(op: Op, objects: &[&Object<'py>]) -> Result<Option<
             Some(number) => *slot = number,
         }
     }
-    let origin = objects.iter().find_map(|object| Scalar::of(object)?.origin());
+    let origin = objects.iter().find_map(|object| ScalarRef::of(object)?.origin());
     let fp64 = origin.is_none_or(|(queue, _)| has_fp64(queue));
     let value = anyq_array::apply_to_numbers(op, &inputs[..objects.len()], fp64)?;
     Ok(Some(scalar::new(objects[0].py(), value, origin)?))

@@ -39,7 +39,7 @@ fn fusion_counts(device: Option<&Object<'_>>) -> Result<Counts> {
 }
 
 /// The operations, shape, lines, stores and reason of a launch.
-type Launch =
+type LaunchReport =
     (Vec<&'static str>, Vec<usize>, Vec<String>, Vec<(usize, &'static str)>, &'static str);
 
 /// Notes the launches of a queue, from when it is made until `finish`.
@@ -57,7 +57,7 @@ impl Explanation {
         Ok(Self(Some(fusion::Explanation::start(&queue_of(device)?)?)))
     }
 
-    fn finish(&mut self) -> Result<Vec<Launch>> {
+    fn finish(&mut self) -> Result<Vec<LaunchReport>> {
         let reports = self.0.take().map(fusion::Explanation::finish).transpose()?;
         let launch = |it: fusion::Report| {
             let stored = it.stored.iter().map(|&(bytes, cause)| (bytes, cause.name())).collect();

@@ -4,7 +4,7 @@ use super::input::{is_sequence, small_integer};
 use super::ndarray::{Ndarray, array_of};
 use super::operands::with_assigned;
 use super::scalar;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use super::transfer::to_array;
 use crate::convert::{Object, type_name};
 use crate::error::{Error, Result, raise};
@@ -56,7 +56,7 @@ fn position(object: &Object<'_>) -> Option<isize> {
     if object.is_exact_instance_of::<PyInt>() {
         return small_integer(object)?.try_into().ok();
     }
-    let value = Scalar::of(object)?.value();
+    let value = ScalarRef::of(object)?.value();
     match value.dtype() {
         DType::I64 => value.get::<i64>().try_into().ok(),
         _ if let anyq_array::Scalar::Int(whole) = value.to_scalar() => whole.try_into().ok(),
@@ -122,7 +122,7 @@ pub fn value_at(_: Python<'_>, array: &Array, index: &[isize]) -> Result<Value> 
 pub fn set_element(array: &Array, index: &[isize], value: &Object<'_>) -> Result<()> {
     let like = match value.cast_exact::<PyFloat>() {
         Ok(float) => (array.dtype() == DType::F64).then(|| Value::new(float.value())),
-        Err(_) => Scalar::of_type(value, array.dtype()).map(Scalar::value),
+        Err(_) => ScalarRef::of_type(value, array.dtype()).map(ScalarRef::value),
     };
     let Some((number, first)) = like.and_then(|it| Some((it, unlocked(array, index, true)?)))
     else {

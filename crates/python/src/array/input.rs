@@ -21,7 +21,7 @@ pub fn input<'a>(object: &'a Object<'_>) -> Result<Option<Input<'a>>> {
         Scalar::Float(float.value()).into()
     } else if object.is_exact_instance_of::<PyInt>() {
         return Ok(whole(object));
-    } else if let Some(scalar) = scalar::Scalar::of(object) {
+    } else if let Some(scalar) = scalar::ScalarRef::of(object) {
         scalar.value().into()
     } else {
         return array_of(object)
@@ -64,7 +64,7 @@ pub fn is_plain(object: &Object<'_>) -> bool {
     };
     object.is_exact_instance_of::<Ndarray>()
         || object.is_exact_instance_of::<PyFloat>()
-        || scalar::Scalar::of(object).is_some()
+        || scalar::ScalarRef::of(object).is_some()
         || matches!(input(object), Ok(Some(_)))
         || is_sequence(object)
         || object.is_instance_of::<PyInt>()
@@ -124,7 +124,7 @@ fn typed(scalar: &Object<'_>, dtype: DType) -> Result<Option<Input<'static>>> {
 pub fn is_operand(object: &Object<'_>) -> PyResult<bool> {
     if object.is_exact_instance_of::<Ndarray>()
         || object.is_exact_instance_of::<PyFloat>()
-        || scalar::Scalar::of(object).is_some()
+        || scalar::ScalarRef::of(object).is_some()
         || object.is_instance_of::<PyInt>()
         || object.is_instance_of::<PyFloat>()
         || object.is_instance_of::<Ndarray>()
@@ -165,9 +165,9 @@ pub fn warn_of_lost_parts(py: Python<'_>, from: DType, to: DType) -> PyResult<()
 
 /// A number of Python or NumPy, or an array with no axes, whose value is waited for.
 #[derive(Clone, Copy)]
-pub struct Number(pub Scalar);
+pub struct PythonNumber(pub Scalar);
 
-impl FromPyObject<'_, '_> for Number {
+impl FromPyObject<'_, '_> for PythonNumber {
     type Error = Error;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
@@ -184,7 +184,7 @@ impl FromPyObject<'_, '_> for Number {
     }
 }
 
-impl<'py> IntoPyObject<'py> for Number {
+impl<'py> IntoPyObject<'py> for PythonNumber {
     type Target = PyAny;
     type Output = Object<'py>;
     type Error = PyErr;
@@ -206,10 +206,10 @@ impl<'py> IntoPyObject<'py> for Number {
 /// NumPy's own scalar with this value.
 pub fn to_numpy<'py>(py: Python<'py>, value: Value) -> PyResult<Object<'py>> {
     let class = Numpy::get(py)?.scalar_type(py, value.dtype());
-    class.call1((Number(value.to_scalar()),))
+    class.call1((PythonNumber(value.to_scalar()),))
 }
 
 /// NumPy's own scalar with the value of `object`, if that is one of ours.
 pub fn as_numpy_scalar<'py>(object: &Object<'py>) -> PyResult<Option<Object<'py>>> {
-    scalar::Scalar::of(object).map(|scalar| to_numpy(object.py(), scalar.value())).transpose()
+    scalar::ScalarRef::of(object).map(|scalar| to_numpy(object.py(), scalar.value())).transpose()
 }

@@ -1,9 +1,9 @@
 //! Arrays from and to lists of numbers, without a detour through NumPy.
 
 use super::dtype::has_fp64;
-use super::input::{Number, input, own_dtype, small_integer};
+use super::input::{PythonNumber, input, own_dtype, small_integer};
 use super::place::Request;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::{Array, DType, Input, MAX_RANK, Place, Value};
@@ -92,7 +92,7 @@ pub fn array(
             }
             Input::Scalar(number) => own_dtype(number, true),
             Input::Value(number) => {
-                source = source.take().or_else(|| Scalar::of(element)?.place());
+                source = source.take().or_else(|| ScalarRef::of(element)?.place());
                 number.dtype()
             }
             Input::Array(_) => return None,
@@ -129,7 +129,8 @@ pub fn to_list<'py>(py: Python<'py>, array: &Array) -> Option<Result<Object<'py>
     let (dtype, mut buffer) = (array.dtype(), [0; 1024]);
     let bytes = buffer.get_mut(..array.size() * dtype.size()).filter(|_| array.ndim() == 1)?;
     let read = array.read_bytes(bytes).map_err(Into::into);
-    let numbers =
-        bytes.chunks_exact(dtype.size()).map(|it| Number(Value::from_bytes(dtype, it).to_scalar()));
+    let numbers = bytes
+        .chunks_exact(dtype.size())
+        .map(|it| PythonNumber(Value::from_bytes(dtype, it).to_scalar()));
     Some(read.and_then(|()| Ok(PyList::new(py, numbers)?.into_any())))
 }

@@ -1,6 +1,6 @@
 //! The results of `anyq-array` as Python objects.
 
-use super::input::Number;
+use super::input::PythonNumber;
 use super::ndarray::Ndarray;
 use super::scalar;
 use crate::convert::Object;
@@ -74,7 +74,7 @@ impl Output for Vec<Array> {
     }
 }
 
-impl Output for Number {
+impl Output for PythonNumber {
     fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
         Ok(self.into_bound_py_any(py)?)
     }

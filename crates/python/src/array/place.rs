@@ -2,7 +2,7 @@
 
 use super::arguments::Named;
 use super::ndarray::array_of;
-use super::scalar::Scalar;
+use super::scalar::ScalarRef;
 use crate::add_functions;
 use crate::context::SyclContext;
 use crate::convert::{Object, type_name};
@@ -20,11 +20,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 /// `Device(device)` takes whatever `device=` does: a filter string, a `SyclDevice`, a `SyclQueue`,
 /// a `Device`, or `None` for the current queue.
 /// It equals its `sycl_queue`.
-#[pyclass(module = "anyq.numpy", frozen)]
-pub struct Device(pub Queue);
+#[pyclass(name = "Device", module = "anyq.numpy", frozen)]
+pub struct ArrayDevice(pub Queue);
 
 #[pymethods]
-impl Device {
+impl ArrayDevice {
     #[new]
     #[pyo3(signature = (device=None))]
     fn new(device: Option<&Object<'_>>) -> Result<Self> {
@@ -95,7 +95,7 @@ impl Device {
 
 /// The queue that a `device` argument names.
 pub fn queue_of(device: Option<&Object<'_>>) -> Result<Queue> {
-    match device.and_then(|device| device.cast::<Device>().ok()) {
+    match device.and_then(|device| device.cast::<ArrayDevice>().ok()) {
         Some(device) => Ok(device.get().0.clone()),
         None => placement(device),
     }
@@ -103,7 +103,7 @@ pub fn queue_of(device: Option<&Object<'_>>) -> Result<Queue> {
 
 /// The place of `object`, if it is one of our arrays or a scalar that came from one.
 pub fn place_of(object: &Object<'_>) -> Option<Place> {
-    array_of(object).map(Array::place).or_else(|| Scalar::of(object)?.place())
+    array_of(object).map(Array::place).or_else(|| ScalarRef::of(object)?.place())
 }
 
 /// What a call says about the place of its result. Python passes the tuple
@@ -154,7 +154,7 @@ impl<'py> FromPyObject<'_, 'py> for Request {
             object.extract()?;
         let request = Self::new(device.as_ref(), usm_type, queue.as_ref().map(Bound::get))?;
         match like {
-            Some(like) if array_of(&like).is_none() && Scalar::of(&like).is_none() => {
+            Some(like) if array_of(&like).is_none() && ScalarRef::of(&like).is_none() => {
                 raise!(Type, "like= takes an array of anyq.numpy, not {}", type_name(&like))
             }
             Some(like) => request.place(place_of(&like)).map(Self::from),
@@ -172,5 +172,5 @@ fn resolve_place(request: Request) -> Result<(SyclQueue, &'static str)> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_functions!(module: resolve_place);
-    module.add_class::<Device>()
+    module.add_class::<ArrayDevice>()
 }

@@ -11,19 +11,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Gives `x[0]`, `x[1]` and so on, each as it is when it is asked for.
 #[pyclass(name = "iterator", module = "anyq.numpy._native", frozen)]
-pub struct Rows {
+pub struct RowIterator {
     of: Py<Ndarray>,
     next: AtomicUsize,
 }
 
-impl Rows {
+impl RowIterator {
     pub fn new(array: &Bound<'_, Ndarray>) -> Self {
         Self { of: array.clone().unbind(), next: 0.into() }
     }
 }
 
 #[pymethods]
-impl Rows {
+impl RowIterator {
     fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
         this
     }

@@ -2,7 +2,7 @@
 
 use super::arguments::Named;
 use super::dtype::{DTypeArg, dtype_object};
-use super::input::{Number, input, operand};
+use super::input::{PythonNumber, input, operand};
 use super::operands::{ArrayArg, with_inputs};
 use crate::add_functions;
 use crate::convert::Object;
@@ -22,11 +22,11 @@ fn op_named(name: &str) -> Result<Op> {
 /// The identity of an operation, whether it may combine elements in any order, and whether devices
 /// reduce with it in one pass.
 #[pyfunction]
-fn reduction_rules(name: &Bound<'_, PyString>) -> Result<(Option<Number>, bool, bool)> {
+fn reduction_rules(name: &Bound<'_, PyString>) -> Result<(Option<PythonNumber>, bool, bool)> {
     let op = op_named(name.to_str()?)?;
     let any_order = anyq_array::is_reorderable(op);
     let one_pass = any_order && name.extract::<Named<Reducer>>().is_ok();
-    Ok((anyq_array::identity(op).map(Number), any_order, one_pass))
+    Ok((anyq_array::identity(op).map(PythonNumber), any_order, one_pass))
 }
 
 /// The dtype in which a reduction combines the elements of `x`, when none is asked for.

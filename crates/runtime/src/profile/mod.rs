@@ -12,7 +12,7 @@ pub use recording::{MAX_RECORDS, Recording};
 
 use crate::queue::QUEUES;
 use crate::{ErrorKind, Queue, Result, WeakQueue};
-use session::{ON, SESSIONS, Session};
+use session::{ON, ProfilerSession, SESSIONS};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Records the launches, copies, compiles and allocations of the whole process while it lives.
@@ -30,7 +30,7 @@ impl Profiler {
         settle_queues()?;
         let id = STARTED.fetch_add(1, Relaxed);
         let mut sessions = SESSIONS.lock();
-        sessions.push(Session::new(id));
+        sessions.push(ProfilerSession::new(id));
         ON.store(true, Relaxed);
         Ok(Self(id))
     }
@@ -56,11 +56,11 @@ impl Profiler {
         self.into_session().close()
     }
 
-    fn into_session(self) -> Session {
+    fn into_session(self) -> ProfilerSession {
         self.withdraw().expect("a profiler has its session until it is dropped")
     }
 
-    fn withdraw(&self) -> Option<Session> {
+    fn withdraw(&self) -> Option<ProfilerSession> {
         let mut sessions = SESSIONS.lock();
         let session = sessions.extract_if(.., |session| session.id == self.0).next();
         ON.store(!sessions.is_empty(), Relaxed);

@@ -21,7 +21,7 @@ pub fn is_on() -> bool {
 
 /// A piece of array work. The fields are those of [`Record`].
 #[allow(missing_docs)]
-pub struct Label {
+pub struct WorkLabel {
     pub name: Arc<str>,
     pub operations: Arc<[&'static str]>,
     pub reason: Option<&'static str>,
@@ -34,23 +34,23 @@ static THREADS: AtomicU64 = AtomicU64::new(0);
 thread_local! {
     static THREAD: u64 = THREADS.fetch_add(1, Relaxed) + 1;
     /// The array work that this thread is submitting, and its launches so far.
-    static LABEL: RefCell<Option<(Label, usize)>> = const { RefCell::new(None) };
+    static LABEL: RefCell<Option<(WorkLabel, usize)>> = const { RefCell::new(None) };
 }
 
 /// While this lives, the thread's commands and compiles are parts of one piece of array work.
-pub struct Scope(());
+pub struct LabelGuard(());
 
-/// Opens a [`Scope`], if a profiler is running. They do not nest.
+/// Opens a [`LabelGuard`], if a profiler is running. They do not nest.
 #[inline]
 #[must_use]
-pub fn label(describe: impl FnOnce() -> Label) -> Option<Scope> {
+pub fn label(describe: impl FnOnce() -> WorkLabel) -> Option<LabelGuard> {
     is_on().then(|| {
         _ = LABEL.try_with(|label| label.replace(Some((describe(), 0))));
-        Scope(())
+        LabelGuard(())
     })
 }
 
-impl Drop for Scope {
+impl Drop for LabelGuard {
     #[cold]
     fn drop(&mut self) {
         _ = LABEL.try_with(RefCell::take);
@@ -67,7 +67,7 @@ pub struct Activity {
 }
 
 impl Activity {
-    /// Something of `kind`. Within a [`Scope`] the name is that of a kernel, and may be empty.
+    /// Something of `kind`. Within a [`LabelGuard`] the name is that of a kernel, and may be empty.
     pub fn new(kind: Kind, name: impl Into<Arc<str>>) -> Self {
         Self { kind, name: name.into(), shape: Vec::new(), bytes: 0, cached: false }
     }

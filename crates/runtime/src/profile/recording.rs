@@ -1,7 +1,7 @@
 //! What a profiler saw, and its text.
 
 use super::record::{Clock, Record};
-use super::table::{Key, Row};
+use super::table::{SummaryKey, SummaryRow};
 use std::fmt;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ pub const MAX_RECORDS: usize = 100_000;
 pub struct Recording {
     pub(super) records: Vec<Record>,
     pub(super) dropped: u64,
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Vec<SummaryRow>,
     pub(super) elapsed: Duration,
 }
 
@@ -44,9 +44,9 @@ fn milliseconds(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64() * 1e3)
 }
 
-impl Row {
+impl SummaryRow {
     fn cells(&self) -> [String; 9] {
-        let Key { kind, clock, reason, dtype, cached, ref name, .. } = self.key;
+        let SummaryKey { kind, clock, reason, dtype, cached, ref name, .. } = self.key;
         let time_on = |column| match (clock == column, self.untimed, self.time) {
             (false, ..) => String::new(),
             (true, 0, time) => milliseconds(time),
@@ -72,7 +72,7 @@ impl Row {
 impl fmt::Display for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = vec![HEADINGS.map(String::from)];
-        lines.extend(self.rows.iter().map(Row::cells));
+        lines.extend(self.rows.iter().map(SummaryRow::cells));
         let widths: [usize; 8] = std::array::from_fn(|column| {
             lines.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0)
         });

@@ -2,10 +2,10 @@
 
 use super::Record;
 use super::recording::{MAX_RECORDS, Recording};
-use super::table::Table;
+use super::table::SummaryTable;
 use crate::fork::Native;
 use crate::hooks::check_interrupt;
-use crate::task::Task;
+use crate::task::HostTaskId;
 use crate::timeline::{Marker, SLICE};
 use crate::{Lock, Result, blocking};
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ const SWEEP: usize = 64;
 pub(super) static ON: AtomicBool = AtomicBool::new(false);
 
 /// It is taken under the locks of queues, so none of those may be taken under it.
-pub(super) static SESSIONS: Lock<Vec<Session>> = Lock::new(Vec::new());
+pub(super) static SESSIONS: Lock<Vec<ProfilerSession>> = Lock::new(Vec::new());
 
 type Markers = Arc<Native<[Marker; 2]>>;
 
@@ -33,14 +33,14 @@ pub(super) enum Timing {
 }
 
 /// Work whose markers are not known to be done. Queues bound their backlog, and so this too.
-struct Pending {
+struct PendingTiming {
     markers: Markers,
     row: usize,
     /// Its place among the records, if it has one.
     record: Option<usize>,
 }
 
-impl Pending {
+impl PendingTiming {
     fn is_running(&self) -> bool {
         self.markers.origin().is_usable() && matches!(self.markers[1].is_done(), Ok(false))
     }
@@ -53,20 +53,20 @@ impl Pending {
     }
 }
 
-pub(super) struct Session {
+pub(super) struct ProfilerSession {
     pub id: u64,
     began: Instant,
     records: Vec<Record>,
     dropped: u64,
-    table: Table,
-    pending: Vec<Pending>,
+    table: SummaryTable,
+    pending: Vec<PendingTiming>,
     /// How many may be pending before the next sweep.
     patience: usize,
     /// Places among the records, each with its start on its device's clock.
     starts: Vec<(usize, u64)>,
 }
 
-impl Session {
+impl ProfilerSession {
     pub fn new(id: u64) -> Self {
         let (records, dropped, table, pending, starts) = Default::default();
         let began = Instant::now();
@@ -89,7 +89,7 @@ impl Session {
             None => self.dropped += 1,
         }
         if let Timing::Between(markers) = timing {
-            self.pending.push(Pending { markers: markers.clone(), row, record: place });
+            self.pending.push(PendingTiming { markers: markers.clone(), row, record: place });
             if self.pending.len() >= self.patience {
                 self.sweep();
             }
@@ -112,7 +112,7 @@ impl Session {
 
     /// Waits until all that was recorded has ended, unless that may be waiting for this thread.
     pub fn wait(&self) -> Result<()> {
-        for work in self.pending.iter().filter(|_| Task::current().is_none()) {
+        for work in self.pending.iter().filter(|_| HostTaskId::current().is_none()) {
             while work.is_running() {
                 // A failure is for the queue to report.
                 _ = blocking(|| work.markers[1].wait(SLICE));

@@ -11,7 +11,7 @@ const MAX_ROWS: usize = 4096;
 
 /// What the records of one row have in common.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct SummaryKey {
     pub kind: Kind,
     pub clock: Clock,
     pub device: usize,
@@ -23,8 +23,8 @@ pub(super) struct Key {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Row {
-    pub key: Key,
+pub(super) struct SummaryRow {
+    pub key: SummaryKey,
     /// The first of its records, which keeps the device that the key names.
     pub first: Record,
     /// Array work counts once, in however many parts it ran.
@@ -36,19 +36,19 @@ pub(super) struct Row {
 }
 
 #[derive(Default)]
-pub(super) struct Table {
-    rows: Vec<Row>,
-    places: FxHashMap<Key, usize>,
+pub(super) struct SummaryTable {
+    rows: Vec<SummaryRow>,
+    places: FxHashMap<SummaryKey, usize>,
 }
 
-impl Table {
+impl SummaryTable {
     /// Counts `record`. Returns its row, and whether that is of its sort alone; if so, the record
     /// now shares the row's text.
     pub fn count(&mut self, record: &mut Record) -> (usize, bool) {
         let Record { kind, clock, reason, dtype, cached, .. } = *record;
         let (name, operations) = (record.name.clone(), record.operations.clone());
         let device = record.device.id();
-        let mut key = Key { kind, clock, device, name, operations, reason, dtype, cached };
+        let mut key = SummaryKey { kind, clock, device, name, operations, reason, dtype, cached };
         let fits = self.rows.len() < MAX_ROWS || self.places.contains_key(&key);
         if !fits {
             (key.operations, key.reason, key.dtype, key.cached) = Default::default();
@@ -57,7 +57,7 @@ impl Table {
         let at = *self.places.entry(key).or_insert_with_key(|key| {
             let (calls, bytes, time, untimed) = Default::default();
             let (key, first) = (key.clone(), record.clone());
-            self.rows.push(Row { key, first, calls, bytes, time, untimed });
+            self.rows.push(SummaryRow { key, first, calls, bytes, time, untimed });
             self.rows.len() - 1
         });
         let row = &mut self.rows[at];
@@ -75,7 +75,7 @@ impl Table {
     }
 
     /// The devices' rows and then the host's, each with the longest first.
-    pub fn into_rows(mut self) -> Vec<Row> {
+    pub fn into_rows(mut self) -> Vec<SummaryRow> {
         self.rows.sort_by_key(|row| (row.key.clock == Clock::Host, Reverse(row.time)));
         self.rows
     }

@@ -13,18 +13,18 @@ const HOST: usize = 1;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Trace<'a> {
-    trace_events: Events<'a>,
+    trace_events: TraceEvents<'a>,
     display_time_unit: &'static str,
 }
 
 /// Serialised one at a time, since a `Value` of them all would take many times their text.
-struct Events<'a>(&'a [Record]);
+struct TraceEvents<'a>(&'a [Record]);
 
 fn microseconds(time: Duration) -> f64 {
     time.as_nanos() as f64 / 1e3
 }
 
-impl Serialize for Events<'_> {
+impl Serialize for TraceEvents<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut devices = Vec::new();
         let tracks: Vec<_> = (self.0.iter())
@@ -93,7 +93,7 @@ fn slice(record: &Record, pid: usize, tid: usize) -> Value {
 impl Recording {
     /// The records as JSON that Perfetto opens, with a track for each queue and each thread.
     pub fn trace(&self) -> String {
-        let trace = Trace { trace_events: Events(&self.records), display_time_unit: "ns" };
+        let trace = Trace { trace_events: TraceEvents(&self.records), display_time_unit: "ns" };
         serde_json::to_string(&trace).expect("the events are plain JSON")
     }
 }

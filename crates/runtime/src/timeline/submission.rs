@@ -1,6 +1,6 @@
 //! One submission to a queue, made under its timeline's lock.
 
-use super::{EndMarker, Marker, State, Timeline};
+use super::{EndMarker, Marker, Timeline, TimelineState};
 use crate::fork::Native;
 use crate::host::Guard;
 use crate::{Owner, Queue, Result, hal};
@@ -17,12 +17,12 @@ const MAX_AHEAD: u64 = 4096;
 pub(crate) struct Submission<'a> {
     timeline: &'a Timeline,
     pub owner: &'a Queue,
-    state: Guard<'a, Option<Native<State>>>,
+    state: Guard<'a, Option<Native<TimelineState>>>,
     pub number: u64,
 }
 
 impl Submission<'_> {
-    fn state(&mut self) -> &mut State {
+    fn state(&mut self) -> &mut TimelineState {
         self.state.as_mut().expect("only a live queue submits")
     }
 

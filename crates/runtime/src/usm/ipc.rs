@@ -16,7 +16,7 @@ const VERSION: u64 = 1;
 
 /// What a handle says, after its checksum.
 #[derive(Serialize, Deserialize)]
-struct Handle {
+struct HandleContents {
     backend: String,
     /// A random number that names the export in every process.
     token: u64,
@@ -26,7 +26,7 @@ struct Handle {
     native: Vec<u8>,
 }
 
-impl Handle {
+impl HandleContents {
     fn write(&self) -> Vec<u8> {
         let body = rmp_serde::to_vec(self).expect("text and numbers can be written");
         [&xxh3_64_with_seed(&body, VERSION).to_le_bytes(), &body[..]].concat()
@@ -78,7 +78,7 @@ impl Queue {
         let (context, device) = (self.context(), self.device());
         context.origin().check()?;
         require_aspect(device)?;
-        let handle = Handle::read(handle).ok_or_else(|| {
+        let handle = HandleContents::read(handle).ok_or_else(|| {
             error!(
                 Value,
                 "these bytes are not an IPC handle of this release of anyq, or are damaged"
@@ -108,8 +108,8 @@ impl Queue {
         Ok(unsafe { Usm::from_raw(self, part.as_ptr(), part.len, UsmKind::Device, Arc::new(part)) })
     }
 
-    fn map(&self, handle: &Handle) -> Result<Usm> {
-        let (context, Handle { token, bytes, native, .. }) = (self.context(), handle);
+    fn map(&self, handle: &HandleContents) -> Result<Usm> {
+        let (context, HandleContents { token, bytes, native, .. }) = (self.context(), handle);
         let mapping = blocking(|| context.hal().import(self.device_index(), native, *bytes))?;
         let address = mapping.pointer().expose_provenance();
         let mapping = Some(Arc::new(context.origin().guard(mapping)) as Owner);
@@ -159,6 +159,6 @@ impl Usm {
         };
         let (backend, offset) = (self.device().backend().name().into(), self.address - start);
         let part = offset..offset + self.len;
-        Ok(Handle { backend, token: *token, bytes, part, native: export.handle() }.write())
+        Ok(HandleContents { backend, token: *token, bytes, part, native: export.handle() }.write())
     }
 }

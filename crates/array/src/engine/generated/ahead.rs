@@ -5,8 +5,8 @@
 
 use super::compile::{build, describe};
 use super::labels;
-use anyq_codegen::{Executor, Generator, KernelId, Target};
-use anyq_ir::{Launch, Program};
+use anyq_codegen::{Executor, KernelGenerator, KernelId, Target};
+use anyq_ir::{ArrayProgram, Launch};
 use anyq_runtime::hal::{Arg, Gemm, NdRange};
 use anyq_runtime::{Error, Lock, Queue, Result, blocking};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -53,9 +53,9 @@ impl Executor for SourceCollector {
 pub(super) fn build_all(
     queue: &Queue,
     target: &Target,
-    launches: &[(&Program, Launch)],
+    launches: &[(&ArrayProgram, Launch)],
 ) -> Vec<(String, Error)> {
-    let (mut generator, mut sources) = (Generator::new(target.clone()), Vec::new());
+    let (mut generator, mut sources) = (KernelGenerator::new(target.clone()), Vec::new());
     for (program, launch) in launches {
         let mut rehearsal = SourceCollector::default();
         // The real launch has the same error, and reports it.

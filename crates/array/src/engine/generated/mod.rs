@@ -4,12 +4,12 @@ mod ahead;
 mod compile;
 
 use super::{Engine, Work, labels};
-use anyq_codegen::{Executor, Generator, KernelId, Target};
+use anyq_codegen::{Executor, KernelGenerator, KernelId, Target};
 use anyq_ir::{
-    Compact, Histogram, Launch, Matmul, Pipeline, Program, Random, Scan, Scatter, Search, Segments,
-    Select, Sort, SparseProduct,
+    ArrayProgram, Compact, Histogram, Launch, Matmul, Pipeline, Random, Scan, Scatter, Search,
+    Segments, Select, Sort, SparseProduct,
 };
-use anyq_plan::{Rows, Task};
+use anyq_plan::{SharedRows, Task};
 use anyq_runtime::hal::{Arg, DeviceType, Factorisation, Fourier, Gemm, NdRange};
 use anyq_runtime::host::uninterruptible;
 use anyq_runtime::{Error, Kernel, Queue, Result, Usm, UsmKind, blocking, error};
@@ -33,7 +33,7 @@ pub(crate) fn is_like_gpu(queue: &Queue) -> bool {
 
 pub(crate) struct GeneratedEngine {
     /// `None` until the first kernel, since it takes the compiler to know the language.
-    generator: Option<Generator>,
+    generator: Option<KernelGenerator>,
     kernels: Vec<Kernel>,
     /// The sources that could not be built ahead, each for the launch that needs it to report.
     failed: Vec<(String, Error)>,
@@ -64,10 +64,10 @@ impl GeneratedEngine {
     unsafe fn submit(
         &mut self,
         Work { queue, memory }: Work<'_>,
-        work: impl FnOnce(&mut Generator, &mut dyn Executor) -> Result<()>,
+        work: impl FnOnce(&mut KernelGenerator, &mut dyn Executor) -> Result<()>,
     ) -> Result<()> {
         self.unready.take().map_or(Ok(()), Err)?;
-        let remembered = self.generator.as_ref().map_or(0, Generator::remembered);
+        let remembered = self.generator.as_ref().map_or(0, KernelGenerator::remembered);
         if remembered.max(self.kernels.len()) > self.capacity {
             self.generator = None;
             // Queued work keeps its own kernels. A driver may wait for it to unload the others.
@@ -77,7 +77,7 @@ impl GeneratedEngine {
         let (kernels, failed, has_blas) = (&mut self.kernels, &mut self.failed, &mut self.has_blas);
         work(
             generator,
-            &mut Call {
+            &mut EngineCall {
                 queue,
                 memory,
                 kernels,
@@ -91,20 +91,23 @@ impl GeneratedEngine {
 }
 
 /// The generator, which is made if there is none yet.
-fn ready<'a>(generator: &'a mut Option<Generator>, queue: &Queue) -> Result<&'a mut Generator> {
+fn ready<'a>(
+    generator: &'a mut Option<KernelGenerator>,
+    queue: &Queue,
+) -> Result<&'a mut KernelGenerator> {
     match generator {
         Some(generator) => Ok(generator),
         None => {
             let device = queue.device();
             let mut target = Target::new(device.compiler()?.languages[0], device.info())?;
             target.cpu &= !is_set(AS_GPU);
-            Ok(generator.insert(Generator::new(target)))
+            Ok(generator.insert(KernelGenerator::new(target)))
         }
     }
 }
 
 /// One call of the engine.
-struct Call<'a> {
+struct EngineCall<'a> {
     queue: &'a Queue,
     memory: &'a [&'a Usm],
     kernels: &'a mut Vec<Kernel>,
@@ -115,14 +118,14 @@ struct Call<'a> {
     has_begun: bool,
 }
 
-impl Call<'_> {
+impl EngineCall<'_> {
     /// The operands and the scratch memory.
     fn owned(&self) -> impl Iterator<Item = &Usm> {
         self.memory.iter().copied().chain(&self.scratch)
     }
 }
 
-impl Executor for Call<'_> {
+impl Executor for EngineCall<'_> {
     fn build(&mut self, target: &Target, source: &str, names: &[&str]) -> Result<KernelId> {
         if is_set(PRINT) {
             eprintln!("// {} in {}\n{source}", names.join(", "), target.language());
@@ -194,7 +197,12 @@ macro_rules! forward {
 }
 
 impl Engine for GeneratedEngine {
-    unsafe fn run(&mut self, work: Work<'_>, program: &Program, launch: &Launch) -> Result<()> {
+    unsafe fn run(
+        &mut self,
+        work: Work<'_>,
+        program: &ArrayProgram,
+        launch: &Launch,
+    ) -> Result<()> {
         // SAFETY: the bindings are valid, and lie in `work.memory`, which each launch keeps alive.
         unsafe { self.submit(work, |generator, work| generator.run(work, program, launch)) }
     }
@@ -202,7 +210,7 @@ impl Engine for GeneratedEngine {
     fn expect(&mut self, queue: &Queue, mut tasks: &[&Task]) {
         // A plain fill or copy may be left to the driver, which needs no compiler for it.
         let computes =
-            |program: &Program| program.instructions.len() > 1 || program.reduction.is_some();
+            |program: &ArrayProgram| program.instructions.len() > 1 || program.reduction.is_some();
         // A source that is printed comes before its build, which may be what crashes.
         if !tasks.iter().any(|task| computes(&task.kernel.program)) || is_set(PRINT) {
             return;
@@ -214,7 +222,7 @@ impl Engine for GeneratedEngine {
         let mut launches = Vec::new();
         while let Some(&task) = tasks.first() {
             // A pipeline is one kernel, which depends on where its temporaries go.
-            let pipeline = Rows::find(tasks.iter().copied(), || generator.longest_row());
+            let pipeline = SharedRows::find(tasks.iter().copied(), || generator.longest_row());
             let program = &task.kernel.program;
             if pipeline.is_none() && computes(program) && !generator.knows(program) {
                 let Ok(()) = task.clone().for_each_piece(&mut |launch| {

@@ -5,7 +5,7 @@ mod order;
 mod x86;
 
 use super::build::{Associativity, Lane, erase};
-use super::{Folds, Level, Loop, Loops};
+use super::{ErasedLoop, Folds, Level, Loops};
 use order::{LANES, SETS, combine, each_row};
 
 /// Combines the chunks lane by lane, and then the lanes by halves.
@@ -103,7 +103,7 @@ unsafe fn scan<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
 }
 
 at_each_level! {
-    /// See [`Table::count`](super::Table::count).
+    /// See [`LoopTable::count`](super::LoopTable::count).
     fn count[](out: &mut [i64], values: &[u8], _: &[()], _: &[()]) {
         let len = values.len() / out.len();
         for (out, row) in out.iter_mut().zip(values.chunks_exact(len)) {
@@ -115,7 +115,7 @@ at_each_level! {
     }
 }
 
-pub fn counting(level: Level) -> Loop {
+pub fn counting(level: Level) -> ErasedLoop {
     if level == Level::Base { erase(count::base) } else { erase(count::fma) }
 }
 
@@ -134,7 +134,7 @@ impl Loops {
 
     /// The same for a real floating-point type, with loops for each level.
     #[cfg(target_arch = "x86_64")]
-    pub fn folding_real<const OP: u8, T: x86::Rows, F>(self, level: Level, _: F) -> Self
+    pub fn folding_real<const OP: u8, T: x86::RowFolds, F>(self, level: Level, _: F) -> Self
     where
         F: Fn(T, T, ()) -> T + Copy,
     {

@@ -7,11 +7,11 @@ use anyq_ir::Op;
 
 use super::order::{LANES, SETS, each_row};
 use crate::loops::build::{Lane, erase};
-use crate::loops::{Level, Loop};
+use crate::loops::{ErasedLoop, Level};
 
-pub trait Rows: Lane {
+pub trait RowFolds: Lane {
     /// The loop of operation number `OP`, whose body is `F`, for a level above the base.
-    fn rows<F: Fn(Self, Self, ()) -> Self + Copy, const OP: u8>(level: Level) -> Loop;
+    fn rows<F: Fn(Self, Self, ()) -> Self + Copy, const OP: u8>(level: Level) -> ErasedLoop;
 }
 
 /// Defines the loop for one type of vector. `$halves` move the upper half of a vector's first
@@ -88,8 +88,8 @@ rows!(wide_f64, "avx512bw,avx512dq,avx512vl", f64, __m512d,
 
 macro_rules! choose {
     ($($T:ty: $narrow:ident $wide:ident),*) => {$(
-        impl Rows for $T {
-            fn rows<F: Fn($T, $T, ()) -> $T + Copy, const OP: u8>(level: Level) -> Loop {
+        impl RowFolds for $T {
+            fn rows<F: Fn($T, $T, ()) -> $T + Copy, const OP: u8>(level: Level) -> ErasedLoop {
                 if level == Level::Avx512 { erase($wide::<F, OP>) } else { erase($narrow::<F, OP>) }
             }
         }

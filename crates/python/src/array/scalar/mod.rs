@@ -9,13 +9,13 @@ mod slots;
 
 use super::dtype::{DTypeArg, Numpy, dtype_object};
 use super::input::{input, to_numpy};
-use super::place::Device;
+use super::place::ArrayDevice;
 use crate::add_functions;
 use crate::convert::Object;
 use crate::error::{Result, raise};
 use anyq_array::{Input, Place};
 use object::{CLASSES, ScalarObject, scalar_of};
-pub use object::{Scalar, new, origin_of};
+pub use object::{ScalarRef, new, origin_of};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
@@ -72,7 +72,7 @@ fn to_scalar<'py>(x: &Object<'py>) -> Result<Object<'py>> {
         Some(Input::Array(array)) if array.ndim() == 0 => {
             new(x.py(), array.item()?, origin_of(array))?
         }
-        Some(Input::Value(value)) if Scalar::of(x).is_none() => new(x.py(), value, None)?,
+        Some(Input::Value(value)) if ScalarRef::of(x).is_none() => new(x.py(), value, None)?,
         _ => x.clone(),
     })
 }
@@ -94,15 +94,15 @@ fn numpy_scalar<'py>(x: &Object<'py>) -> Result<Object<'py>> {
 
 /// The value of a scalar as a Python number.
 #[pyfunction]
-fn scalar_item(x: &Object<'_>) -> Result<super::input::Number> {
-    Ok(super::input::Number(scalar_of(x)?.value().to_scalar()))
+fn scalar_item(x: &Object<'_>) -> Result<super::input::PythonNumber> {
+    Ok(super::input::PythonNumber(scalar_of(x)?.value().to_scalar()))
 }
 
 /// The device and the kind of memory of the array that a scalar came from.
 #[pyfunction]
-fn scalar_place(x: &Object<'_>) -> Result<(Device, &'static str)> {
+fn scalar_place(x: &Object<'_>) -> Result<(ArrayDevice, &'static str)> {
     let Place { queue, usm } = super::place::Request::default().place(scalar_of(x)?.place())?;
-    Ok((Device(queue), usm.name()))
+    Ok((ArrayDevice(queue), usm.name()))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -34,22 +34,22 @@ pub(super) static CLASSES: [AtomicPtr<ffi::PyTypeObject>; 14] =
     [const { AtomicPtr::new(null_mut()) }; 14];
 
 /// Where a scalar came from, if from an array.
-pub type Origin<'a> = Option<(&'a Queue, UsmKind)>;
+pub type ScalarOrigin<'a> = Option<(&'a Queue, UsmKind)>;
 
 /// The place of `array`.
 #[inline]
-pub fn origin_of(array: &Array) -> Origin<'_> {
+pub fn origin_of(array: &Array) -> ScalarOrigin<'_> {
     Some((array.queue(), array.usm_kind()))
 }
 
 /// A borrowed scalar.
 #[derive(Clone, Copy)]
-pub struct Scalar<'a> {
+pub struct ScalarRef<'a> {
     pub(super) object: &'a ScalarObject,
     pub(super) dtype: DType,
 }
 
-impl<'a> Scalar<'a> {
+impl<'a> ScalarRef<'a> {
     /// The scalar that `object` is, if it is one of ours.
     #[inline(always)]
     pub fn of(object: &'a Object<'_>) -> Option<Self> {
@@ -70,7 +70,7 @@ impl<'a> Scalar<'a> {
     }
 
     #[inline]
-    pub fn origin(self) -> Origin<'a> {
+    pub fn origin(self) -> ScalarOrigin<'a> {
         self.object.queue.as_ref().map(|queue| (queue, self.object.usm))
     }
 
@@ -82,7 +82,7 @@ impl<'a> Scalar<'a> {
 
 /// A new scalar.
 #[inline(always)]
-pub fn new<'py>(py: Python<'py>, value: Value, origin: Origin<'_>) -> PyResult<Object<'py>> {
+pub fn new<'py>(py: Python<'py>, value: Value, origin: ScalarOrigin<'_>) -> PyResult<Object<'py>> {
     let class = CLASSES[value.dtype() as usize].load(Relaxed);
     // SAFETY: the object is a new instance of the class, and each field is written before its use.
     unsafe {
@@ -152,7 +152,9 @@ impl FreeList {
     }
 }
 
-pub(super) fn scalar_of<'a>(object: &'a Object<'_>) -> Result<Scalar<'a>> {
-    let Some(scalar) = Scalar::of(object) else { raise!(Type, "expected a scalar of anyq.numpy") };
+pub(super) fn scalar_of<'a>(object: &'a Object<'_>) -> Result<ScalarRef<'a>> {
+    let Some(scalar) = ScalarRef::of(object) else {
+        raise!(Type, "expected a scalar of anyq.numpy")
+    };
     Ok(scalar)
 }

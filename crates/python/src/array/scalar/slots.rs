@@ -1,10 +1,10 @@
 //! The operators and conversions of scalars.
 
 use super::object;
-use super::object::{FREE, Origin, Scalar, ScalarObject, scalar_of};
+use super::object::{FREE, ScalarObject, ScalarOrigin, ScalarRef, scalar_of};
 use crate::array::dtype::Numpy;
 use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence, numpys_value, small_integer, to_numpy};
+use crate::array::input::{PythonNumber, is_sequence, numpys_value, small_integer, to_numpy};
 use crate::array::ndarray::Ndarray;
 use crate::array::transfer::to_array;
 use crate::convert::Object;
@@ -36,8 +36,8 @@ fn instruction<'py, T: NativeArithmetic>(
     b: &Object<'py>,
 ) -> Option<Result<Object<'py>>> {
     #[inline(always)]
-    fn number<'a, T: NativeArithmetic>(object: &'a Object<'_>) -> Option<(T, Origin<'a>)> {
-        if let Some(scalar) = Scalar::of_type(object, T::DTYPE) {
+    fn number<'a, T: NativeArithmetic>(object: &'a Object<'_>) -> Option<(T, ScalarOrigin<'a>)> {
+        if let Some(scalar) = ScalarRef::of_type(object, T::DTYPE) {
             Some((scalar.value().get(), scalar.origin()))
         } else if object.is_exact_instance_of::<PyInt>() {
             Some((T::from_int(small_integer(object)?)?, None))
@@ -83,7 +83,7 @@ fn rarer_binary<'py>(
     }
     // With anything else, a scalar does what NumPy's would.
     let [a, b] = operands
-        .map(|it| Scalar::of(it).map_or_else(|| Ok(it.clone()), |it| to_numpy(py, it.value())));
+        .map(|it| ScalarRef::of(it).map_or_else(|| Ok(it.clone()), |it| to_numpy(py, it.value())));
     Ok(theirs(&a?, &b?)?)
 }
 
@@ -161,7 +161,7 @@ unsafe fn with_item(
     unsafe {
         enter(|py| {
             let value = scalar_of(&borrow(py, this))?.value();
-            Ok(convert(Number(value.to_scalar()).into_bound_py_any(py)?)?)
+            Ok(convert(PythonNumber(value.to_scalar()).into_bound_py_any(py)?)?)
         })
     }
 }
@@ -201,7 +201,7 @@ unsafe extern "C" fn float(this: *mut PyObject) -> *mut PyObject {
 unsafe extern "C" fn truth<T: NativeArithmetic>(this: *mut PyObject) -> c_int {
     // SAFETY: Python calls this as a slot, and so with its lock, on a live object.
     let this = unsafe { borrow(Python::assume_attached(), this) };
-    Scalar::of_type(&this, T::DTYPE).is_some_and(|it| it.value().get::<T>() != T::default())
+    ScalarRef::of_type(&this, T::DTYPE).is_some_and(|it| it.value().get::<T>() != T::default())
         as c_int
 }
 
@@ -210,7 +210,7 @@ unsafe extern "C" fn hash(this: *mut PyObject) -> ffi::Py_hash_t {
     // SAFETY: Python calls this as a slot of a scalar. `index` gives a new reference or an error.
     unsafe {
         let object = borrow(Python::assume_attached(), this);
-        if Scalar::of(&object).is_some_and(|it| it.value().to_scalar().to_complex().is_nan()) {
+        if ScalarRef::of(&object).is_some_and(|it| it.value().to_scalar().to_complex().is_nan()) {
             return (this.addr() >> 4) as ffi::Py_hash_t;
         }
         let item = Bound::from_owned_ptr_or_opt(object.py(), index(this));

@@ -62,4 +62,4 @@ impl<'a, 'py> Arguments<'a, 'py> {
 }
 
 /// Gives the result of a call, or `None` if it has done nothing.
-pub type Body = for<'a, 'py> fn(&Arguments<'a, 'py>) -> Option<Result<Object<'py>>>;
+pub type ShortcutBody = for<'a, 'py> fn(&Arguments<'a, 'py>) -> Option<Result<Object<'py>>>;

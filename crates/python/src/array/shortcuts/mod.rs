@@ -10,7 +10,7 @@ use crate::add_functions;
 use crate::convert::Object;
 use crate::entry::enter;
 use crate::error::{Result, raise};
-use arguments::{Arguments, Body, PARAMETERS};
+use arguments::{Arguments, PARAMETERS, ShortcutBody};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const HAS_VARARGS: usize = 4;
 
 struct Shortcut {
-    body: Body,
+    body: ShortcutBody,
     general: Py<PyAny>,
     /// For each of the Python function's positional parameters, the shortcut's, if it has it.
     positions: Vec<Option<usize>>,
@@ -34,7 +34,7 @@ struct Shortcut {
 
 impl Shortcut {
     /// Matches the parameters of `general` to `names`, where `_` takes whichever has its position.
-    fn new(body: Body, names: &[&str], general: &Object<'_>) -> PyResult<Self> {
+    fn new(body: ShortcutBody, names: &[&str], general: &Object<'_>) -> PyResult<Self> {
         let py = general.py();
         let inner = general.getattr_opt(intern!(py, "__wrapped__"))?.unwrap_or(general.clone());
         let code = inner.getattr(intern!(py, "__code__"))?;
@@ -58,7 +58,7 @@ impl Shortcut {
     #[inline(always)]
     fn bind<'a, 'py>(
         &self,
-        call: &Call<'a, 'py>,
+        call: &FastCall<'a, 'py>,
         arguments: &mut Arguments<'a, 'py>,
     ) -> Option<()> {
         let first = usize::from(call.receiver.is_some());
@@ -83,7 +83,7 @@ impl Shortcut {
     }
 
     #[inline(always)]
-    fn call<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
+    fn call<'py>(&self, call: &FastCall<'_, 'py>) -> Result<Object<'py>> {
         let mut arguments = Arguments { py: call.py, given: [None; PARAMETERS], rest: &[] };
         match self.bind(call, &mut arguments).and_then(|()| (self.body)(&arguments)) {
             // Taken apart, because copying the whole `Result` stalls the processor.
@@ -94,7 +94,7 @@ impl Shortcut {
     }
 
     #[inline(never)]
-    fn call_general<'py>(&self, call: &Call<'_, 'py>) -> Result<Object<'py>> {
+    fn call_general<'py>(&self, call: &FastCall<'_, 'py>) -> Result<Object<'py>> {
         let positional = call.positional.iter().map(|&it| call.borrow(it));
         let positional: Vec<_> = call.receiver.into_iter().chain(positional).collect();
         let keywords = call.names.map(|_| PyDict::new(call.py));
@@ -109,7 +109,7 @@ impl Shortcut {
 }
 
 /// A call in Python's fast convention.
-struct Call<'a, 'py> {
+struct FastCall<'a, 'py> {
     py: Python<'py>,
     receiver: Option<Borrowed<'a, 'py, PyAny>>,
     positional: &'a [*mut PyObject],
@@ -117,7 +117,7 @@ struct Call<'a, 'py> {
     values: &'a [*mut PyObject],
 }
 
-impl<'a, 'py> Call<'a, 'py> {
+impl<'a, 'py> FastCall<'a, 'py> {
     #[inline]
     fn borrow(&self, argument: *mut PyObject) -> Borrowed<'a, 'py, PyAny> {
         // SAFETY: only the call's own arguments are passed, which Python keeps alive.
@@ -168,7 +168,7 @@ unsafe fn dispatch(
                 len => std::slice::from_raw_parts(arguments, len),
             };
             let receiver = is_method.then(|| Borrowed::from_ptr(py, this));
-            shortcut.call(&Call {
+            shortcut.call(&FastCall {
                 py,
                 receiver,
                 positional: &all[..count],

@@ -1,12 +1,12 @@
 //! The shortcuts. Each takes a call only if its arrays are already ours.
 
-use super::arguments::{Arguments, Body};
+use super::arguments::{Arguments, ShortcutBody};
 use crate::array::arguments::{Ints, Truth, axes, integer};
 use crate::array::creation::{chosen, new_arange, new_array};
 use crate::array::dtype::{DTypeArg, has_fp64};
 use crate::array::elementwise::apply_to_objects;
 use crate::array::index::value_at;
-use crate::array::input::{Number, is_plain, own_dtype, warn_of_lost_parts};
+use crate::array::input::{PythonNumber, is_plain, own_dtype, warn_of_lost_parts};
 use crate::array::ndarray::array_of;
 use crate::array::output::{Computed, Output};
 use crate::array::place::Request;
@@ -27,7 +27,7 @@ use std::borrow::Cow;
 type Answer<'py> = Option<Result<Object<'py>>>;
 
 /// The keys that a shortcut serves, the names of its parameters, and its body.
-pub static TABLE: &[(&[&str], &[&str], Body)] = &[
+pub static TABLE: &[(&[&str], &[&str], ShortcutBody)] = &[
     (&["empty"], &["_", "dtype"], |it| new(it, None)),
     (&["zeros"], &["_", "dtype"], |it| new(it, Some(false))),
     (&["ones"], &["_", "dtype"], |it| new(it, Some(true))),
@@ -301,12 +301,12 @@ fn new_like<'py>(it: &Arguments<'_, 'py>, value: Option<bool>) -> Answer<'py> {
 
 fn arange<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
     let weak = |at: usize, default: Option<i128>| match it.raw(at) {
-        None => default.map(|whole| Number(Scalar::Int(whole))),
-        _ if let Some(Input::Scalar(number)) = it.input(at) => Some(Number(number)),
+        None => default.map(|whole| PythonNumber(Scalar::Int(whole))),
+        _ if let Some(Input::Scalar(number)) = it.input(at) => Some(PythonNumber(number)),
         _ => None,
     };
     let range = match it.raw(1) {
-        None => [Number(Scalar::Int(0)), weak(0, None)?, weak(2, Some(1))?],
+        None => [PythonNumber(Scalar::Int(0)), weak(0, None)?, weak(2, Some(1))?],
         _ => [weak(0, None)?, weak(1, None)?, weak(2, Some(1))?],
     };
     give(it, new_arange(range, it.optional(3)?, &Request::default()))
@@ -371,7 +371,7 @@ fn item<'py>(it: &Arguments<'_, 'py>) -> Answer<'py> {
         *coordinate = integer(&at).ok()?;
     }
     match value_at(it.py, x, index) {
-        Ok(value) => Some(Number(value.to_scalar()).into_object(it.py)),
+        Ok(value) => Some(PythonNumber(value.to_scalar()).into_object(it.py)),
         Err(error) => Some(Err(error)),
     }
 }
