@@ -29,15 +29,21 @@ pub fn step(address: usize, count: usize, stride: isize) -> usize {
 }
 
 /// Copies `bytes`.
+///
+/// # Safety
+/// So many can be read at `from` and written at `to`.
 #[inline(always)]
 pub unsafe fn bytes(to: usize, from: usize, bytes: usize) {
-    // SAFETY: the caller vouches for both ranges.
+    // SAFETY: both ranges are valid, and `copy` lets them overlap.
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
 }
 
 /// Copies `count` elements between lines, each an address and a stride, that are one or are apart.
+///
+/// # Safety
+/// Each line has `count` elements of `size` bytes, and those of `to` can be written.
 pub unsafe fn line(size: usize, to: (usize, isize), from: (usize, isize), count: usize) {
-    // SAFETY: the caller vouches for both lines.
+    // SAFETY: only the first `count` elements of each line are touched, and `N` is their size.
     with_size!(size, N => unsafe {
         if (to.1, from.1) == (N as isize, N as isize) {
             return bytes(to.0, from.0, count * N);
@@ -190,7 +196,7 @@ macro_rules! in_pieces {
 #[inline(always)]
 fn opaque(mut value: usize) -> usize {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: there is no instruction.
+    // SAFETY: the assembly is only a comment, so it touches no memory and no register.
     unsafe {
         std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
     }

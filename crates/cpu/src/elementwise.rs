@@ -15,7 +15,7 @@ const STRIP: usize = 32;
 /// See [`run`](crate::run).
 pub unsafe fn run(program: &ArrayProgram, launch: &Launch, threads: &dyn Threads) {
     if !is_crosswise(launch) {
-        // SAFETY: the caller vouches for the program and the launch.
+        // SAFETY: the launch is unchanged, so each address that it leads to is valid.
         return unsafe { run_in_order(program, launch, threads) };
     }
     let last = launch.shape.len() - 1;

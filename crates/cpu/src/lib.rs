@@ -64,7 +64,7 @@ pub unsafe fn run(
     launch: &Launch,
     threads: &dyn Threads,
 ) -> Result<(), OutOfMemory> {
-    // SAFETY: the caller vouches for the program, the launch and its addresses.
+    // SAFETY: each address of the launch is valid, and the program goes to the code for its kind.
     unsafe {
         match program.reduction {
             Some(reduction) => return reduce::run(program, reduction, launch, threads),

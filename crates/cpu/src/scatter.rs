@@ -164,9 +164,12 @@ const TILE_BYTES: usize = 16 * MIN_TILE;
 
 /// Applies `op` to the first two tiles, or to the first alone, and leaves the result in the third.
 /// The others are spare.
+///
+/// # Safety
+/// The tiles are apart, and each has room for its count of elements of any type.
 unsafe fn combine(op: Op, dtype: DType, [a, b, result, wide_a, wide_b]: [(usize, usize); 5]) {
     let body = TABLE.get(op, dtype, dtype).plain;
-    // SAFETY: the caller vouches for five tiles that are apart.
+    // SAFETY: each loop writes a tile that it does not read, and any tile can hold widened elements.
     unsafe {
         if !widens(op, dtype) {
             return body.call(result, [a, b, b]);

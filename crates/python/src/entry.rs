@@ -20,7 +20,7 @@ pub unsafe fn enter(
         Python::attach(|py| error.restore(py));
         std::ptr::null_mut()
     }
-    // SAFETY: the caller holds the lock.
+    // SAFETY: the thread holds Python's lock, and `py` cannot outlive this call.
     let py = unsafe { Python::assume_attached() };
     let run = || body(py).map_or_else(|error| raise(error.into()), Bound::into_ptr);
     catch_unwind(AssertUnwindSafe(run))

@@ -58,13 +58,17 @@ pub unsafe fn factorise(
     unsafe { run(task, address, shape, parallelism(threads)) }
 }
 
+/// # Safety
+/// `len` elements at `address` are valid for `'a`, and nothing else uses them.
 unsafe fn vector<'a, T>(address: usize, len: usize) -> &'a mut [T] {
-    // SAFETY: the caller vouches for the elements.
+    // SAFETY: the elements are valid, and this is the only reference to them.
     unsafe { from_raw_parts_mut(address as *mut T, len) }
 }
 
+/// # Safety
+/// That of [`vector`], for `rows * columns` elements.
 unsafe fn matrix<'a, T>(address: usize, rows: usize, columns: usize) -> MatMut<'a, T> {
-    // SAFETY: the caller vouches for the elements.
+    // SAFETY: the columns have no gaps, so the matrix is exactly so many elements.
     MatMut::from_column_major_slice_mut(unsafe { vector(address, rows * columns) }, rows, columns)
 }
 

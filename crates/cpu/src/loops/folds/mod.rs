@@ -83,7 +83,8 @@ unsafe fn scan<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
     [rows, columns, pitch]: [usize; 3],
 ) {
     let (output, input) = (output as *mut T::Stored, input as *const T::Stored);
-    // SAFETY: the caller vouches for both matrices.
+    // SAFETY: each index is within `rows` rows of `columns` elements, `pitch` apart, which both
+    // matrices have. No reference is made, so the two may be one.
     unsafe {
         output.copy_from(input, columns);
         if columns == 1 {

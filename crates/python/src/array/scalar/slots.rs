@@ -157,7 +157,7 @@ unsafe fn with_item(
     this: *mut PyObject,
     convert: impl for<'py> FnOnce(Object<'py>) -> PyResult<Object<'py>>,
 ) -> *mut PyObject {
-    // SAFETY: the caller is a slot.
+    // SAFETY: Python holds its lock while a slot runs, and keeps `this` alive.
     unsafe {
         enter(|py| {
             let value = scalar_of(&borrow(py, this))?.value();
