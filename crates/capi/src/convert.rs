@@ -1,8 +1,17 @@
 //! How Rust types cross into C, and what the headers call them.
 
-use crate::failure::{c_string, null};
-use anyq_runtime::Result;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use anyq_runtime::{Error, ErrorKind, Result};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+
+pub(crate) const NULL: ErrorKind = ErrorKind::Type;
+
+pub(crate) fn null(argument: &str) -> Error {
+    Error::new(NULL, format!("`{argument}` is null"))
+}
+
+pub(crate) fn c_string(text: String) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
 
 /// The type of a parameter.
 pub(crate) trait FromC: Sized {
@@ -177,11 +186,11 @@ impl FromC for String {
 }
 
 /// An object that C holds by a pointer to its box.
-pub(crate) trait Handle: 'static {
+pub(crate) trait BoxedHandle: 'static {
     const NAME: &str;
 }
 
-impl<T: Handle> IntoC for T {
+impl<T: BoxedHandle> IntoC for T {
     type Raw = *mut T;
     const FAILED: *mut T = std::ptr::null_mut();
 
@@ -197,7 +206,7 @@ impl<T: Handle> IntoC for T {
 /// The ways in which a function can take a handle.
 macro_rules! handle_params {
     ($($type:ty = $mark:literal, |$raw:ident, $name:tt| $convert:expr;)+) => {$(
-        impl<T: Handle> FromC for $type {
+        impl<T: BoxedHandle> FromC for $type {
             type Raw = *mut T;
 
             fn c_type() -> String {
@@ -265,7 +274,7 @@ impl<T: Clone> List<Option<&T>> {
     }
 }
 
-impl<T: Handle> Item for Option<&T> {
+impl<T: BoxedHandle> Item for Option<&T> {
     fn c_type() -> String {
         format!("const {}", T::NAME)
     }

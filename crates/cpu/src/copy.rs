@@ -29,15 +29,21 @@ pub fn step(address: usize, count: usize, stride: isize) -> usize {
 }
 
 /// Copies `bytes`.
+///
+/// # Safety
+/// So many can be read at `from` and written at `to`.
 #[inline(always)]
 pub unsafe fn bytes(to: usize, from: usize, bytes: usize) {
-    // SAFETY: the caller vouches for both ranges.
+    // SAFETY: both ranges are valid, and `copy` lets them overlap.
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
 }
 
 /// Copies `count` elements between lines, each an address and a stride, that are one or are apart.
+///
+/// # Safety
+/// Each line has `count` elements of `size` bytes, and those of `to` can be written.
 pub unsafe fn line(size: usize, to: (usize, isize), from: (usize, isize), count: usize) {
-    // SAFETY: the caller vouches for both lines.
+    // SAFETY: only the first `count` elements of each line are touched, and `N` is their size.
     with_size!(size, N => unsafe {
         if (to.1, from.1) == (N as isize, N as isize) {
             return bytes(to.0, from.0, count * N);
@@ -98,7 +104,7 @@ impl TileCopy {
             }
         };
         let size = if let Self::Load(size) | Self::Store(size) = self { size } else { 8 };
-        let rows = &Rows { tile, address, outer, bytes: columns.0 * size };
+        let rows = &BoxRows { tile, address, outer, bytes: columns.0 * size };
         let contiguous = columns.1 == size as isize;
         // SAFETY: the rows are those of the caller's box and tile.
         unsafe {
@@ -115,7 +121,7 @@ impl TileCopy {
 }
 
 /// The rows of a box of up to three dimensions, and of its tile.
-struct Rows {
+struct BoxRows {
     tile: usize,
     address: usize,
     outer: [Dimension; 2],
@@ -123,7 +129,7 @@ struct Rows {
     bytes: usize,
 }
 
-impl Rows {
+impl BoxRows {
     /// Calls `visit` with the start of each row, in the tile and in the box.
     #[inline(always)]
     fn each(&self, visit: impl Fn(usize, usize)) {
@@ -190,7 +196,7 @@ macro_rules! in_pieces {
 #[inline(always)]
 fn opaque(mut value: usize) -> usize {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: there is no instruction.
+    // SAFETY: the assembly is only a comment, so it touches no memory and no register.
     unsafe {
         std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
     }
@@ -199,7 +205,7 @@ fn opaque(mut value: usize) -> usize {
 
 /// Moves contiguous rows to the tile if it is to `LOAD`, and otherwise from it.
 #[inline(never)]
-unsafe fn copy_rows<const LOAD: bool>(rows: &Rows) {
+unsafe fn copy_rows<const LOAD: bool>(rows: &BoxRows) {
     let copy = |cell: usize, start: usize, len: usize| {
         // SAFETY: each use below keeps within a row, of the tile and of the box.
         unsafe { if LOAD { bytes(cell, start, len) } else { bytes(start, cell, len) } }
@@ -215,7 +221,7 @@ unsafe fn copy_rows<const LOAD: bool>(rows: &Rows) {
 }
 
 #[inline(never)]
-unsafe fn load<const N: usize>(rows: &Rows, columns: Dimension) {
+unsafe fn load<const N: usize>(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile and an element of the box.
     let copy = |to, from| unsafe { bytes(to, from, N) };
     let size = N as isize;
@@ -245,7 +251,7 @@ unsafe fn load<const N: usize>(rows: &Rows, columns: Dimension) {
 }
 
 #[inline(never)]
-unsafe fn store<const N: usize>(rows: &Rows, columns: Dimension) {
+unsafe fn store<const N: usize>(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile and an element of the box.
     let copy = |from, to| unsafe { bytes(to, from, N) };
     match columns {
@@ -256,7 +262,7 @@ unsafe fn store<const N: usize>(rows: &Rows, columns: Dimension) {
 }
 
 #[inline(never)]
-unsafe fn index(rows: &Rows, columns: Dimension) {
+unsafe fn index(rows: &BoxRows, columns: Dimension) {
     // SAFETY: it is given a cell of the tile.
     let write = |cell, position| unsafe { *(cell as *mut i64) = position as isize as i64 };
     with_avx2(

@@ -1,6 +1,7 @@
 //! The three classes of USM and their base.
 
 use crate::add_functions;
+use crate::array::{Ndarray, array_of, expose};
 use crate::buffer::BorrowedBuffer;
 use crate::context::{SyclContext, context_of};
 use crate::convert::{Object, reduce, type_name};
@@ -9,6 +10,7 @@ use crate::error::{Error, OrRaise, Result, raise};
 use crate::interface::view_of;
 use crate::operand::{End, Transfer};
 use crate::queue::SyclQueue;
+use anyq_array::Exposure;
 use anyq_runtime::{Lock, Queue, Usm, UsmKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -21,40 +23,63 @@ const ALLOCATION_ERROR: &str = "USMAllocationError";
 ///
 /// Its methods wait for all earlier work on the memory, on any queue, and for their own.
 #[pyclass(name = "_Memory", module = "anyq.memory", frozen, subclass)]
-pub struct Memory {
-    held: Backing,
+pub struct UsmObject {
+    held: HeldUsm,
     pub queue: Queue,
     /// The object that this memory is a view of.
     pub base: Option<Py<PyAny>>,
 }
 
-enum Backing {
+enum HeldUsm {
     Fixed(Usm),
     /// Another process's memory, until it is closed.
     Mapped(Lock<Option<Usm>>),
 }
 
-impl Memory {
+/// Keeps an array's memory exposed for as long as a USM object refers to it.
+#[pyclass(module = "anyq.numpy._native", frozen)]
+struct Lease {
+    _exposure: Exposure,
+    /// What lent the memory to the array, if that is not an array of ours.
+    lender: Option<Py<PyAny>>,
+}
+
+/// The USM from the lowest byte of `x` to its highest.
+pub fn array_memory(py: Python<'_>, x: &Ndarray) -> Result<UsmObject> {
+    let (array, lender) = (x.array(), x.base.get().filter(|it| array_of(it.bind(py)).is_none()));
+    let exposure = expose(array)?;
+    let usm = exposure.usm()?;
+    let lease = Lease { _exposure: exposure, lender: lender.map(|it| it.clone_ref(py)) };
+    let base = Py::new(py, lease)?.into_any();
+    Ok(UsmObject::new(usm, array.queue().clone(), Some(base)))
+}
+
+/// As [`array_memory`], if `object` is an array.
+fn memory_of(object: &Object<'_>) -> Result<Option<UsmObject>> {
+    object.cast::<Ndarray>().ok().map(|x| array_memory(object.py(), x.get())).transpose()
+}
+
+impl UsmObject {
     pub fn new(usm: Usm, queue: Queue, base: Option<Py<PyAny>>) -> Self {
-        Self { held: Backing::Fixed(usm), queue, base }
+        Self { held: HeldUsm::Fixed(usm), queue, base }
     }
 
     /// Memory that [`close`](Self::close) lets go of.
     pub fn mapped(usm: Usm, queue: Queue) -> Self {
-        Self { held: Backing::Mapped(Lock::new(Some(usm))), queue, base: None }
+        Self { held: HeldUsm::Mapped(Lock::new(Some(usm))), queue, base: None }
     }
 
     /// Takes the memory out of a mapping that is open.
     pub fn close(&self) -> Option<Usm> {
-        if let Backing::Mapped(mapping) = &self.held { mapping.lock().take() } else { None }
+        if let HeldUsm::Mapped(mapping) = &self.held { mapping.lock().take() } else { None }
     }
 
     /// The memory, unless it has been closed.
     #[inline]
     pub fn if_open(&self) -> Option<Usm> {
         match &self.held {
-            Backing::Fixed(usm) => Some(usm.clone()),
-            Backing::Mapped(mapping) => mapping.lock().clone(),
+            HeldUsm::Fixed(usm) => Some(usm.clone()),
+            HeldUsm::Mapped(mapping) => mapping.lock().clone(),
         }
     }
 
@@ -71,7 +96,7 @@ impl Memory {
             let base = base.as_ref().map(|base| base.clone_ref(object.py()));
             return Ok(Self::new(other.usm()?, queue.clone(), base));
         }
-        if let Some(memory) = crate::array::memory_of(object)? {
+        if let Some(memory) = memory_of(object)? {
             return Ok(memory);
         }
         match view_of(object)? {
@@ -165,7 +190,7 @@ fn host_memory(object: &Object<'_>, written: bool) -> Result<(usize, End)> {
 }
 
 #[pymethods]
-impl Memory {
+impl UsmObject {
     /// The size in bytes.
     #[getter]
     pub fn nbytes(&self) -> usize {
@@ -200,7 +225,7 @@ impl Memory {
     #[getter]
     fn reference_obj<'py>(&self, py: Python<'py>) -> Option<Object<'py>> {
         let base = self.base.as_ref()?.bind(py);
-        match base.cast::<crate::array::Lease>() {
+        match base.cast::<Lease>() {
             Ok(lease) => Some(lease.get().lender.as_ref()?.bind(py).clone()),
             Err(_) => Some(base.clone()),
         }
@@ -350,7 +375,7 @@ macro_rules! kinds {
         /// `other` is a number of bytes to allocate on `queue`, by default the current one, at a
         /// multiple of `alignment`. Or it is an object with `__sycl_usm_array_interface__`, whose
         /// memory this shares or, with `copy`, copies. The contents of new memory are unspecified.
-        #[pyclass(module = "anyq.memory", extends = Memory, frozen, subclass)]
+        #[pyclass(module = "anyq.memory", extends = UsmObject, frozen, subclass)]
         pub struct $class;
 
         #[pymethods]
@@ -363,7 +388,7 @@ macro_rules! kinds {
                 queue: Option<&SyclQueue>,
                 #[pyo3(from_py_with = PyAnyMethods::is_truthy)] copy: bool,
             ) -> Result<PyClassInitializer<Self>> {
-                let memory = Memory::construct(UsmKind::$kind, other, alignment, queue, copy)?;
+                let memory = UsmObject::construct(UsmKind::$kind, other, alignment, queue, copy)?;
                 Ok(PyClassInitializer::from(memory).add_subclass(Self))
             }
         }
@@ -383,12 +408,12 @@ kinds! {
 /// Nothing is copied.
 #[pyfunction]
 fn as_usm_memory<'py>(obj: &Object<'py>) -> Result<Object<'py>> {
-    Ok(Memory::of(obj)?.into_object(obj.py())?)
+    Ok(UsmObject::of(obj)?.into_object(obj.py())?)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_functions!(module: as_usm_memory);
-    module.add_class::<Memory>()?;
+    module.add_class::<UsmObject>()?;
     module.add_class::<MemoryUSMDevice>()?;
     module.add_class::<MemoryUSMShared>()?;
     module.add_class::<MemoryUSMHost>()

@@ -1,22 +1,17 @@
 //! Which queue's host task a thread is running. That queue cannot move on until the task returns,
 //! so the thread must never wait for it.
 
-use crate::timeline::Timeline;
 use std::cell::Cell;
 
 thread_local! {
-    static CURRENT: Cell<Option<Task>> = const { Cell::new(None) };
+    static CURRENT: Cell<Option<HostTaskId>> = const { Cell::new(None) };
 }
 
 /// Host code of one timeline, which is known by its address.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Task(usize);
+pub(crate) struct HostTaskId(pub usize);
 
-impl Task {
-    pub fn of(timeline: &Timeline) -> Self {
-        Self(std::ptr::from_ref(timeline).addr())
-    }
-
+impl HostTaskId {
     /// The task that this thread runs, or helps with.
     pub fn current() -> Option<Self> {
         CURRENT.get()
@@ -24,13 +19,13 @@ impl Task {
 
     /// Calls `work` as a part of `task`.
     pub fn run(task: Option<Self>, work: impl FnOnce()) {
-        struct Restore(Option<Task>);
-        impl Drop for Restore {
+        struct RestoreTask(Option<HostTaskId>);
+        impl Drop for RestoreTask {
             fn drop(&mut self) {
                 CURRENT.set(self.0);
             }
         }
-        let _restore = Restore(CURRENT.replace(task));
+        let _restore = RestoreTask(CURRENT.replace(task));
         work();
     }
 }

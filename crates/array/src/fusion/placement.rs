@@ -8,9 +8,11 @@
 //! The two sides may round differently, so the choice depends only on the operations asked of those
 //! operands: never on a clock, on the tape, on fusion, or on whether somebody is watching.
 
-use super::scheduler::{Locked, Scheduler, State};
-use super::step::{Access, Action, Source, Step};
-use super::{Reason, eager, explain};
+use super::counters::Reason;
+use super::eager;
+use super::notes::locate;
+use super::scheduler::{Locked, Scheduler, SchedulerState};
+use super::step::{Access, Action, Step, StepSource};
 use crate::engine::labels;
 use crate::host_copy::Current;
 use crate::{Array, DType, storage::Storage};
@@ -193,7 +195,7 @@ impl Scheduler {
 pub(super) struct Timed<'a> {
     queue: &'a Queue,
     stopwatch: Option<probe::Stopwatch>,
-    _label: probe::Scope,
+    _label: probe::LabelGuard,
 }
 
 impl Drop for Timed<'_> {
@@ -213,7 +215,7 @@ pub(crate) struct OperationName<'a> {
     pub shape: &'a [usize],
 }
 
-impl State {
+impl SchedulerState {
     /// Tells whoever is watching that `what` runs on the host.
     #[inline]
     pub(super) fn announce<'a>(
@@ -232,7 +234,7 @@ impl State {
     /// Runs a step that has been placed on the host.
     pub(super) fn run_on_copies(&mut self, step: &Step<'_>, site: Option<String>) -> Result<()> {
         let name = match (step.action, step.sources) {
-            (Action::Copy, [Source::Value(_)]) => "fill",
+            (Action::Copy, [StepSource::Value(_)]) => "fill",
             (Action::Copy | Action::Roll { .. }, _) => "copy",
             (Action::Apply(op, _), _) => op.name(),
             (Action::Index { .. }, _) => "index",
@@ -269,7 +271,7 @@ impl Array {
     ) -> Result<Option<(Locked<'_>, Option<Timed<'_>>)>> {
         let (scheduler, demand) =
             (self.scheduler(), Workload::Work(anyq_ir::size_of_shape(what.shape)));
-        let site = scheduler.explaining.load(Relaxed).then(explain::locate).flatten();
+        let site = scheduler.explaining.load(Relaxed).then(locate).flatten();
         let (mut state, on_host) =
             scheduler.place_on_host(scheduler.state.lock(), &self.queue, accesses, demand)?;
         Ok(on_host.then(|| {

@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 
+use super::names::{is_class, is_volatile_class};
 use super::{Printer, names, prelude};
 use crate::escape::write_string;
 use crate::fault::Result;
 use crate::ir::{
-    CompoundAssignment, Expr, ExprKind, Operator, PrintfPiece, Scalar, Type, TypeKind,
+    CompoundAssignment, Expr, ExprKind, Operator, PrintfPiece, ScalarType, Type, TypeKind,
 };
 
 fn indices(lanes: &[u8]) -> String {
@@ -16,18 +17,8 @@ fn indices(lanes: &[u8]) -> String {
 }
 
 /// The type of a lane of a scalar or a vector.
-fn lane(ty: &Type) -> Scalar {
+fn lane(ty: &Type) -> ScalarType {
     ty.number().expect("the expression is a number").0
-}
-
-/// Whether it is a class in C++, which copies none that is `volatile`.
-fn is_class(ty: &Type) -> bool {
-    ty.as_vector().is_some() || ty.is_half() || matches!(ty.shape, TypeKind::Record(..))
-}
-
-/// Whether only the prelude's `peek` and `poke` can copy it.
-pub fn is_volatile_class(ty: &Type) -> bool {
-    ty.qualifiers.volatile && is_class(ty)
 }
 
 /// What goes before and after a value that is stored in `target`, an object of the type `ty`.
@@ -83,7 +74,7 @@ impl Printer<'_> {
         let Some(shifted) = left.scalar().filter(|_| operator.shifts()) else {
             return self.expression(right);
         };
-        let mask = 8 * shifted.max(Scalar::Int).size() as i128 - 1;
+        let mask = 8 * shifted.max(ScalarType::Int).size() as i128 - 1;
         let Some(count) = right.value else {
             return self.between("((", right, &format!(") & {mask})"));
         };

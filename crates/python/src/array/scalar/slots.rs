@@ -1,10 +1,11 @@
 //! The operators and conversions of scalars.
 
-use super::{Origin, Scalar, ScalarObject, to_numpy};
-use crate::array::class::Ndarray;
+use super::object;
+use super::object::{FREE, ScalarObject, ScalarOrigin, ScalarRef, scalar_of};
 use crate::array::dtype::Numpy;
 use crate::array::elementwise::{apply_to_numbers, apply_to_objects};
-use crate::array::input::{Number, is_sequence, numpys_value, small_integer};
+use crate::array::input::{PythonNumber, is_sequence, numpys_value, small_integer, to_numpy};
+use crate::array::ndarray::Ndarray;
 use crate::array::transfer::to_array;
 use crate::convert::Object;
 use crate::entry::enter;
@@ -35,8 +36,8 @@ fn instruction<'py, T: NativeArithmetic>(
     b: &Object<'py>,
 ) -> Option<Result<Object<'py>>> {
     #[inline(always)]
-    fn number<'a, T: NativeArithmetic>(object: &'a Object<'_>) -> Option<(T, Origin<'a>)> {
-        if let Some(scalar) = Scalar::of_type(object, T::DTYPE) {
+    fn number<'a, T: NativeArithmetic>(object: &'a Object<'_>) -> Option<(T, ScalarOrigin<'a>)> {
+        if let Some(scalar) = ScalarRef::of_type(object, T::DTYPE) {
             Some((scalar.value().get(), scalar.origin()))
         } else if object.is_exact_instance_of::<PyInt>() {
             Some((T::from_int(small_integer(object)?)?, None))
@@ -47,7 +48,7 @@ fn instruction<'py, T: NativeArithmetic>(
         }
     }
     let ((x, first), (y, second)) = (number::<T>(a)?, number::<T>(b)?);
-    Some(super::new(a.py(), T::instruction(op, x, y)?, first.or(second)).map_err(Into::into))
+    Some(object::new(a.py(), T::instruction(op, x, y)?, first.or(second)).map_err(Into::into))
 }
 
 /// `op` of two objects, of which one is a scalar of `T`. `theirs` is the same operator for any objects.
@@ -82,7 +83,7 @@ fn rarer_binary<'py>(
     }
     // With anything else, a scalar does what NumPy's would.
     let [a, b] = operands
-        .map(|it| Scalar::of(it).map_or_else(|| Ok(it.clone()), |it| to_numpy(py, it.value())));
+        .map(|it| ScalarRef::of(it).map_or_else(|| Ok(it.clone()), |it| to_numpy(py, it.value())));
     Ok(theirs(&a?, &b?)?)
 }
 
@@ -156,11 +157,11 @@ unsafe fn with_item(
     this: *mut PyObject,
     convert: impl for<'py> FnOnce(Object<'py>) -> PyResult<Object<'py>>,
 ) -> *mut PyObject {
-    // SAFETY: the caller is a slot.
+    // SAFETY: Python holds its lock while a slot runs, and keeps `this` alive.
     unsafe {
         enter(|py| {
-            let value = super::scalar_of(&borrow(py, this))?.value();
-            Ok(convert(Number(value.to_scalar()).into_bound_py_any(py)?)?)
+            let value = scalar_of(&borrow(py, this))?.value();
+            Ok(convert(PythonNumber(value.to_scalar()).into_bound_py_any(py)?)?)
         })
     }
 }
@@ -200,7 +201,7 @@ unsafe extern "C" fn float(this: *mut PyObject) -> *mut PyObject {
 unsafe extern "C" fn truth<T: NativeArithmetic>(this: *mut PyObject) -> c_int {
     // SAFETY: Python calls this as a slot, and so with its lock, on a live object.
     let this = unsafe { borrow(Python::assume_attached(), this) };
-    Scalar::of_type(&this, T::DTYPE).is_some_and(|it| it.value().get::<T>() != T::default())
+    ScalarRef::of_type(&this, T::DTYPE).is_some_and(|it| it.value().get::<T>() != T::default())
         as c_int
 }
 
@@ -209,7 +210,7 @@ unsafe extern "C" fn hash(this: *mut PyObject) -> ffi::Py_hash_t {
     // SAFETY: Python calls this as a slot of a scalar. `index` gives a new reference or an error.
     unsafe {
         let object = borrow(Python::assume_attached(), this);
-        if Scalar::of(&object).is_some_and(|it| it.value().to_scalar().to_complex().is_nan()) {
+        if ScalarRef::of(&object).is_some_and(|it| it.value().to_scalar().to_complex().is_nan()) {
             return (this.addr() >> 4) as ffi::Py_hash_t;
         }
         let item = Bound::from_owned_ptr_or_opt(object.py(), index(this));
@@ -228,7 +229,7 @@ unsafe extern "C" fn deallocate<T: NativeArithmetic>(this: *mut PyObject) {
     // which owns a reference to its class.
     unsafe {
         let (py, queue) = (Python::assume_attached(), (*this.cast::<ScalarObject>()).queue.take());
-        if !super::FREE[T::DTYPE as usize].push(py, this) {
+        if !FREE[T::DTYPE as usize].push(py, this) {
             let class = ffi::Py_TYPE(this);
             ffi::PyObject_Free(this.cast());
             ffi::Py_DECREF(class.cast());
@@ -242,7 +243,7 @@ unsafe extern "C" fn numpy_class(this: *mut PyObject, _: *mut c_void) -> *mut Py
     // SAFETY: Python calls this as the getter of an attribute of `this`.
     unsafe {
         enter(|py| {
-            let dtype = super::scalar_of(&borrow(py, this))?.dtype;
+            let dtype = scalar_of(&borrow(py, this))?.dtype;
             Ok(Numpy::get(py)?.scalar_type(py, dtype).clone())
         })
     }

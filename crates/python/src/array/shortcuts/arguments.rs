@@ -1,6 +1,7 @@
 //! The arguments that the body of a shortcut is given.
 
-use crate::array::input::{array_of, input};
+use crate::array::input::input;
+use crate::array::ndarray::array_of;
 use crate::convert::Object;
 use crate::error::Result;
 use anyq_array::{Array, Input};
@@ -61,4 +62,4 @@ impl<'a, 'py> Arguments<'a, 'py> {
 }
 
 /// Gives the result of a call, or `None` if it has done nothing.
-pub type Body = for<'a, 'py> fn(&Arguments<'a, 'py>) -> Option<Result<Object<'py>>>;
+pub type ShortcutBody = for<'a, 'py> fn(&Arguments<'a, 'py>) -> Option<Result<Object<'py>>>;
