@@ -218,6 +218,9 @@ fn compute_units(count: &Object<'_>) -> Result<u32> {
 
 /// The visible root devices, or those of one `backend_type` or `device_type`, each given as itself
 /// or by name. Naming a back end loads only that one.
+///
+/// >>> [device.filter_string for device in anyq.get_devices(backend="native_cpu")]
+/// ['native_cpu:cpu:0']
 #[pyfunction]
 #[pyo3(signature = (backend=None, device_type=None), text_signature = "(backend='all', device_type='all')")]
 fn get_devices(
@@ -240,12 +243,18 @@ fn get_composite_devices() -> Result<Vec<SyclDevice>> {
 }
 
 /// The device with the best `default_selector_score`.
+///
+/// >>> anyq.select_default_device() in anyq.get_devices()
+/// True
 #[pyfunction]
 fn select_default_device() -> Result<SyclDevice> {
     Ok(SyclDevice(Device::best()?))
 }
 
 /// The best CPU device.
+///
+/// >>> anyq.select_cpu_device().is_cpu
+/// True
 #[pyfunction]
 fn select_cpu_device() -> Result<SyclDevice> {
     Ok(SyclDevice(Device::select("cpu")?))

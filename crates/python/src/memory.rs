@@ -350,6 +350,11 @@ macro_rules! kinds {
         /// `other` is a number of bytes to allocate on `queue`, by default the current one, at a
         /// multiple of `alignment`. Or it is an object with `__sycl_usm_array_interface__`, whose
         /// memory this shares or, with `copy`, copies. The contents of new memory are unspecified.
+        ///
+        /// >>> data = anyq.memory.MemoryUSMDevice(5)  # the three kinds have the same methods
+        /// >>> data.copy_from_host(b"hello")
+        /// >>> data.tobytes()
+        /// b'hello'
         #[pyclass(module = "anyq.memory", extends = Memory, frozen, subclass)]
         pub struct $class;
 

@@ -156,6 +156,13 @@ impl SpecializationConstant {
 ///
 /// Every device takes OpenCL C, and CUDA devices take CUDA C++ and PTX as well. A failure raises
 /// `SyclProgramCompilationError` with the compiler's output. Results are cached on disk.
+///
+/// >>> source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }"
+/// >>> x = np.arange(3, dtype="int32")
+/// >>> program = anyq.program.create_program_from_source(x.sycl_queue, source)
+/// >>> x.sycl_queue.submit(program.get_sycl_kernel("twice"), [x], x.size).wait()
+/// >>> x
+/// array([0, 2, 4], dtype=int32)
 #[pyfunction]
 #[pyo3(signature = (q, src, copts=""))]
 fn create_program_from_source(q: &SyclQueue, src: &str, copts: &str) -> Result<SyclProgram> {

@@ -110,12 +110,20 @@ impl SyclQueue {
     }
 
     /// Waits for all work, and raises its failure. Other threads run meanwhile, and Ctrl-C works.
+    ///
+    /// >>> y = np.exp(np.ones(100_000))  # returns before it is computed
+    /// >>> y.sycl_queue.wait()
     fn wait(&self) -> Result<()> {
         Ok(self.0.wait()?)
     }
 
     /// Copies `count` bytes. Each end is USM, an array of `anyq.numpy` or a contiguous host buffer,
     /// and they may overlap. If either is too small, this raises `ValueError` and writes nothing.
+    ///
+    /// >>> data = anyq.memory.MemoryUSMDevice(3)
+    /// >>> data.sycl_queue.memcpy(data, b"abc", 3)
+    /// >>> bytes(data)
+    /// b'abc'
     fn memcpy(&self, dest: &Object<'_>, src: &Object<'_>, count: usize) -> Result<()> {
         Transfer::new(&self.0, dest, src)?.finish(&self.0, count)
     }
@@ -382,6 +390,9 @@ fn get_device_cached_queue(key: &Object<'_>) -> Result<SyclQueue> {
 }
 
 /// The queue of this thread's innermost `device_context`, or outside one, the default queue.
+///
+/// >>> np.ones(3).sycl_queue == anyq.get_current_queue()
+/// True
 #[pyfunction]
 fn get_current_queue() -> Result<SyclQueue> {
     Ok(SyclQueue(Queue::current()?))

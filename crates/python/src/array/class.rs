@@ -38,6 +38,12 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 /// Arrays usually come from `asarray`, `zeros` and the like. The constructor makes one with
 /// unspecified contents, or with `buffer` (an array or USM), a view of that memory: `offset` is in
 /// elements and `strides` are in bytes.
+///
+/// >>> x = np.array([[1, 2, 3], [4, 5, 6]])
+/// >>> x.shape, x.dtype
+/// ((2, 3), dtype('int64'))
+/// >>> x[:, 1] * 10
+/// array([20, 50])
 #[pyclass(name = "ndarray", module = "anyq.numpy", frozen, sequence, subclass, weakref)]
 pub struct Ndarray {
     first: Array,
