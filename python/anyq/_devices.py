@@ -20,7 +20,10 @@ def has_cpu_devices() -> bool:
 
 
 def has_gpu_devices() -> bool:
-    """Whether a GPU is visible."""
+    """Whether a GPU is visible.
+
+    >>> x = np.ones(3, device="gpu" if anyq.has_gpu_devices() else "cpu")
+    """
     return bool(get_devices(device_type="gpu"))
 
 

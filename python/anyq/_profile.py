@@ -47,7 +47,13 @@ class ProfileRecord(NamedTuple):
 
 
 class Profile:
-    """What every queue and thread did during one `with` block. It prints as a table."""
+    """What every queue and thread did during one `with` block. It prints as a table.
+
+    >>> with anyq.profile() as p:
+    ...     y = np.sort(np.ones(100_000))
+    >>> "sort" in str(p)
+    True
+    """
 
     def __init__(self) -> None:
         self._profiler: _anyq.Profiler | None = None

@@ -59,6 +59,8 @@ def set_default_queue(device_ty: _QueueLike, device_id: int = 0) -> None:
     """Replaces the queue that is current, in every thread, outside any :func:`device_context`.
 
     The arguments are those of :func:`device_context`.
+
+    >>> anyq.set_default_queue(anyq.select_default_device())  # or a filter, such as "cpu"
     """
     _anyq.set_default_queue(_queue_of(device_ty, device_id))
 

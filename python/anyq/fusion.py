@@ -56,7 +56,14 @@ class Counters(NamedTuple):
 
 
 def counters(device: DeviceLike = None) -> Counters:
-    """The counters of a queue, named as by `device=`. Reading them launches nothing."""
+    """The counters of a queue, named as by `device=`. Reading them launches nothing.
+
+    >>> x = np.ones(100_000)
+    >>> before = anyq.fusion.counters(x.device)
+    >>> y = x * x + 1
+    >>> anyq.fusion.counters(x.device).operations - before.operations
+    2
+    """
     (operations, launches, stored_bytes, compiles, plans), closes = _native.fusion_counts(device)
     return Counters(operations, launches, stored_bytes, compiles, dict(closes), plans)
 
@@ -73,7 +80,12 @@ def is_enabled() -> bool:
 
 @contextlib.contextmanager
 def disabled() -> Iterator[None]:
-    """Turns fusion off, in every thread, for the length of a `with` block."""
+    """Turns fusion off, in every thread, for the length of a `with` block.
+
+    >>> with anyq.fusion.disabled():
+    ...     anyq.fusion.is_enabled()
+    False
+    """
     before = is_enabled()
     set_enabled(False)
     try:

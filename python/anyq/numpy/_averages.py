@@ -22,7 +22,11 @@ amax, amin = _statistics.max, _statistics.min
 def ptp(
     a: ArrayLike, axis: Ints | None = None, out: ndarray | None = None, keepdims: bool = False
 ) -> ndarray:
-    """The largest element along `axis` minus the smallest."""
+    """The largest element along `axis` minus the smallest.
+
+    >>> print(np.ptp([4, 9, 2]))
+    7
+    """
     (x,) = asarrays(a)
     found = subtract(x.max(axis, keepdims=True), x.min(axis, keepdims=True))
     return into(out, reduced(found, axis, keepdims))

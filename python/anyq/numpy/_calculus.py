@@ -148,6 +148,9 @@ def unwrap(
     """Adds whole periods, so that no step along `axis` exceeds `discont` or half the period.
 
     Steps may be negative, so unsigned integers count as `int64`.
+
+    >>> np.unwrap([340.0, 350.0, 0.0, 10.0], period=360)
+    array([340., 350., 360., 370.])
     """
     (x,) = asarrays(p)
     x = x.astype("int64") if x.dtype.kind == "u" else x
@@ -200,6 +203,9 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid", method: str = "au
     `"valid"` keeps whole overlaps, `"full"` all, and `"same"` as many as the longer vector has.
     `method="fft"` is faster for two long vectors, but spreads rounding errors and NaNs over the
     result, so `"auto"` is `"direct"`.
+
+    >>> np.correlate([1, 2, 3, 4], [1, 10])
+    array([21, 32, 43])
     """
     first, second = _signals(*map(vector, asarrays(a, v), "av"))
     second = second.conj() if second.dtype.kind == "c" else second

@@ -62,7 +62,11 @@ def asarray_chkfinite(
 
 
 def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None, **place: Unpack[Placement]) -> ndarray:
-    """`a` with at least one axis, copied unless it is contiguous in row-major order."""
+    """`a` with at least one axis, copied unless it is contiguous in row-major order.
+
+    >>> np.ascontiguousarray(np.ones((2, 3)).T).flags.c_contiguous
+    True
+    """
     return array(a, dtype, copy=None, order="C", ndmin=1, **place)
 
 
@@ -130,7 +134,11 @@ def _reader(read: Callable[..., Any], doc: str) -> Callable[..., Any]:
 def frombuffer(
     buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0, **place: Any
 ) -> Any:
-    """The elements in a host buffer. On `native_cpu` a writable one is shared, and else copied."""
+    """The elements in a host buffer. On `native_cpu` a writable one is shared, and else copied.
+
+    >>> np.frombuffer(b"AB", dtype="uint8")
+    array([65, 66], dtype=uint8)
+    """
     found = numpy.frombuffer(buffer, dtype, count, offset)
     if found.flags.behaved and found.dtype.isnative and found.dtype.char in HELD:
         like = place.get("like")
@@ -146,7 +154,11 @@ fromiter = _reader(numpy.fromiter, "The numbers that an iterable gives.")
 fromstring = _reader(numpy.fromstring, "The numbers in a text.")
 fromregex = _reader(numpy.fromregex, "The records that match a pattern, in NumPy's array.")
 genfromtxt = _reader(numpy.genfromtxt, "The table in a text file that may have gaps.")
-loadtxt = _reader(numpy.loadtxt, "`loadtxt(fname, delimiter=...)` reads a table of text.")
+loadtxt = _reader(
+    numpy.loadtxt,
+    "Reads a table of numbers from a text file, or from a list of lines.\n\n"
+    '>>> np.loadtxt(["1,2,3"], delimiter=",")\narray([1., 2., 3.])',
+)
 
 
 class _Archive(Mapping[str, Any], contextlib.AbstractContextManager["_Archive"]):
@@ -204,7 +216,11 @@ def _writer(write: Callable[..., None], doc: str) -> Callable[..., None]:
 
 
 save = _writer(numpy.save, "`save(file, arr)` writes an `.npy` file: see :func:`load`.")
-savetxt = _writer(numpy.savetxt, "`savetxt(fname, X, fmt, delimiter)` writes a table as text.")
+savetxt = _writer(
+    numpy.savetxt,
+    "Writes a table as text, to a path or an open file.\n\n"
+    '>>> import sys\n>>> np.savetxt(sys.stdout, np.array([[1, 2]]), fmt="%d", delimiter=",")\n1,2',
+)
 savez = _writer(numpy.savez, "`savez(file, name=array, ...)` writes arrays to an `.npz` file.")
 savez_compressed = _writer(numpy.savez_compressed, "Writes arrays to a compressed `.npz` file.")
 

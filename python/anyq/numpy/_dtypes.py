@@ -116,7 +116,11 @@ def can_cast(from_: DTypeLike, to: DTypeLike, casting: str = "safe") -> builtins
 
 
 def result_type(*arrays_and_dtypes: Any) -> numpy.dtype[Any]:
-    """The type in which arrays, types and numbers combine, as far as the arrays' device has it."""
+    """The type in which arrays, types and numbers combine, as far as the arrays' device has it.
+
+    >>> np.result_type(np.int8, np.float32)
+    dtype('float32')
+    """
     result = numpy.result_type(*map(_type_of, arrays_and_dtypes))
     if widest := {"d": float, "D": complex}.get(result.char):
         for x in arrays_and_dtypes:
@@ -155,5 +159,9 @@ class finfo:
 
 
 def iinfo(type: DTypeLike, /) -> "numpy.iinfo[Any]":
-    """The limits of an integer type, or of an array's: `bits`, `min`, `max` and `dtype`."""
+    """The limits of an integer type, or of an array's: `bits`, `min`, `max` and `dtype`.
+
+    >>> np.iinfo(np.int8).max
+    127
+    """
     return numpy.iinfo(_type_of(type))

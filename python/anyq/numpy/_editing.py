@@ -90,7 +90,11 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
 
 
 def resize(a: ArrayLike, new_shape: Ints) -> ndarray:
-    """An array of `new_shape` that repeats the elements of `a` as often as it needs."""
+    """An array of `new_shape` that repeats the elements of `a` as often as it needs.
+
+    >>> np.resize([1, 2], 5)
+    array([1, 2, 1, 2, 1])
+    """
     (x,) = asarrays(a)
     extents = [operator.index(extent) for extent in numpy.atleast_1d(on_host(new_shape))]
     if min(extents, default=0) < 0:

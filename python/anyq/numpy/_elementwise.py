@@ -19,12 +19,20 @@ _NUMBERS: Any = (int, float, complex, numpy.number, numpy.bool)
 
 
 def real(val: ArrayLike) -> ndarray:
-    """A view of the real parts."""
+    """A view of the real parts.
+
+    >>> np.real([1 + 2j, 3j])
+    array([1., 0.])
+    """
     return val.real if isinstance(val, _NUMBERS) else asarrays(val)[0].real
 
 
 def imag(val: ArrayLike) -> ndarray:
-    """A view of the imaginary parts; for a real array, read-only zeros."""
+    """A view of the imaginary parts; for a real array, read-only zeros.
+
+    >>> np.imag([1 + 2j, 3j])
+    array([2., 3.])
+    """
     return val.imag if isinstance(val, _NUMBERS) else asarrays(val)[0].imag
 
 

@@ -51,7 +51,12 @@ def seterr(
 
 
 class errstate(numpy.errstate):
-    """As :func:`seterr`, within a `with` block or a decorated function."""
+    """Calls :func:`seterr` for a `with` block or a decorated function. Only `"ignore"` is allowed.
+
+    >>> with np.errstate(divide="ignore"):
+    ...     1 / np.array([0.0, 2.0])
+    array([inf, 0.5])
+    """
 
     def __init__(self, **modes: Any) -> None:
         call = {"call": modes.pop("call")} if "call" in modes else {}

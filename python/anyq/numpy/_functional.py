@@ -24,6 +24,9 @@ def apply_along_axis(
     """`func1d` of each vector along `axis`, whose place the axes of the results take.
 
     It is a loop in Python: an operation on the whole array is far faster.
+
+    >>> np.apply_along_axis(np.ptp, 1, np.array([[1, 5], [2, 3]]))
+    array([4, 1])
     """
     (x,) = asarrays(arr)
     axis = normalize_axis_index(axis, x.ndim)

@@ -40,7 +40,12 @@ __all__ = [
 
 
 def identity(n: int, dtype: DTypeLike = None, **place: Unpack[Placement]) -> ndarray:
-    """The square matrix with ones on its diagonal."""
+    """The square matrix with ones on its diagonal.
+
+    >>> np.identity(2)
+    array([[1., 0.],
+           [0., 1.]])
+    """
     return eye(n, dtype=dtype, **place)
 
 
@@ -126,7 +131,11 @@ def geomspace(
     axis: int = 0,
     **place: Unpack[Placement],
 ) -> ndarray:
-    """`num` numbers from `start` to `stop`, each a constant multiple of the one before."""
+    """`num` numbers from `start` to `stop`, each a constant multiple of the one before.
+
+    >>> np.geomspace(1, 8, 4)
+    array([1., 2., 4., 8.])
+    """
     ends = _placed((start, stop), place)
     if any((end == 0).any() for end in ends):
         raise ValueError("a geometric sequence cannot include zero")
@@ -173,13 +182,23 @@ def indices(
 def fromfunction(
     function: Callable[..., Any], shape: Sequence[int], *, dtype: DTypeLike = float, **kwargs: Any
 ) -> Any:
-    """`function` of the coordinates of a grid. Keywords but those of placement go to it."""
+    """`function` of the coordinates of a grid. Keywords but those of placement go to it.
+
+    >>> np.fromfunction(lambda i, j: 10 * i + j, (2, 2), dtype=int)
+    array([[ 0,  1],
+           [10, 11]])
+    """
     place = {name: kwargs.pop(name) for name in Placement.__annotations__ if name in kwargs}
     return function(*indices(shape, dtype, **place), **kwargs)
 
 
 def ix_(*args: ArrayLike) -> tuple[ndarray, ...]:
-    """Indices that pick every combination of the given positions, or of the masks' true ones."""
+    """Indices that pick every combination of the given positions, or of the masks' true ones.
+
+    >>> np.arange(9).reshape(3, 3)[np.ix_([0, 2], [0, 2])]
+    array([[0, 2],
+           [6, 8]])
+    """
     vectors = []
     for given, x in zip(args, asarrays(*args), strict=True):
         if x.ndim != 1:
@@ -195,6 +214,9 @@ class _Grid:
 
     An imaginary step is a number of points, and then the end is included. Calling it with
     `device=`, `usm_type=` or `sycl_queue=` gives one whose grids go there.
+
+    >>> np.mgrid[0:1:3j]
+    array([0. , 0.5, 1. ])
     """
 
     def __init__(self, sparse: bool, place: Placement) -> None:
@@ -264,7 +286,11 @@ def tril_indices(
 def triu_indices(
     n: int, k: int = 0, m: int | None = None, **place: Unpack[Placement]
 ) -> tuple[ndarray, ...]:
-    """The indices on and above diagonal `k` of a matrix with `n` rows and `m` columns."""
+    """The indices on and above diagonal `k` of a matrix with `n` rows and `m` columns.
+
+    >>> np.triu_indices(3, k=1)
+    (array([0, 0, 1]), array([1, 2, 2]))
+    """
     return _native.nonzero(~tri(n, m, k - 1, bool, **place))
 
 

@@ -275,7 +275,13 @@ def histogram2d(
     density: bool | None = None,
     weights: ArrayLike = None,
 ) -> tuple[ndarray, ndarray, ndarray]:
-    """The :func:`histogramdd` of two coordinates, and the edges of each, which they may share."""
+    """The :func:`histogramdd` of two coordinates, and the edges of each, which they may share.
+
+    >>> counts, x_edges, y_edges = np.histogram2d([0, 0, 1], [0, 0, 1], bins=2)
+    >>> counts
+    array([[2., 0.],
+           [0., 1.]])
+    """
     coordinates, bins = asarrays(x, y), _on_host(bins)
     if not all(it.ndim for it in coordinates):
         raise both(TypeError, ValueError)("x and y must be vectors, not single numbers")

@@ -49,7 +49,7 @@ def returned(x: Any, originals: list[tuple[Any, ndarray]], **place: Any) -> Any:
 
 
 def _described(module: str, name: str) -> str:
-    return f"`{module.removeprefix('anyq.')}.{name}`, run on the host. It takes our arrays too."
+    return f"`{module.removeprefix('anyq.')}.{name}`, run on the host. It accepts anyq's arrays."
 
 
 def hosted(function: Callable[..., Any], module: str, name: str, *, gives: bool = True) -> Any:

@@ -38,6 +38,9 @@ class _Joiner:
     first entry `"axis"`, `"axis,ndim"` or `"axis,ndim,position"` says along which axis to join, how
     many axes each part has at least, and where its own go among those. `"r"` and `"c"` ask for a
     `numpy.matrix`.
+
+    >>> np.r_[0, [5, 6], 1:3]
+    array([0, 5, 6, 1, 2])
     """
 
     def __init__(self, name: str, rule: tuple[int, int, int]) -> None:

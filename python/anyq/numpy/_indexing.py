@@ -90,5 +90,8 @@ def flatnonzero(a: ArrayLike) -> ndarray:
     """The positions, in row-major order, of the elements that are not zero.
 
     It waits for their count.
+
+    >>> np.flatnonzero([[0, 5], [0, 6]])
+    array([1, 3])
     """
     return _native.flatnonzero(a)

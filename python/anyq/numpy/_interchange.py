@@ -348,7 +348,12 @@ def _outline(x: ndarray) -> HostArray:
 
 
 def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int | None = -1) -> bool:
-    """Whether the two arrays have a byte in common. `max_work` bounds the search, as in NumPy."""
+    """Whether the two arrays have a byte in common. `max_work` bounds the search, as in NumPy.
+
+    >>> x = np.arange(4)
+    >>> np.shares_memory(x, x[1:]), np.shares_memory(x[::2], x[1::2])
+    (True, False)
+    """
     if not may_share_memory(a, b):
         return False
     first, second = (_outline(x) if isinstance(x, ndarray) else x for x in (a, b))

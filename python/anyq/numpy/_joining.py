@@ -57,12 +57,20 @@ def _each(ndim: int, arrays: Sequence[ArrayLike]) -> Any:
 
 
 def atleast_1d(*arys: ArrayLike) -> Any:
-    """Each array, viewed with one axis if it has none. Several come as a tuple."""
+    """Each array, viewed with one axis if it has none. Several come as a tuple.
+
+    >>> np.atleast_1d(5)
+    array([5])
+    """
     return _each(1, arys)
 
 
 def atleast_2d(*arys: ArrayLike) -> Any:
-    """Each array, viewed as a row if it has fewer than two axes. Several come as a tuple."""
+    """Each array, viewed as a row if it has fewer than two axes. Several come as a tuple.
+
+    >>> np.atleast_2d([1, 2])
+    array([[1, 2]])
+    """
     return _each(2, arys)
 
 
@@ -99,7 +107,11 @@ row_stack = vstack
 
 
 def dstack(tup: Sequence[ArrayLike]) -> ndarray:
-    """Joins arrays along their third axis, which :func:`atleast_3d` gives them."""
+    """Joins arrays along their third axis, which :func:`atleast_3d` gives them.
+
+    >>> np.dstack([np.zeros((4, 5)), np.ones((4, 5))]).shape
+    (4, 5, 2)
+    """
     return concat(_at_least(3, tup), 2)
 
 
@@ -123,7 +135,12 @@ def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> ndarra
 
 
 def block(arrays: ArrayLike) -> ndarray:
-    """Joins nested lists of arrays: the innermost along the last axis, and so on outwards."""
+    """Joins nested lists of arrays: the innermost along the last axis, and so on outwards.
+
+    >>> np.block([[np.eye(2), np.full((2, 1), 5.0)]])
+    array([[1., 0., 5.],
+           [0., 1., 5.]])
+    """
 
     def leaves(node: Any, depth: int) -> list[tuple[ArrayLike, int]]:
         if isinstance(node, tuple):
@@ -202,17 +219,30 @@ def dsplit(ary: ArrayLike, indices_or_sections: ArrayLike) -> list[ndarray]:
 
 
 def fliplr(m: ArrayLike) -> ndarray:
-    """A view that runs backwards along the second axis."""
+    """A view that runs backwards along the second axis.
+
+    >>> np.fliplr([[1, 2, 3]])
+    array([[3, 2, 1]])
+    """
     return _with_axes(2, m)[:, ::-1]
 
 
 def flipud(m: ArrayLike) -> ndarray:
-    """A view that runs backwards along the first axis."""
+    """A view that runs backwards along the first axis.
+
+    >>> np.flipud([[1], [2]]).tolist()
+    [[2], [1]]
+    """
     return _with_axes(1, m)[::-1]
 
 
 def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> ndarray:
-    """A view turned by `k` right angles, from the first of `axes` towards the second."""
+    """A view turned by `k` right angles, from the first of `axes` towards the second.
+
+    >>> np.rot90([[1, 2], [3, 4]])
+    array([[2, 4],
+           [1, 3]])
+    """
     x = _with_axes(2, m)[...]
     first, second = normalize_axis_tuple(axes, x.ndim)
     for _ in range(operator.index(k) % 4):

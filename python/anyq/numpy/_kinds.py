@@ -94,7 +94,11 @@ __all__ = [
 
 
 def shape(a: ArrayLike) -> tuple[int, ...]:
-    """The lengths of an array, or of what :func:`asarray` would make of `a`."""
+    """The lengths of an array, or of what :func:`asarray` would make of `a`.
+
+    >>> np.shape([[1, 2, 3]])
+    (1, 3)
+    """
     if isinstance(a, list | tuple) and any(isinstance(it, ndarray | list | tuple) for it in a):
         first, *others = map(shape, a)
         if any(other != first for other in others):
@@ -104,12 +108,20 @@ def shape(a: ArrayLike) -> tuple[int, ...]:
 
 
 def ndim(a: ArrayLike) -> int:
-    """The number of axes."""
+    """The number of axes.
+
+    >>> np.ndim([[1, 2, 3]])
+    2
+    """
     return len(shape(a))
 
 
 def size(a: ArrayLike, axis: Ints | None = None) -> int:
-    """The number of elements, or of entries along `axis`."""
+    """The number of elements, or of entries along `axis`.
+
+    >>> np.size([[1, 2, 3]])
+    3
+    """
     extents = shape(a)
     return math.prod(extents[at] for at in axes_of(axis, len(extents)))
 

@@ -136,6 +136,9 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> n
     """A view of the elements whose position on `axis2` is `offset` more than that on `axis1`.
 
     They lie along a new last axis. Unlike NumPy's, the view can be written.
+
+    >>> np.diagonal([[1, 2], [3, 4]])
+    array([1, 4])
     """
     return _native.diagonal(a, offset, axis1, axis2)
 
@@ -157,7 +160,11 @@ def broadcast_to(array: ArrayLike, shape: Ints, subok: bool = False) -> ndarray:
 
 
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
-    """Views of the arrays that all have their common shape."""
+    """Views of the arrays that all have their common shape.
+
+    >>> [x.shape for x in np.broadcast_arrays(np.ones(3), np.ones((2, 1)))]
+    [(2, 3), (2, 3)]
+    """
     check_subok(subok, *args)
     return _native.broadcast_arrays(asarrays(*args))
 

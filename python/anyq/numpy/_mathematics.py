@@ -99,7 +99,11 @@ def _deliver(result: ndarray, out: ndarray | EllipsisType | None, order: str | N
 def angle(
     z: ArrayLike, deg: bool = False, *, out: ndarray | None = None, order: str | None = "K"
 ) -> ndarray:
-    """The angle from the positive real axis, from -pi to pi, or with `deg` in degrees."""
+    """The angle from the positive real axis, from -pi to pi, or with `deg` in degrees.
+
+    >>> np.angle([1j, -1], deg=True)
+    array([ 90., 180.])
+    """
     (x,) = asarrays(z)
     found = atan2(x.imag if x.dtype.kind == "c" else 0, x.real)
     return _deliver(found * (180 / math.pi) if deg else found, out, order)

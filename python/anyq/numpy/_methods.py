@@ -46,6 +46,9 @@ def _astype(
     """The array with its elements converted: see :func:`astype`.
 
     For a type that no device holds, such as `str`, the result is NumPy's array.
+
+    >>> np.array([1.7, -1.7]).astype(int)
+    array([ 1, -1])
     """
     check_subok(subok, self)
     try:
@@ -81,7 +84,14 @@ def _copy(
     usm_type: str | None = None,
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
-    """A copy, whose axes lie in memory in `order`."""
+    """A copy, whose axes lie in memory in `order`.
+
+    >>> x = np.zeros(2)
+    >>> y = x.copy()
+    >>> y[0] = 1
+    >>> x, y
+    (array([0., 0.]), array([1., 0.]))
+    """
     return _native.asarray(self, None, order or "C", True, (device, usm_type, sycl_queue, None))
 
 
@@ -121,14 +131,24 @@ def _setfield(self: ndarray, val: ArrayLike, dtype: DTypeLike, offset: int = 0) 
 
 
 def _fill(self: ndarray, value: ArrayLike) -> None:
-    """Sets every element to one number."""
+    """Sets every element to one number.
+
+    >>> x = np.empty(3)
+    >>> x.fill(7)
+    >>> x
+    array([7., 7., 7.])
+    """
     if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
         raise ValueError("an array is filled with one number; assign to x[...] to broadcast")
     self[...] = value
 
 
 def _flatten(self: ndarray, order: str | None = "C") -> ndarray:
-    """A copy with the elements along one axis, counted in `order`."""
+    """A copy with the elements along one axis, counted in `order`.
+
+    >>> np.array([[1, 2], [3, 4]]).flatten()
+    array([1, 2, 3, 4])
+    """
     flat = _manipulation.ravel(self, order)
     return _copy(flat) if _native.may_share_memory(flat, self) else flat
 
@@ -143,6 +163,9 @@ def _item(self: ndarray, *args: Any) -> Any:
 
     It is the only one, or the one at a position in row-major order, or at one coordinate for each
     axis.
+
+    >>> np.array([[1, 2], [3, 4]]).item(1, 0)
+    3
     """
     index = args[0] if len(args) == 1 and isinstance(args[0], tuple) else args
     if len(index) not in (0, 1, self.ndim):
@@ -154,7 +177,12 @@ def _item(self: ndarray, *args: Any) -> Any:
 def _reshape(
     self: ndarray, *shape: Any, order: str | None = "C", copy: bool | None = None
 ) -> ndarray:
-    """As :func:`reshape`. The lengths may be separate arguments."""
+    """The same elements in another shape: see :func:`reshape`. Lengths may be separate arguments.
+
+    >>> np.arange(4).reshape(2, -1)
+    array([[0, 1],
+           [2, 3]])
+    """
     return _native.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
 
 
@@ -195,13 +223,23 @@ def _sort(
     descending: bool = False,
     stable: bool | None = None,
 ) -> None:
-    """As :func:`sort`, in place."""
+    """Sorts the array in place. :func:`sort` describes the arguments.
+
+    >>> x = np.array([3, 1, 2])
+    >>> x.sort()
+    >>> x
+    array([1, 2, 3])
+    """
     axis = operator.index(axis)
     self[...] = _sorting.sort(self, axis, kind, order, descending=descending, stable=stable)
 
 
 def _to_device(self: ndarray, device: DeviceLike, /, *, stream: SyclQueue | None = None) -> ndarray:
-    """The array itself if it is on `device`, and else a copy there, after the work of `stream`."""
+    """A copy on `device`, or the array itself if it is there. It first waits for `stream`.
+
+    >>> np.ones(3).to_device("cpu").sycl_device.is_cpu
+    True
+    """
     if stream is not None:
         if not isinstance(stream, SyclQueue):
             raise TypeError(f"a stream is a SyclQueue, not {type(stream).__name__}")
@@ -210,22 +248,38 @@ def _to_device(self: ndarray, device: DeviceLike, /, *, stream: SyclQueue | None
 
 
 def _to_numpy(self: ndarray) -> HostArray:
-    """A copy on the host, as from `asnumpy`. pandas, xarray and Matplotlib look for this name."""
+    """A copy on the host, as from `asnumpy`. pandas, xarray and Matplotlib look for this name.
+
+    >>> type(np.ones(3).to_numpy())
+    <class 'numpy.ndarray'>
+    """
     return _creation.asnumpy(self, "K")
 
 
 def _tobytes(self: ndarray, order: Any = "C") -> bytes:
-    """Waits for the elements, and returns their bytes in `order`."""
+    """Waits for the elements, and returns their bytes in `order`.
+
+    >>> np.array([65, 66], dtype="uint8").tobytes()
+    b'AB'
+    """
     return _creation.asnumpy(self, "K").tobytes(order)
 
 
 def _tolist(self: ndarray) -> Any:
-    """Waits for the elements, and returns them as nested lists of Python numbers."""
+    """Waits for the elements, and returns them as nested lists of Python numbers.
+
+    >>> np.eye(2, dtype=int).tolist()
+    [[1, 0], [0, 1]]
+    """
     return _native.download(self).tolist()
 
 
 def _transpose(self: ndarray, *axes: Any) -> ndarray:
-    """As :func:`transpose`. The axes may be separate arguments."""
+    """A view with the axes reversed, or in the order given as a tuple or as separate arguments.
+
+    >>> np.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+    (4, 2, 3)
+    """
     return _manipulation.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
 
@@ -233,6 +287,9 @@ def _view(self: ndarray, dtype: DTypeLike = None, type: Any = None) -> Any:
     """Another array of the same bytes, seen as `dtype` if one is given.
 
     For a `dtype` that no device holds, or one of NumPy's classes as `type`, it is NumPy's array.
+
+    >>> np.array([-1, 1], dtype="int8").view("uint8")
+    array([255,   1], dtype=uint8)
     """
     if isinstance(dtype, builtins.type) and issubclass(dtype, ndarray | numpy.ndarray):
         if type is not None:
@@ -371,7 +428,11 @@ class Methods:
 
     @property
     def flags(self: Any) -> Flags:
-        """How the array lies in memory, and whether it can be written."""
+        """How the array lies in memory, and whether it can be written.
+
+        >>> np.ones((2, 3)).T.flags.c_contiguous
+        False
+        """
         return Flags(self)
 
     @property

@@ -39,7 +39,7 @@ class Finder:
 
     @staticmethod
     def exec_module(module: ModuleType) -> None:
-        module.__doc__ = f"`{module.__name__.removeprefix('anyq.')}`, for our arrays too."
+        module.__doc__ = f"`{module.__name__.removeprefix('anyq.')}`, for anyq's arrays too."
         mirror(module.__name__)
 
 

@@ -104,7 +104,11 @@ def nanmin(
     initial: Number = None,
     where: ArrayLike = True,
 ) -> ndarray:
-    """The smallest element along `axis` that is not NaN."""
+    """The smallest element along `axis` that is not NaN.
+
+    >>> print(np.nanmin([2, np.nan, 1]))
+    1.0
+    """
     return fmin.reduce(a, axis, None, out, keepdims, initial, where)
 
 
@@ -121,6 +125,9 @@ def nanargmax(
     """The position of :func:`nanmax`.
 
     It waits for the device, to raise `ValueError` if there are only NaNs.
+
+    >>> print(np.nanargmax([1, np.nan, 3]))
+    2
     """
     return _statistics.argmax(_contenders(a, axis, -math.inf), axis, out, keepdims=keepdims)
 
@@ -175,7 +182,11 @@ def nanvar(
     mean: ArrayLike = None,
     correction: float | None = None,
 ) -> ndarray:
-    """The variance of the elements along `axis` that are not NaN; NaN for `ddof` or fewer."""
+    """The variance of the elements along `axis` that are not NaN; NaN for `ddof` or fewer.
+
+    >>> print(np.nanvar([1, np.nan, 5]))
+    4.0
+    """
     (x,) = asarrays(a)
     where = _counted(x, dtype, out, where)
     found = _statistics.var(
@@ -199,7 +210,11 @@ def nanstd(
     mean: ArrayLike = None,
     correction: float | None = None,
 ) -> ndarray:
-    """The square root of :func:`nanvar`."""
+    """The standard deviation of the elements along `axis` that are not NaN. See :func:`nanvar`.
+
+    >>> print(np.nanstd([1, np.nan, 3]))
+    1.0
+    """
     found = nanvar(
         a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction
     )

@@ -156,7 +156,11 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
 
 
 def roots(p: ArrayLike) -> ndarray:
-    """The roots, as the eigenvalues of the companion matrix. They are real if all can be."""
+    """The roots, as the eigenvalues of the companion matrix. They are real if all can be.
+
+    >>> np.sort(np.roots([1, -3, 2]))
+    array([1., 2.])
+    """
     terms = vector(_coefficients(p)[0], "p")
     present = _native.flatnonzero(terms).tolist()
     if not present:

@@ -112,6 +112,9 @@ def vecdot(
     """The dot products of the vectors along `axis`, those of `x1` conjugated.
 
     `axes` lists an axis for each operand instead.
+
+    >>> np.vecdot([[1, 2], [3, 4]], [1, 10])
+    array([21, 43])
     """
     check_subok(subok, x1, x2)
     if axes is not None and (axis != -1 or keepdims):
@@ -163,7 +166,11 @@ def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
 
 
 def inner(a: ArrayLike, b: ArrayLike) -> ndarray:
-    """The sums of products over the last axis of each. With a number it is their product."""
+    """The sums of products over the last axis of each. With a number it is their product.
+
+    >>> print(np.inner([1, 2], [3, 4]))
+    11
+    """
     left, right = asarrays(a, b)
     if not left.ndim or not right.ndim:
         return left * right
@@ -182,7 +189,11 @@ def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
 
 
 def vdot(a: ArrayLike, b: ArrayLike) -> ndarray:
-    """The dot product of all the elements in row-major order, those of `a` conjugated."""
+    """The dot product of all the elements in row-major order, those of `a` conjugated.
+
+    >>> print(np.vdot([1j, 2], [1j, 3]))
+    (7+0j)
+    """
     left, right = asarrays(a, b)
     if left.size != right.size:
         raise ValueError(f"vdot needs equal sizes, not {left.size} and {right.size}")
@@ -190,7 +201,11 @@ def vdot(a: ArrayLike, b: ArrayLike) -> ndarray:
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
-    """The Kronecker product: a block for each element of `a`, which is `b` times that element."""
+    """The Kronecker product: a block for each element of `a`, which is `b` times that element.
+
+    >>> np.kron([1, 10], [1, 2, 3])
+    array([ 1,  2,  3, 10, 20, 30])
+    """
     factors = asarrays(a, b)
     ndim = max(x.ndim for x in factors)
     left, right = (x[(None,) * (ndim - x.ndim)] for x in factors)

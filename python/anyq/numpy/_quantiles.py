@@ -130,7 +130,11 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> ndarray:
-    """The :func:`median` of the elements that are not NaN."""
+    """The :func:`median` of the elements that are not NaN.
+
+    >>> print(np.nanmedian([1, np.nan, 3]))
+    2.0
+    """
     return _median(a, axis, out, keepdims, True)
 
 

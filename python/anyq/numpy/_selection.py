@@ -77,14 +77,19 @@ def choose(
 def choose_method(
     self: ndarray, *choices: ArrayLike, out: ndarray | None = None, mode: str = "raise"
 ) -> ndarray:
-    """As :func:`choose`. The choices may be separate arguments."""
+    """Picks from `choices`, which may be separate arguments: see :func:`choose`."""
     return choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
 
 def select(
     condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: ArrayLike = 0
 ) -> ndarray:
-    """At each position, the choice of the first condition that holds there, or else `default`."""
+    """At each position, the choice of the first condition that holds there, or else `default`.
+
+    >>> x = np.array([-5, 0, 5])
+    >>> np.select([x < 0, x > 0], [-1, 1], default=0)
+    array([-1,  0,  1])
+    """
     if len(condlist) != len(choicelist) or not len(condlist):
         raise ValueError("there must be as many conditions as choices, and at least one")
     given = operands(*condlist, *choicelist, default)
@@ -119,7 +124,7 @@ def compress(
 def compress_method(
     self: ndarray, condition: ArrayLike, axis: int | None = None, out: ndarray | None = None
 ) -> ndarray:
-    """As :func:`compress`."""
+    """The entries along `axis` at which `condition` is true. See :func:`compress`."""
     return compress(condition, self, axis, out)
 
 
@@ -149,6 +154,11 @@ def put(
     """Writes `v`, repeated as needed, at the positions `ind` in row-major order.
 
     With `axis`, it writes where :func:`take` would read, and `v` broadcasts.
+
+    >>> x = np.zeros(4, dtype=int)
+    >>> np.put(x, [0, 3], [7, 9])
+    >>> x
+    array([7, 0, 0, 9])
     """
     x = writable(a)
     if axis is not None:
@@ -197,7 +207,13 @@ def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:
 def copyto(
     dst: ndarray, src: ArrayLike, casting: str = "same_kind", where: ArrayLike = True
 ) -> None:
-    """Writes `src`, which broadcasts, to the elements of `dst` at which `where` is true."""
+    """Writes `src`, which broadcasts, to the elements of `dst` at which `where` is true.
+
+    >>> x = np.array([-1, 2, -3])
+    >>> np.copyto(x, 0, where=x < 0)
+    >>> x
+    array([0, 2, 0])
+    """
     if not isinstance(src, ndarray):
         src = operands(writable(dst), src)[1]
     own = src.dtype if hasattr(src, "dtype") else numpy.result_type(writable(dst).dtype, src)
@@ -210,7 +226,14 @@ def copyto(
 
 
 def fill_diagonal(a: ndarray, val: ArrayLike, wrap: bool = False) -> None:
-    """Writes `val`, repeated, on the main diagonal. With `wrap`, it restarts in a tall matrix."""
+    """Writes `val`, repeated, on the main diagonal. With `wrap`, it restarts in a tall matrix.
+
+    >>> m = np.zeros((2, 2), dtype=int)
+    >>> np.fill_diagonal(m, 7)
+    >>> m
+    array([[7, 0],
+           [0, 7]])
+    """
     x = writable(a)
     if x.ndim < 2 or (x.ndim > 2 and len(set(x.shape)) > 1):
         raise ValueError(f"an array of shape {x.shape} has no main diagonal")
@@ -235,7 +258,11 @@ def _extents(shape: Ints, order: str | None) -> list[int]:
 def ravel_multi_index(
     multi_index: ArrayLike, dims: Ints, mode: str | Sequence[str] = "raise", order: str | None = "C"
 ) -> ndarray:
-    """The flat positions, counted in `order`, of the given coordinates in an array of `dims`."""
+    """The flat positions, counted in `order`, of the given coordinates in an array of `dims`.
+
+    >>> np.ravel_multi_index(([0, 1], [2, 0]), (2, 3))
+    array([2, 3])
+    """
     extents, coordinates = _extents(dims, order), asarrays(*multi_index)
     modes = [mode] * len(extents) if isinstance(mode, str) else mode
     if not len(coordinates) == len(modes) == len(extents):
@@ -249,7 +276,11 @@ def ravel_multi_index(
 
 
 def unravel_index(indices: ArrayLike, shape: Ints, order: str | None = "C") -> tuple[ndarray, ...]:
-    """The coordinates of flat positions, counted in `order`, in an array of `shape`."""
+    """The coordinates of flat positions, counted in `order`, in an array of `shape`.
+
+    >>> np.unravel_index([2, 3], (2, 3))
+    (array([0, 1]), array([2, 0]))
+    """
     extents, x = _extents(shape, order), indices
     if not (type(x) in SCALARS and x.dtype == "int64" and 0 <= x < math.prod(extents)):
         (x,) = asarrays(indices)

@@ -16,14 +16,22 @@ def _members(x: ndarray, assume_unique: bool) -> ndarray:
 
 
 def union1d(ar1: ArrayLike, ar2: ArrayLike) -> ndarray:
-    """The distinct elements of either array, ascending."""
+    """The distinct elements of either array, ascending.
+
+    >>> np.union1d([3, 1], [2, 3])
+    array([1, 2, 3])
+    """
     return _members(_native.concat(asarrays(ar1, ar2), None), False)
 
 
 def intersect1d(
     ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, return_indices: bool = False
 ) -> Any:
-    """The distinct elements of both arrays, ascending; on request, where each first is in them."""
+    """The distinct elements of both arrays, ascending; on request, where each first is in them.
+
+    >>> np.intersect1d([3, 1, 2], [2, 3, 4])
+    array([2, 3])
+    """
     arrays = asarrays(ar1, ar2)
     if not return_indices:
         merged = _native.concat([_members(x, assume_unique) for x in arrays], 0)
@@ -38,7 +46,11 @@ def intersect1d(
 
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> ndarray:
-    """The distinct elements that only `ar1` has: ascending, or with `assume_unique`, as given."""
+    """The distinct elements that only `ar1` has: ascending, or with `assume_unique`, as given.
+
+    >>> np.setdiff1d([3, 1, 2], [2])
+    array([1, 3])
+    """
     x, others = asarrays(ar1, ar2)
     x = _members(x, assume_unique)
     return x[~_native.isin(x, others)]

@@ -187,6 +187,9 @@ def partition(
     """A copy with no greater element before each position `kth`, and no lesser one after it.
 
     Within those limits the order is not NumPy's, and may differ between devices.
+
+    >>> np.partition([30, 10, 20], 1)
+    array([10, 20, 30])
     """
     return _native.partition(_sortable(a, axis, None, order, None), _ranks(kth, kind), axis or 0)
 
@@ -198,13 +201,21 @@ def argpartition(
     kind: str = "introselect",
     order: None = None,
 ) -> ndarray:
-    """The positions along `axis` that :func:`partition` the array."""
+    """The positions along `axis` that :func:`partition` the array.
+
+    >>> np.argpartition([30, 10, 20], 1)
+    array([1, 2, 0])
+    """
     (x,) = asarrays(_sortable(a, axis, None, order, None))
     return _native.argpartition(x if x.ndim else x[None], _ranks(kth, kind), axis or 0)
 
 
 def lexsort(keys: ArrayLike, axis: int = -1) -> ndarray:
-    """The positions that sort by the last of `keys`, then by the one before it, and so on."""
+    """The positions that sort by the last of `keys`, then by the one before it, and so on.
+
+    >>> np.lexsort(([2, 1, 0], [5, 5, 9]))
+    array([1, 0, 2])
+    """
     if not len(keys):
         raise TypeError("lexsort needs at least one key")
     first, *rest = asarrays(*keys)

@@ -36,6 +36,11 @@ class ufunc(_native.Elementwise):
 
     `ufunc(name, nin, doc, compute, nout)` makes one of a function `compute` of `nin` operands, each
     an array or a number, that returns an array or a tuple of `nout`.
+
+    >>> np.add.reduce([[1, 2], [3, 4]], axis=0)
+    array([4, 6])
+    >>> np.maximum.accumulate([1, 3, 2])
+    array([1, 3, 3])
     """
 
     def __new__(
@@ -305,7 +310,13 @@ class ufunc(_native.Elementwise):
 
     @guard_ufunc
     def at(self, a: ndarray, indices: object, b: ArrayLike = None, /) -> None:
-        """Applies the function in place to `a[indices]`, once for each time an element is named."""
+        """Applies the function in place to `a[indices]`, once for each time an element is named.
+
+        >>> x = np.zeros(3, dtype=int)
+        >>> np.add.at(x, [0, 0, 2], 1)
+        >>> x
+        array([2, 0, 1])
+        """
         if not isinstance(a, ndarray):
             raise TypeError(f"at changes an array of anyq.numpy in place, not {type(a).__name__}")
         if self.nout != 1 or self.nin != (1 if b is None else 2):

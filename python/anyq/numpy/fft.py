@@ -74,9 +74,12 @@ the inverse by the number of points; `"forward"` to divide the forward transform
 _EXAMPLES = {
     "fft": ">>> np.fft.fft([3, 1])\narray([4.+0.j, 2.+0.j])",
     "fft2": ">>> np.fft.fft2([[3, 1], [0, 0]]).real\narray([[4., 2.],\n       [4., 2.]])",
+    "fftn": ">>> np.fft.fftn(np.ones((2, 3, 4)), s=(8, 8), axes=(1, 2)).shape\n(2, 8, 8)",
     "ifft": ">>> np.fft.ifft([4, 2])\narray([3.+0.j, 1.+0.j])",
+    "ifft2": ">>> np.fft.ifft2(np.fft.fft2([[3, 1]])).real\narray([[3., 1.]])",
     "irfft": ">>> np.fft.irfft(np.fft.rfft([1, 2, 3]), n=3)\narray([1., 2., 3.])",
     "rfft": ">>> np.fft.rfft(np.ones(8)).shape\n(5,)",
+    "rfft2": ">>> np.fft.rfft2(np.ones((8, 8))).shape\n(8, 5)",
 }
 
 
@@ -168,7 +171,11 @@ def rfftfreq(
     usm_type: str | None = None,
     sycl_queue: SyclQueue | None = None,
 ) -> ndarray:
-    """As `fftfreq`, for the spectrum that `rfft` gives."""
+    """The frequency of each element of `rfft` of `n` samples that are `d` apart.
+
+    >>> np.fft.rfftfreq(4, d=0.25)
+    array([0., 1., 2.])
+    """
     return _frequencies(True, n, d, dtype, (device, usm_type, sycl_queue, None))
 
 
@@ -182,7 +189,11 @@ def fftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
 
 
 def ifftshift(x: ArrayLike, axes: Ints | None = None) -> ndarray:
-    """Undoes `fftshift`."""
+    """Moves the zero frequency from the centre back to the start, which undoes `fftshift`.
+
+    >>> np.fft.ifftshift([-2, -1, 0, 1])
+    array([ 0,  1, -2, -1])
+    """
     return _native.ifftshift(x, axes)
 
 

@@ -133,7 +133,11 @@ def svd(
 
 
 def svdvals(x: ArrayLike, /) -> ndarray:
-    """The singular values, in descending order."""
+    """The singular values, in descending order.
+
+    >>> np.linalg.svdvals([[3, 0], [0, -4]])
+    array([4., 3.])
+    """
     return _native.svdvals(x)
 
 
@@ -150,7 +154,11 @@ def eig(a: ArrayLike) -> EigResult:
 
 
 def eigvals(a: ArrayLike) -> ndarray:
-    """The eigenvalues, in no set order and always complex."""
+    """The eigenvalues, in no set order and always complex.
+
+    >>> np.sort(np.linalg.eigvals([[2, 1], [1, 2]]).real)
+    array([1., 3.])
+    """
     return _native.eigvals(a)
 
 
@@ -165,7 +173,11 @@ def eigh(a: ArrayLike, UPLO: str = "L") -> EigResult:
 
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> ndarray:
-    """The ascending eigenvalues of a Hermitian matrix, from its lower or upper triangle."""
+    """The ascending eigenvalues of a Hermitian matrix, from its lower or upper triangle.
+
+    >>> np.linalg.eigvalsh([[2, 1], [1, 2]])
+    array([1., 3.])
+    """
     return _native.eigvalsh(a, _is_upper(UPLO))
 
 
@@ -179,7 +191,12 @@ def det(a: ArrayLike) -> ndarray:
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
-    """The determinant as a sign and a logarithm, which neither overflows nor underflows."""
+    """The determinant as a sign and a logarithm, which neither overflows nor underflows.
+
+    >>> sign, log = np.linalg.slogdet([[0, 1], [np.e, 0]])
+    >>> print(sign, log.round(6))
+    -1.0 1.0
+    """
     return SlogdetResult(*map(to_scalar, _native.slogdet(a)))
 
 
@@ -246,6 +263,9 @@ def matrix_rank(
     """The number of singular values above `tol`, or above `rtol` times the largest.
 
     By default `rtol` is epsilon times the longer side.
+
+    >>> print(np.linalg.matrix_rank([[1, 2], [2, 4]]))
+    1
     """
     if tol is not None and rtol is not None:
         raise ValueError("give tol or rtol, not both")
@@ -258,7 +278,12 @@ def matrix_rank(
 
 
 def matrix_power(a: ArrayLike, n: SupportsIndex) -> ndarray:
-    """The product of `n` copies of `a`, or of its inverse if `n` is negative."""
+    """The product of `n` copies of `a`, or of its inverse if `n` is negative.
+
+    >>> np.linalg.matrix_power([[1, 1], [1, 0]], 10)
+    array([[89, 55],
+           [55, 34]])
+    """
     return _native.matrix_power(a, operator.index(n))
 
 
@@ -295,7 +320,11 @@ def norm(
 
 
 def cond(x: ArrayLike, p: float | str | None = None) -> ndarray:
-    """The condition number in the matrix norm `p`, by default 2; infinity if `x` is singular."""
+    """The condition number in the matrix norm `p`, by default 2; infinity if `x` is singular.
+
+    >>> print(np.linalg.cond([[4, 0], [0, 1]]).round(6))
+    4.0
+    """
     return to_scalar(_native.cond(x, 2 if p is None else p))
 
 
@@ -320,7 +349,11 @@ def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -
 
 
 def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> ndarray:
-    """The product of matrices, in the order that costs least. The first and last may be vectors."""
+    """The product of matrices, in the order that costs least. The first and last may be vectors.
+
+    >>> np.linalg.multi_dot([np.ones((2, 50)), np.ones((50, 9)), np.ones((9, 3))]).shape
+    (2, 3)
+    """
     if len(arrays) < 2:
         raise ValueError("multi_dot takes at least two arrays")
     first, *middle, last = factors = asarrays(*arrays)

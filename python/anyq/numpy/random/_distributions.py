@@ -116,7 +116,11 @@ class Distributions(NumpysGenerator):
     def standard_normal(
         self, size: Size = None, dtype: DTypeLike = None, out: ndarray | None = None
     ) -> ndarray:
-        """Normal numbers with mean 0 and standard deviation 1."""
+        """Normal numbers with mean 0 and standard deviation 1.
+
+        >>> np.random.default_rng(0).standard_normal((2, 3)).shape
+        (2, 3)
+        """
         return self._standard("standard_normal", size, dtype, out)
 
     def standard_exponential(
@@ -184,7 +188,11 @@ class Distributions(NumpysGenerator):
         return self._sample("lognormal", size, mean, sigma)
 
     def exponential(self, scale: ArrayLike = 1.0, size: Size = None) -> ndarray:
-        """Exponential numbers with mean `scale`."""
+        """Exponential numbers with mean `scale`.
+
+        >>> round(np.random.default_rng(0).exponential(scale=3, size=10_000).mean())
+        3
+        """
         return self._sample("exponential", size, scale)
 
     def gamma(self, shape: ArrayLike, scale: ArrayLike = 1.0, size: Size = None) -> ndarray:
@@ -264,11 +272,20 @@ class Distributions(NumpysGenerator):
         return self._sample("vonmises", size, mu, kappa)
 
     def poisson(self, lam: ArrayLike = 1.0, size: Size = None) -> ndarray:
-        """Counts of events that come `lam` times on average."""
+        """Counts of events that come `lam` times on average.
+
+        >>> round(np.random.default_rng(0).poisson(lam=4, size=10_000).mean())
+        4
+        """
         return self._sample("poisson", size, lam)
 
     def binomial(self, n: ArrayLike, p: ArrayLike, size: Size = None) -> ndarray:
-        """Counts of successes in `n` trials."""
+        """Counts of successes in `n` trials.
+
+        >>> heads = np.random.default_rng(0).binomial(n=10, p=0.5, size=10_000)
+        >>> round(heads.mean())
+        5
+        """
         return self._sample("binomial", size, n, p)
 
     def negative_binomial(self, n: ArrayLike, p: ArrayLike, size: Size = None) -> ndarray:

@@ -146,7 +146,13 @@ class Generator(Distributions):
         return self._take(x, self._order(extents[normalize_axis_index(axis, len(extents))]), axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
-        """Shuffles an array along `axis`, or a list, in place."""
+        """Shuffles an array along `axis`, or a list, in place.
+
+        >>> x = np.arange(4)
+        >>> np.random.default_rng(0).shuffle(x)
+        >>> np.sort(x)  # the same elements
+        array([0, 1, 2, 3])
+        """
         if isinstance(x, ndarray | numpy.ndarray):
             order = self._order(x.shape[normalize_axis_index(axis, x.ndim)])
             x[...] = x.take(order if isinstance(x, ndarray) else on_host(order), axis=axis)
@@ -231,6 +237,9 @@ class Generator(Distributions):
 
         `method` is `"svd"`, `"eigh"` or `"cholesky"`. `check_valid` says whether to `"warn"`,
         `"raise"` or `"ignore"` if the factors miss `cov` by more than `tol`.
+
+        >>> np.random.default_rng(0).multivariate_normal([0, 0], np.eye(2), size=5).shape
+        (5, 2)
         """
         mean, cov = self._array(mean), numpy.asarray(on_host(cov))
         if "c" in (mean.dtype.kind, cov.dtype.kind):

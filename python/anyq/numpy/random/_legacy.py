@@ -55,6 +55,9 @@ class RandomState(NumpysRandomState):
     Uniform numbers are made on the device. The other distributions take a varying number of words
     from the engine, so NumPy draws them on the host; `default_rng` is much faster for those. Up
     to 4,096 numbers are always drawn on the host.
+
+    >>> np.random.RandomState(0).randint(10, size=3)
+    array([5, 0, 3])
     """
 
     def __init__(
@@ -125,7 +128,7 @@ class RandomState(NumpysRandomState):
         return self._queue
 
     def get_sycl_device(self) -> SyclDevice:
-        """The device of that queue."""
+        """The device that the arrays go to."""
         return self._queue.sycl_device
 
     def seed(self, seed: Any = None) -> None:
@@ -141,7 +144,11 @@ class RandomState(NumpysRandomState):
         self._on_host("set_state", state)
 
     def random_sample(self, size: Ints | None = None, usm_type: str = "device") -> ndarray:
-        """Uniform numbers in [0, 1), made on the device."""
+        """Uniform numbers in [0, 1), made on the device.
+
+        >>> np.random.RandomState(0).random(2).round(3)
+        array([0.549, 0.715])
+        """
         if size is None:
             return self._on_host("random_sample")  # type: ignore[no-any-return]
         if is_few(size, self._queue):
@@ -173,6 +180,9 @@ class RandomState(NumpysRandomState):
         """Uniform numbers from `low` up to `high`, made on the device.
 
         With a `dtype` of `int32` they are whole, and so are the bounds, as in dpnp.
+
+        >>> np.random.RandomState(0).uniform(10, 20, size=2).round(2)
+        array([15.49, 17.15])
         """
         moved = (x.to_device(self._queue) if isinstance(x, ndarray) else x for x in (low, high))
         bounds = [operand(x, self._queue, usm_type) for x in moved]
@@ -227,7 +237,11 @@ class RandomState(NumpysRandomState):
         return result if has_no_numbers(a) else self._upload(result, usm_type)
 
     def permutation(self, x: ArrayLike, *, usm_type: str = "device") -> Any:
-        """A shuffled copy of `x`, or the integers below it in a random order."""
+        """A shuffled copy of `x`, or the integers below it in a random order.
+
+        >>> np.random.RandomState(0).permutation(4)
+        array([2, 3, 1, 0])
+        """
         if isinstance(x, ndarray) and x.ndim > 0:
             return x[on_queue(self._on_host("permutation", len(x)), x.sycl_queue, usm_type)]
         if isinstance(x, ndarray):
@@ -236,7 +250,13 @@ class RandomState(NumpysRandomState):
         return result if has_no_numbers(x) else self._upload(result, usm_type)
 
     def shuffle(self, x: Any) -> None:
-        """Shuffles an array along its first axis, or a list, in place."""
+        """Shuffles an array along its first axis, or a list, in place.
+
+        >>> x = np.arange(4)
+        >>> np.random.RandomState(0).shuffle(x)
+        >>> x
+        array([2, 3, 1, 0])
+        """
         if not isinstance(x, ndarray):
             self._on_host("shuffle", x)
         elif x.ndim == 1 and is_few(len(x), x.sycl_queue):
@@ -265,15 +285,26 @@ class RandomState(NumpysRandomState):
     noncentral_chisquare = _drawn_on_host("noncentral_chisquare", "df, nonc, size")
     noncentral_f = _drawn_on_host("noncentral_f", "dfnum, dfden, nonc, size")
     normal = _drawn_on_host(
-        "normal", "loc, scale, size", "The numbers have mean `loc` and standard deviation `scale`."
+        "normal",
+        "loc, scale, size",
+        "The numbers have mean `loc` and standard deviation `scale`.\n\n"
+        ">>> np.random.RandomState(0).normal(10, 2, size=2).round(2)\narray([13.53, 10.8 ])",
     )
     pareto = _drawn_on_host("pareto", "a, size")
     poisson = _drawn_on_host("poisson", "lam, size")
     power = _drawn_on_host("power", "a, size")
     randint = _drawn_on_host(
-        "randint", "low, high, size, dtype", "`high` is excluded. Without it, they are below `low`."
+        "randint",
+        "low, high, size, dtype",
+        "The integers are from `low` and below `high`. Without `high`, from 0 and below `low`.\n\n"
+        ">>> np.random.RandomState(0).randint(1, 7, size=3)\narray([5, 6, 1])",
     )
-    randn = _drawn_on_host("randn", "*shape", "They are normal, with mean 0 and variance 1.")
+    randn = _drawn_on_host(
+        "randn",
+        "*shape",
+        "The numbers are normal, with mean 0 and variance 1.\n\n"
+        ">>> np.random.RandomState(0).randn(2).round(2)\narray([1.76, 0.4 ])",
+    )
     random_integers = _drawn_on_host("random_integers", "low, high, size")
     rayleigh = _drawn_on_host("rayleigh", "scale, size")
     standard_cauchy = _drawn_on_host("standard_cauchy", "size")

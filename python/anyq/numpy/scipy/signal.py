@@ -101,7 +101,11 @@ def _spectral(x: ndarray, y: ndarray, kept: Sequence[range], axes: Sequence[int]
 def fftconvolve(
     in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Ints | None = None
 ) -> ndarray:
-    """The convolution along `axes` by Fourier transforms. The other axes broadcast."""
+    """The convolution along `axes` by Fourier transforms. The other axes broadcast.
+
+    >>> fftconvolve([1, 2, 3], [1, 1])
+    array([1., 3., 5., 3.])
+    """
     x, y = _operands(in1, in2, mode)
     if not x.ndim:
         return x * y
@@ -162,7 +166,11 @@ def _reversed(y: ndarray) -> ndarray:
 
 
 def correlate(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "auto") -> ndarray:
-    """`convolve` with `in2` reversed and conjugated."""
+    """The cross-correlation: `convolve` with `in2` reversed and conjugated.
+
+    >>> correlate([1, 2, 3, 4], [1, 10], mode="valid")
+    array([21, 32, 43])
+    """
     x, y = asarrays(in1, in2)
     return convolve(x, _reversed(y), mode, method)
 
@@ -197,6 +205,9 @@ def convolve2d(
     """The convolution of two matrices, by direct sums.
 
     Beyond its edges `in1` is `fillvalue` ("fill"), repeats ("wrap") or is reflected ("symm").
+
+    >>> convolve2d([[1, 2], [3, 4]], [[1, 1]], mode="valid").tolist()
+    [[3], [7]]
     """
     return _plane(*_operands(in1, in2, mode), mode, boundary, fillvalue, False)
 

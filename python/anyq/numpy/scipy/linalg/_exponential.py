@@ -25,7 +25,11 @@ def _even_powers(a: ndarray) -> list[ndarray]:
 
 
 def expm(A: ArrayLike) -> ndarray:
-    """The sum of `matrix_power(A, k) / k!` over all `k`. It is NaN unless `A` is finite."""
+    """The sum of `matrix_power(A, k) / k!` over all `k`. It is NaN unless `A` is finite.
+
+    >>> expm([[1, 2], [0, 1]]).round(3)[0]
+    array([2.718, 5.437])
+    """
     a = inexact(asarrays(A)[0])
     a = square(a.reshape(1, 1) if a.size == 1 and a.ndim < 2 else a)
     a = a.astype("float32") if a.dtype == "float16" else a

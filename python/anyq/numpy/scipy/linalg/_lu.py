@@ -34,7 +34,12 @@ def lu_solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> ndarray:
-    """Solves `a @ x == b` from `lu_factor(a)`; `trans` 1 transposes `a` and 2 conjugates it too."""
+    """Solves `a @ x == b` from `lu_factor(a)`; `trans` 1 transposes `a` and 2 conjugates it too.
+
+    >>> from anyq.numpy.scipy.linalg import lu_factor
+    >>> lu_solve(lu_factor([[1, 2], [3, 4]]), [5, 11])
+    array([1., 2.])
+    """
     factors, pivots, sides = asarrays(*lu_and_piv, b)
     return _native.lu_solve(factors, pivots, checked(coerced(sides, factors), check_finite), trans)
 
@@ -49,6 +54,11 @@ def lu(
     """The permutation `P` and the triangles `L` and `U` for which `P @ L @ U` is `a`.
 
     `permute_l` gives `P @ L` and `U`. `p_indices` gives in place of `P` the rows that it picks.
+
+    >>> P, L, U = lu([[1, 2], [2, 2]])
+    >>> P @ L @ U
+    array([[1., 2.],
+           [2., 2.]])
     """
     (x,) = asarrays(a)
     factors, pivots = _native.lu_factor(checked(x, check_finite))

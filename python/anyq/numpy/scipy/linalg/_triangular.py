@@ -31,6 +31,9 @@ def solve_triangular(
 
     `trans` 1 or "T" transposes `a`, and 2 or "C" conjugates it too. `unit_diagonal` takes the
     diagonal as ones; otherwise a zero on it is a `LinAlgError`.
+
+    >>> solve_triangular([[2, 1], [0, 4]], [4, 8])
+    array([1., 2.])
     """
     if trans not in (0, 1, 2, "N", "T", "C"):
         raise ValueError(f"trans is 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
@@ -48,6 +51,10 @@ def cholesky(
     """The upper triangle `U` for which `U.mT.conj() @ U` is `a`, or its `lower` counterpart.
 
     Only that triangle of `a` is read. `LinAlgError` says that `a` is not positive definite.
+
+    >>> cholesky([[4, 2], [2, 5]], lower=True)
+    array([[2., 0.],
+           [1., 2.]])
     """
     return _native.cholesky(checked(np.atleast_2d(asarrays(a)[0]), check_finite), not lower)
 
@@ -55,7 +62,7 @@ def cholesky(
 def cho_factor(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[ndarray, bool]:
-    """`cholesky(a, lower)` and `lower`, as `cho_solve` takes them."""
+    """Factorises `a` for `cho_solve`. It returns `cholesky(a, lower)` and `lower`."""
     return cholesky(a, lower, check_finite=check_finite), lower
 
 
@@ -65,7 +72,12 @@ def cho_solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> ndarray:
-    """Solves `a @ x == b` from `cho_factor(a)`."""
+    """Solves `a @ x == b` from `cho_factor(a)`.
+
+    >>> from anyq.numpy.scipy.linalg import cho_factor
+    >>> cho_solve(cho_factor([[4, 2], [2, 5]]), [8, 12])
+    array([1., 2.])
+    """
     c, lower = c_and_lower
     factor, sides = (checked(it, check_finite) for it in asarrays(c, b))
     low, high = (factor, _adjoint(square(factor)))[:: 1 if lower else -1]

@@ -193,6 +193,9 @@ def map_coordinates(
     """The values at the points whose position along each axis `i` is `coordinates[i]`.
 
     Without `prefilter`, an `order` above 1 takes `input` as the spline's coefficients.
+
+    >>> map_coordinates([0.0, 10.0, 20.0], [[0.5, 1.25]], order=1)
+    array([ 5. , 12.5])
     """
     x, places = asarrays(input, coordinates)
     x = _image(x, output)
@@ -213,7 +216,11 @@ def shift(
     cval: Number = 0.0,
     prefilter: bool = True,
 ) -> Any:
-    """The image moved by `shift` elements along each axis, which need not be whole numbers."""
+    """The image moved by `shift` elements along each axis, which need not be whole numbers.
+
+    >>> shift([2.0, 4.0, 6.0], 0.5, order=1, mode="nearest")
+    array([2., 3., 5.])
+    """
     x = _image(input, output)
     steps = per_axis(shift, x.ndim, "shift")
     places = [_positions(x, axis, x.shape[axis]) - float(it) for axis, it in enumerate(steps)]
@@ -234,6 +241,9 @@ def zoom(
     """The image with `zoom` times as many elements along each axis.
 
     The outermost elements keep their centres, or with `grid_mode` their outer edges.
+
+    >>> zoom([1.0, 4.0], 2, order=1)
+    array([1., 2., 3., 4.])
     """
     x, places = _image(input, output), []
     for axis, factor in enumerate(per_axis(zoom, x.ndim, "zoom")):

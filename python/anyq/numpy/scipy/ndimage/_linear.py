@@ -134,7 +134,11 @@ def correlate(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """Each element's neighbourhood, times the conjugated `weights`, and summed."""
+    """Each element's neighbourhood, times the conjugated `weights`, and summed.
+
+    >>> correlate([0, 0, 1, 0, 0], [1, 2, 3])
+    array([0, 3, 2, 1, 0])
+    """
     return _box(input, weights, output, mode, cval, origin, axes, False)
 
 
@@ -148,7 +152,11 @@ def convolve(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """Each element's neighbourhood, times `weights` reversed along each axis, and summed."""
+    """Each element's neighbourhood, times `weights` reversed along each axis, and summed.
+
+    >>> convolve([0, 0, 1, 0, 0], [1, 2, 3])
+    array([0, 1, 2, 3, 0])
+    """
     return _box(input, weights, output, mode, cval, origin, axes, True)
 
 
@@ -243,7 +251,11 @@ def sobel(
     mode: PerAxis = "reflect",
     cval: Number = 0.0,
 ) -> Any:
-    """The central difference along `axis`, smoothed by 1, 2, 1 along each other axis."""
+    """The central difference along `axis`, smoothed by 1, 2, 1 along each other axis.
+
+    >>> sobel([0, 0, 1, 1])
+    array([0, 1, 1, 0])
+    """
     return _edges(input, 2, axis, output, mode, cval)
 
 
@@ -266,7 +278,11 @@ def laplace(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """The sum of the second differences along each axis."""
+    """The sum of the second differences along each axis.
+
+    >>> laplace([0, 0, 1, 0, 0])
+    array([ 0,  1, -2,  1,  0])
+    """
     x = image_of(input, output)
     chosen, dtype = axes_of(axes, x.ndim), output_dtype(output, x)
     window = Window.over(x, chosen, 3, 0, mode)
@@ -343,7 +359,11 @@ def uniform_filter(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """The mean of a box of `size` elements around each one."""
+    """The mean of a box of `size` elements around each one.
+
+    >>> uniform_filter([0.0, 0.0, 3.0, 0.0, 0.0], size=3)
+    array([0., 1., 1., 1., 0.])
+    """
     found = x = image_of(input, output)
     dtype = output_dtype(output, x)
     for axis, window in lines(x, axes, size, origin, mode):

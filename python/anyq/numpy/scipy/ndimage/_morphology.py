@@ -98,7 +98,11 @@ def binary_erosion(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """Marks the elements at which `structure` lies wholly on nonzero elements."""
+    """Marks the elements at which `structure` lies wholly on nonzero elements.
+
+    >>> binary_erosion([0, 1, 1, 1, 0]).astype(int)
+    array([0, 0, 1, 0, 0])
+    """
     return _morph(False, input, structure, iterations, mask, output, border_value, origin, axes)
 
 
@@ -114,7 +118,11 @@ def binary_dilation(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """Marks the elements that `structure` covers when it is put on each nonzero element."""
+    """Marks the elements that `structure` covers when it is put on each nonzero element.
+
+    >>> binary_dilation([0, 0, 1, 0, 0]).astype(int)
+    array([0, 1, 1, 1, 0])
+    """
     return _morph(True, input, structure, iterations, mask, output, border_value, origin, axes)
 
 

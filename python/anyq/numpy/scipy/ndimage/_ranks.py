@@ -108,7 +108,11 @@ def minimum_filter(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """The least element in a box of `size` around each one, or of those that `footprint` marks."""
+    """The least element in a box of `size` around each one, or of those that `footprint` marks.
+
+    >>> minimum_filter([4, 1, 5, 6, 7], size=3)
+    array([1, 1, 1, 5, 6])
+    """
     return _extreme(np.minimum, input, size, footprint, output, mode, cval, origin, axes)
 
 
@@ -123,7 +127,11 @@ def maximum_filter(
     *,
     axes: Ints | None = None,
 ) -> Any:
-    """The greatest element in a box of `size` around each one, or of those `footprint` marks."""
+    """The greatest element in a box of `size` around each one, or of those `footprint` marks.
+
+    >>> maximum_filter([1, 5, 2, 0, 0], size=3)
+    array([5, 5, 5, 2, 0])
+    """
     return _extreme(np.maximum, input, size, footprint, output, mode, cval, origin, axes)
 
 

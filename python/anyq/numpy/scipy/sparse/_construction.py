@@ -40,7 +40,12 @@ def eye_array(
     format: str | None = None,
     **place: Unpack[Placement],
 ) -> Any:
-    """An `m` by `n` sparse array with ones on the diagonal that is `k` above the main one."""
+    """An `m` by `n` sparse array with ones on the diagonal that is `k` above the main one.
+
+    >>> eye_array(2, k=1).toarray()
+    array([[0., 1.],
+           [0., 0.]])
+    """
     return build(_eye(m, n, k, dtype, place), format or "csr", False)
 
 
@@ -52,14 +57,14 @@ def eye(
     format: str | None = None,
     **place: Unpack[Placement],
 ) -> Any:
-    """`eye_array`, as a `_matrix` class."""
+    """A sparse matrix with ones on one diagonal: `eye_array`, as a `_matrix` class."""
     return build(_eye(m, n, k, dtype, place), format or "csr", True)
 
 
 def identity(
     n: int, dtype: DTypeLike = float, format: str | None = None, **place: Unpack[Placement]
 ) -> Any:
-    """The square `eye`."""
+    """The sparse identity matrix of `n` rows."""
     return eye(n, n, 0, dtype, format, **place)
 
 
@@ -119,7 +124,12 @@ def diags(
     dtype: DTypeLike = _UNSET,
     **place: Unpack[Placement],
 ) -> Any:
-    """`diags_array`, as a `_matrix` class."""
+    """A sparse matrix with the given diagonals: `diags_array`, as a `_matrix` class.
+
+    >>> diags([1.0, 2.0], [0, 1], shape=(2, 2)).toarray()
+    array([[1., 2.],
+           [0., 1.]])
+    """
     return build(_diagonals(diagonals, offsets, shape, dtype, place), format or "csr", True)
 
 

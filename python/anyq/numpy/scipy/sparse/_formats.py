@@ -286,11 +286,21 @@ class csc_array(sparray, Compressed):
 
 
 class coo_array(sparray, Coordinates):
-    """A sparse array that lists the row and the column of each value."""
+    """A sparse array that lists the row and the column of each value.
+
+    >>> values, rows, columns = [5, 7], [0, 1], [1, 0]
+    >>> coo_array((values, (rows, columns)), shape=(2, 2)).toarray()
+    array([[0, 5],
+           [7, 0]])
+    """
 
 
 class csr_matrix(spmatrix, Compressed):
-    """`csr_array`, but `*` is the matrix product."""
+    """A sparse matrix with compressed rows: a `csr_array` whose `*` is the matrix product.
+
+    >>> csr_matrix([[0, 2], [3, 0]]) * np.array([1, 10])
+    array([20,  3])
+    """
 
     format = "csr"
 

@@ -208,7 +208,11 @@ def _condensed(row: Any, column: Any, count: int) -> Any:
 def pdist(
     X: ArrayLike, metric: str = "euclidean", *, out: ndarray | None = None, **kwargs: Any
 ) -> ndarray:
-    """The distance from each row of `X` to each later row, in one vector."""
+    """The distance from each row of `X` to each later row, in one vector.
+
+    >>> pdist([[0, 0], [3, 4], [6, 8]])
+    array([ 5., 10.,  5.])
+    """
     x = _points(asarrays(X)[0], "X")
     measure, count = _measure(metric, [x], kwargs), len(x)
     shape = (count * (count - 1) // 2,)
@@ -228,6 +232,11 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> ndarray:
 
     `force` is "tomatrix" or "tovector" to allow only that. `checks` tests a matrix for symmetry and
     a diagonal of zeros.
+
+    >>> squareform([1, 2, 3])
+    array([[0, 1, 2],
+           [1, 0, 3],
+           [2, 3, 0]])
     """
     (x,) = asarrays(X)
     if (allowed := {"no": (1, 2), "tomatrix": (1,), "tovector": (2,)}.get(force.lower())) is None:

@@ -54,11 +54,19 @@ erfcinv = published(ufunc("erfcinv", 1, "The inverse of `erfc`, on [0, 2].", _er
 
 @special(widens=True)
 def ndtr(x: ndarray) -> ndarray:
-    """The probability that a standard normal variable is below `x`."""
+    """The probability that a standard normal variable is below `x`.
+
+    >>> ndtr([0, 1.96]).round(3)
+    array([0.5  , 0.975])
+    """
     return erfc(x * -math.sqrt(0.5)) * 0.5
 
 
 @special()
 def ndtri(p: ndarray) -> ndarray:
-    """The inverse of `ndtr`, on [0, 1]."""
+    """The quantile of the standard normal distribution: the inverse of `ndtr`, on [0, 1].
+
+    >>> ndtri([0.025, 0.975]).round(2)
+    array([-1.96,  1.96])
+    """
     return _invert(2 * p - 1, 4 * p * (1 - p)) * math.sqrt(2)

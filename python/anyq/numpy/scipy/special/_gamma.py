@@ -31,7 +31,11 @@ def _sin_pi(x: ndarray) -> ndarray:
 
 @special(widens=True)
 def gamma(x: ndarray) -> ndarray:
-    """The gamma function, which is `(x - 1)!` at whole numbers, and NaN at negative ones."""
+    """The gamma function, which is `(x - 1)!` at whole numbers, and NaN at negative ones.
+
+    >>> gamma([1, 4, 5])
+    array([ 1.,  6., 24.])
+    """
     # The power is taken in two halves, neither of which overflows below this limit.
     z = minimum(abs(x), 200 if x.dtype == "float64" else 42)
     t = z + 1
@@ -45,7 +49,11 @@ def gamma(x: ndarray) -> ndarray:
 
 @special()
 def gammaln(x: ndarray) -> ndarray:
-    """`log(abs(gamma(x)))`, without overflow."""
+    """`log(abs(gamma(x)))`, without overflow.
+
+    >>> gammaln([200, 1000]).round(2)
+    array([ 857.93, 5905.22])
+    """
     return where(x == -inf, x, TABLE["lgamma"](x))
 
 

@@ -13,7 +13,11 @@ from ._formulas import special, where
 
 @special()
 def expit(x: ndarray) -> ndarray:
-    """The logistic function, `1 / (1 + exp(-x))`."""
+    """The logistic function, `1 / (1 + exp(-x))`.
+
+    >>> expit([0, 100])
+    array([0.5, 1. ])
+    """
     return 1 / (1 + exp(-x))
 
 
@@ -25,14 +29,22 @@ def log_expit(x: ndarray) -> ndarray:
 
 @special()
 def logit(p: ndarray) -> ndarray:
-    """`log(p / (1 - p))`, the inverse of `expit`."""
+    """`log(p / (1 - p))`, the inverse of `expit`.
+
+    >>> logit([0.25, 0.75]).round(3)
+    array([-1.099,  1.099])
+    """
     rest = 1 - p
     return where(p < 0.25, log(p / rest), log1p((2 * p - 1) / rest))
 
 
 @special(takes_complex=True)
 def xlogy(x: ndarray, y: ndarray) -> ndarray:
-    """`x * log(y)`, and 0 where `x` is 0 and `y` is not NaN."""
+    """`x * log(y)`, and 0 where `x` is 0 and `y` is not NaN.
+
+    >>> xlogy([0, 2], [0, np.e])
+    array([0., 2.])
+    """
     return where((x == 0) & ~isnan(y), 0, x * log(y))
 
 
@@ -65,6 +77,9 @@ def logsumexp(
 
     A negative sum gives NaN, unless `return_sign` asks for the logarithm of its magnitude and its
     sign.
+
+    >>> print(logsumexp([1000, 1000]).round(3))
+    1000.693
     """
     x, *weights = (
         _real(np.atleast_1d(it), "logsumexp")

@@ -24,7 +24,12 @@ def bicgstab(
     M: Any = None,
     callback: Callback = None,
 ) -> tuple[ndarray, int]:
-    """Van der Vorst's stabilised biconjugate gradients. It stops as `cg` does."""
+    """Solves `A @ x == b` by stabilised biconjugate gradients. It stops as `cg` does.
+
+    >>> x, info = bicgstab(np.array([[2.0, 1.0], [0.0, 4.0]]), np.array([4.0, 8.0]))
+    >>> x.round(3), info
+    (array([1., 2.]), 0)
+    """
     times, precondition, side, x, r = system(A, b, x0, M)
     enough, steps = tolerance(side, rtol, atol), 10 * x.size if maxiter is None else maxiter
     shadow, direction, image = r.copy(), np.zeros_like(x), np.zeros_like(x)
@@ -82,11 +87,15 @@ def gmres(
     callback: Callback = None,
     callback_type: str | None = None,
 ) -> tuple[ndarray, int]:
-    """Saad and Schultz' least residuals, begun again every `restart` steps (by default 20).
+    """Solves `A @ x == b` by GMRES, which restarts every `restart` steps (by default 20).
 
     It stops as `cg` does, but `maxiter` counts restarts. `callback_type` "x" passes `x` at each
     restart, and "pr_norm" the preconditioned residual's relative length at each step. "legacy", the
     default, is "pr_norm" with `maxiter` counting steps if there is a callback.
+
+    >>> x, info = gmres(np.array([[2.0, 1.0], [0.0, 4.0]]), np.array([4.0, 8.0]))
+    >>> x.round(3), info
+    (array([1., 2.]), 0)
     """
     if callback_type not in (None, "x", "pr_norm", "legacy"):
         raise ValueError(f"callback_type is 'x', 'pr_norm' or 'legacy', not {callback_type!r}")

@@ -32,6 +32,9 @@ def lsqr(
     The reasons are: 0, the first guess is exact; 1, `A @ x == b` is solved; 2, the least squares
     are; 3, the condition exceeds `conlim`; 4 to 6, those three at the machine's precision; 7, it
     has taken `iter_lim` steps.
+
+    >>> lsqr(np.ones((2, 1)), np.array([1.0, 3.0]))[0].round(3)
+    array([2.])
     """
     if show:
         raise NotImplementedError("lsqr prints no log; leave out show")

@@ -27,6 +27,10 @@ class LinearOperator:
     `rmatvec` does so for its conjugate transpose, and `matmat` and `rmatmat` for several columns.
     A subclass passes `dtype` and `shape` by keyword or in that order, and defines `_matvec` or
     `_matmat`, and perhaps `_rmatvec`, `_rmatmat` or `_adjoint`.
+
+    >>> double = LinearOperator((2, 2), matvec=lambda x: 2 * x, dtype=float)
+    >>> double @ np.array([1.0, 2.0])
+    array([2., 4.])
     """
 
     __array_ufunc__ = None
