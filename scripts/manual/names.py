@@ -37,10 +37,10 @@ def _status(path: str, name: str, compat: str) -> str:
         return "`anyq-compat` only" if compat and hasattr(_find(compat), name) else "missing"
     value = getattr(owner, name)
     if isinstance(owner, type) or f"{path}.{name}" in reference.documented():
-        return "anyq's"
+        return "yes"
     if inspect.ismodule(value):
         return "submodule"
-    return "NumPy's" if callable(value) else "constant"
+    return "from NumPy" if callable(value) else "constant"
 
 
 def _table(theirs: str, dpnp: dict[str, set[str]]) -> str:
@@ -53,12 +53,12 @@ def _table(theirs: str, dpnp: dict[str, set[str]]) -> str:
 
     counts = Counter(found[name] == "missing" for name in in_library)
     text = f"\n## {theirs}\n\n`{ours}` has {counts[False]} of {len(in_library)} names.\n"
-    text += f"\n| Name | {library} | dpnp | In anyq |\n|---|---|---|---|\n"
+    text += f"\n| Name | In anyq | In {library} | In dpnp |\n|---|---|---|---|\n"
     for name, status in found.items():
         if status != "missing":
-            label = f"{{py:obj}}`~{ours}.{name}`" if status == "anyq's" else f"`{name}`"
+            label = f"{{py:obj}}`~{ours}.{name}`" if status == "yes" else f"`{name}`"
             marks = " | ".join("yes" if name in it else "" for it in (in_library, in_dpnp))
-            text += f"| {label} | {marks} | {status} |\n"
+            text += f"| {label} | {status} | {marks} |\n"
     return text + (
         "\nMissing: " + ", ".join(f"`{it}`" for it in missing) + ".\n" if missing else ""
     )

@@ -57,7 +57,7 @@ def _pages() -> list[Page]:
             name for it in files.split() for name in import_module(f"anyq.numpy._{it}").__all__
         ]
         topics.append(page(title, "anyq.numpy", names))
-    arrays = page("The array class", "anyq.numpy", ["ndarray", "Device"])
+    arrays = Page("The array class", "anyq.numpy", ["ndarray", "Device"])
     placed = {name for it in [arrays, *topics] for name in it.names}
     everything = page("", "anyq.numpy", dir(anyq.numpy))
     if unplaced := set(everything.names) - placed:
@@ -77,11 +77,17 @@ def _path(page: Page) -> str:
 def _text(page: Page) -> str:
     module = import_module(page.module)
     text = f"{page.title}\n{'=' * len(page.title)}\n\n"
-    text += f".. {'automodule' if page.title == page.module else 'currentmodule'}:: {page.module}\n"
+    if page.title == page.module:
+        text += f".. automodule:: {page.module}\n"
+    else:
+        text += f".. currentmodule:: {page.module}\n\nThese names are in `{page.module}`.\n"
     text += "\n.. autosummary::\n   :nosignatures:\n\n" + "".join(f"   {it}\n" for it in page.names)
     for name in page.names:
         value = getattr(module, name)
-        if isinstance(value, enum.EnumType):
+        if module is not anyq and isinstance(value, type) and getattr(anyq, name, None) is value:
+            # Sphinx warns of a class that is described twice.
+            text += f"\n.. class:: {name}\n\n   The same as :class:`anyq.{name}`.\n"
+        elif isinstance(value, enum.EnumType):
             members = ", ".join(f"`{it}`" for it in value.__members__)
             text += f"\n.. autoclass:: {name}\n\n   Members: {members}.\n"
         elif isinstance(value, type):
