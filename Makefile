@@ -27,7 +27,8 @@ test-rust test-python test-fp32 test-fp32-quick test-dpctl vendors: export ANYQ_
 
 .PHONY: demo test test-rust test-python test-simd test-fp32 test-fp32-quick test-dpctl test-dpnp \
 	test-free-threaded \
-	lint vendors peer wheel release-wheel check-windows check-macos check-arm test-windows test-arm
+	lint vendors peer wheel release-wheel lint-windows lint-macos lint-arm test-windows test-arm \
+	check-windows
 
 # `make demo BOOK=options.npy` prices that file.
 demo: $(VENV)/installed
@@ -137,8 +138,10 @@ $(PEER)/installed:
 CROSS := PYTHON=$(PYTHON) scripts/cross.sh
 ARM_PROGRAMS ?= 2000
 
-check-windows check-macos check-arm:
+lint-windows lint-macos lint-arm:
 	$(CROSS) $@
+
+check-windows: lint-windows test-windows
 
 test-windows:
 	$(CROSS) $@

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Checks anyq for other systems, from Linux on x86-64.
 #
-#   check-{windows,macos,arm}    clippy on the workspace. Like the others, they need micromamba.
+#   lint-{windows,macos,arm}     clippy on the workspace. Like the others, they need micromamba.
 #   test-windows [ARGUMENTS]     cargo test under Wine. It also needs Debian's wine, wine64 and
 #                                gcc-mingw-w64-x86-64-win32.
 #   test-arm [ARGUMENTS]         cargo test under QEMU. It also needs Debian's qemu-user,
@@ -53,7 +53,7 @@ choose() {
     variable=$(tr a-z- A-Z_ <<<"$target")
 }
 
-check() {
+lint() {
     choose "$1"
     standard_library check
     cargo clippy --locked --workspace --target "$target" -- -D warnings
@@ -72,14 +72,14 @@ workspace() {
     cargo "$1" --locked --workspace --exclude anyq-ze-test-driver --target "$target" "${@:2}"
 }
 
-# Makes $python, conda-forge's Python for the platform $1, and $packages, with NumPy's wheel for the
-# platform $2 and anyq. Cargo calls the extension $3, and Python $4.
+# Makes $python, conda-forge's Python for the platform $1, and $packages, with pytest, NumPy's wheel
+# for the platform $2, and anyq. Cargo calls the extension $3, and Python $4.
 install_python() {
     python=$vendors/python-$1 packages=$vendors/packages-$1
     [ -d "$python" ] || micromamba create --yes --quiet --channel conda-forge --platform "$1" \
         --prefix "$python" python=$PYO3_CROSS_PYTHON_VERSION
-    [ -d "$packages/numpy" ] || "$PYO3_PYTHON" -m pip install --quiet --only-binary :all: \
-        --platform "$2" --python-version $PYO3_CROSS_PYTHON_VERSION --target "$packages" numpy
+    [ -d "$packages/pytest" ] || "$PYO3_PYTHON" -m pip install --quiet --only-binary :all: \
+        --platform "$2" --python-version $PYO3_CROSS_PYTHON_VERSION --target "$packages" numpy pytest colorama
     workspace build
     rm -rf "$packages/anyq"
     cp -rL python/anyq "$packages"
@@ -125,9 +125,9 @@ C
 }
 
 case ${1:-} in
-check-windows) check x86_64-pc-windows-msvc ;;
-check-macos) check aarch64-apple-darwin ;;
-check-arm) check aarch64-unknown-linux-gnu ;;
+lint-windows) lint x86_64-pc-windows-msvc ;;
+lint-macos) lint aarch64-apple-darwin ;;
+lint-arm) lint aarch64-unknown-linux-gnu ;;
 test-windows | test-arm)
     "${1#test-}"
     workspace test --tests --no-fail-fast "${@:2}"
@@ -155,7 +155,7 @@ SCRIPT
     PYTHONPATH=$packages "$python/bin/emulated" "${@:2}"
     ;;
 *)
-    echo "usage: $0 check-{windows,macos,arm} | {test,python}-{windows,arm} [ARGUMENTS]" >&2
+    echo "usage: $0 lint-{windows,macos,arm} | {test,python}-{windows,arm} [ARGUMENTS]" >&2
     exit 2
     ;;
 esac

@@ -3,17 +3,18 @@
 import pytest
 
 PRELUDE = """
-    import contextlib, gc, os, signal, threading, numpy
+    import contextlib, gc, signal, threading, time, numpy
     import anyq.numpy as xp
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
     @contextlib.contextmanager
     def ctrl_c(after=0.05):
-        timer = threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT))
+        timer = threading.Timer(after, signal.raise_signal, [signal.SIGINT])
         with contextlib.suppress(KeyboardInterrupt):
             timer.start()
             yield
-            threading.Event().wait()
+            while True:
+                time.sleep(0.01)
 
     def repeated(*shape, dtype=float):
         return xp.broadcast_to(xp.asarray(numpy.ones(shape[-1], dtype)), shape)
