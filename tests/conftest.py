@@ -12,12 +12,11 @@ import os
 import re
 import tempfile
 
-import numpy
 import pytest
 
 import anyq
 
-SINGLES = {numpy.dtype("f8"): "f4", numpy.dtype("c16"): "c8"}
+from . import single
 
 
 def pytest_configure(config):
@@ -65,14 +64,21 @@ class Precision:
 
     def of(self, value):
         """NumPy's `value`, with its arrays and scalars in the types that the device has."""
+        return value if self.device.has_aspect_fp64 else single.rounded(value)
+
+    def spell(self, text):
+        """Source or the name of a type, with the device's widest types for the doubles it names."""
+        return self.pick(text, single.spelled(text))
+
+    def call(self, function, /, *operands):
+        """What NumPy's function or Python's operator gives, in the types that the device has."""
+        return function(*operands) if self.device.has_aspect_fp64 else single.call(function, *operands)
+
+    def evaluate(self, expression, names):
+        """As `eval`, with each of its operators and calls made as by `call`."""
         if self.device.has_aspect_fp64:
-            return value
-        if isinstance(value, tuple | list):
-            return [self.of(part) for part in value]
-        if isinstance(value, numpy.ndarray | numpy.generic) and value.dtype in SINGLES:
-            with numpy.errstate(over="ignore"):
-                return value.astype(SINGLES[value.dtype])
-        return value
+            return eval(expression, names)
+        return eval(single.compiled(expression, "eval"), names | single.NAMES)
 
     def pick(self, double, single):
         """The first on a device with fp64, else the second."""

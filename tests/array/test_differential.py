@@ -10,35 +10,37 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy
 import pytest
 
 import anyq
 import anyq.numpy
 from anyq import fusion
 
+from .. import single
 from .differential import operations, programs, runner, shrinker
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 @pytest.fixture
-def count(device, require):
+def count(device):
     """How many programs to run. Off `native_cpu`, each compiles dozens of kernels."""
-    require("fp64")
     usual = 8000 if device.backend == anyq.backend_type.native_cpu else 8 if device.is_gpu else 3
     return int(os.environ.get("ANYQ_TEST_PROGRAMS", usual))
 
 
 @pytest.fixture
-def cpu(cpu_doubles):
+def cpu():
     """Runs the tests of the checker itself on the one device that every machine has."""
-    with anyq.device_context(anyq.get_device_cached_queue(anyq.SyclDevice("native_cpu"))):
-        yield
+    device = anyq.SyclDevice("native_cpu")
+    with anyq.device_context(anyq.get_device_cached_queue(device)):
+        yield device
 
 
 def test_fused_equals_unfused_equals_numpy(np, device, count):
     for seed in range(count):
-        source = programs.write(seed, device.has_aspect_usm_shared_allocations)
+        source = programs.write(seed, device)
         assert not runner.check(source), f"seed {seed}:\n{shrinker.report(source)}"
 
 
@@ -47,9 +49,8 @@ def test_small_work_on_the_host_changes_no_value(device, count):
         pytest.skip("the arrays of native_cpu are on the host already")
     queue = anyq.SyclQueue(device)
     fusion.set_small_on_host(True, queue)
-    exports = device.has_aspect_usm_shared_allocations
     # Large arrays with loops over their elements, so that they move both ways.
-    sources = (programs.write(seed, exports, least=12) for seed in itertools.count())
+    sources = (programs.write(seed, device, least=12) for seed in itertools.count())
     with anyq.device_context(queue):
         for source in itertools.islice((it for it in sources if "for _" in it), count):
             assert not runner.check(source), shrinker.report(source)
@@ -59,8 +60,8 @@ def test_small_work_on_the_host_changes_no_value(device, count):
 
 
 def test_large_programs_fuse_and_may_share_a_queue_between_threads(np, device, queue, count):
-    exports, seeds = device.has_aspect_usm_shared_allocations, range(max(count // 40, 1))
-    sources = [programs.write(seed, exports, least=14) for seed in seeds]
+    seeds = range(max(count // 40, 1))
+    sources = [programs.write(seed, device, least=14) for seed in seeds]
 
     def fused(source, expected):
         with anyq.device_context(queue):
@@ -115,15 +116,29 @@ def slightly_off(function):
         ("dot", slightly_off, "v = np.dot(np.ones(9, 'f4'), abs(data(0, (9,), 'f4')))"),
     ],
 )
-def test_a_small_error_is_noticed(cpu, monkeypatch, name, spoil, source):
+def test_a_small_error_is_noticed(cpu, cpu_precision, monkeypatch, name, spoil, source):
+    source = cpu_precision.spell(source)
     assert runner.check(source) is None
     monkeypatch.setattr(anyq.numpy, name, spoil(getattr(anyq.numpy, name)))
     assert re.match("unfused .* NumPy", runner.check(source).kind)
 
 
+@pytest.mark.parametrize("source", ["v = a / 3", "v = np.sqrt(a)", "v = a > x", "x[0] -= a[0]", "x -= a"])
+def test_numpy_can_be_made_to_convert_before_it_computes(source):
+    """Its double, rounded afterwards, is another number in each of these."""
+
+    def outcome(code, dtype):
+        a = numpy.arange(2**24 + 1, 2**24 + 99, 2).astype(dtype)
+        names = {"np": numpy, "a": a, "x": a.astype("f4"), **single.NAMES}
+        exec(code, names)
+        return single.rounded(names.get("v", names["x"])).tobytes()
+
+    assert outcome(single.compiled(source), "i4") == outcome(source, "f4") != outcome(source, "i4")
+
+
 def test_a_failure_shrinks_to_a_few_lines_that_run(cpu, monkeypatch):
     monkeypatch.setattr(anyq.numpy, "roll", lambda x, shift, axis: anyq.numpy.flip(x, axis))
-    sources = (programs.write(seed) for seed in range(1000))
+    sources = (programs.write(seed, cpu) for seed in range(1000))
     source = next(it for it in sources if len(it) > 1000 and "roll" in it and runner.check(it))
     report = shrinker.report(source)
     short = report.removeprefix(runner.PRELUDE).strip()

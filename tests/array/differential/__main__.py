@@ -24,11 +24,8 @@ if options.first < 0 or options.count < 1 or options.jobs < 1:
     parser.error("--count and --jobs must be positive, and --first not negative")
 
 device = anyq.SyclDevice(options.device) if options.device else anyq.select_default_device()
-if not device.has_aspect_fp64:
-    parser.error(f"{device.filter_string} lacks the aspect fp64")
 options.device = device.filter_string
 if options.show:
-    exports = device.has_aspect_usm_shared_allocations
-    print(runner.PRELUDE, programs.write(options.first, exports, options.least), sep="\n")
+    print(runner.PRELUDE, programs.write(options.first, device, options.least), sep="\n")
 else:
     sys.exit(0 if campaign.run(options) else 1)

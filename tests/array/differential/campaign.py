@@ -17,7 +17,6 @@ HUNG = 600
 def work(options, deadline, following, current, shrunk, failures):
     """Takes seeds from `following`, with the one in hand in `current`, until none are left."""
     device = anyq.SyclDevice(options.device)
-    exports = device.has_aspect_usm_shared_allocations
     with anyq.device_context(anyq.get_device_cached_queue(device)):
         while time.time() < deadline:
             with following.get_lock():
@@ -26,7 +25,7 @@ def work(options, deadline, following, current, shrunk, failures):
                     return
                 following.value += 1
             signal.alarm(HUNG)
-            source = programs.write(seed, exports, options.least)
+            source = programs.write(seed, device, options.least)
             if failure := runner.check(source):
                 with shrunk.get_lock():
                     shrunk.value += 1

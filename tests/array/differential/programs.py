@@ -6,6 +6,7 @@ A program is Python text, which uses the names of `runner.PRELUDE`.
 import math
 import random
 
+from ... import single
 from . import shapes, views
 from .expressions import Expressions
 from .operations import Value, cast, real, result_type
@@ -15,9 +16,15 @@ DEPTHS = (1, 1, 2, 2, 3, 3, 4, 6, 8, 12, 14, 20)
 UPDATES = {"+=": "add", "-=": "subtract", "*=": "multiply", "/=": "divide", "^=": "bitwise_xor"}
 
 
-def write(seed, exports=True, least=0):
-    """The program of a seed, with about `2**least` elements or more in most of its work."""
-    return Program(random.Random(seed), exports, least).text()
+def write(seed, device=None, least=0):
+    """The program of a seed, with about `2**least` elements or more in most of its work.
+
+    It asks for nothing that the device lacks. Without fp64 it is the same program in other types:
+    it stays valid, since single precision stands for double in every promotion too.
+    """
+    exports = device is None or device.has_aspect_usm_shared_allocations
+    text = Program(random.Random(seed), exports, least).text()
+    return text if device is None or device.has_aspect_fp64 else single.spelled(text)
 
 
 class Program(Expressions):

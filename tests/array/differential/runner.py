@@ -3,6 +3,8 @@
 The unfused run notes the result of each function that `rounding` knows. NumPy's run checks its own
 against that, and goes on from ours. The fused run is left alone, so that nothing makes it compute
 early. Bits must then agree, except that all NaNs count as one.
+
+If the current device lacks fp64, NumPy's run has none either: see `single`.
 """
 
 import functools
@@ -15,6 +17,7 @@ import numpy
 import anyq.numpy
 from anyq import fusion
 
+from ... import single
 from . import rounding
 
 # With this before it, a program runs by itself.
@@ -37,7 +40,7 @@ FOR_ANYQ = {}
 exec(PRELUDE, FOR_ANYQ)
 # The same `data`, making NumPy's arrays.
 numpy_data = types.FunctionType(FOR_ANYQ["data"].__code__, FOR_ANYQ | {"np": numpy})
-FOR_NUMPY = FOR_ANYQ | {"np": numpy, "data": numpy_data, "shared": numpy_data}
+FOR_NUMPY = FOR_ANYQ | {"np": numpy, "data": numpy_data, "shared": numpy_data} | single.NAMES
 # Between vectors with unequal steps, as in `a[0:9:2] = a[1:6]`, NumPy reads its own writes.
 FOR_NUMPY["read_first"] = numpy.copy
 INVALID = "NumPy refuses the program"
@@ -64,7 +67,11 @@ class Stepping:
 
     def __getattr__(self, name):
         function, rule = getattr(self.module, name), self.rules.get(name)
-        return functools.partial(self.step, name, rule, function) if rule else function
+        if not rule:
+            return function
+        stand_in = functools.partial(self.step, name, rule, function)
+        stand_in.stands_for = function
+        return stand_in
 
 
 def on_host(value):
@@ -149,29 +156,39 @@ def attempt(run, code, scope):
         return Failure(f"{run} raises {type(error).__name__}", str(error))
 
 
-def unfused(code):
+@functools.lru_cache(1)
+def compiled(source):
+    return compile(source, "<program>", "exec")
+
+
+def for_numpy(source):
+    """The code that NumPy must run to have the types of the current device."""
+    has_doubles = anyq.get_current_queue().sycl_device.has_aspect_fp64
+    return compiled(source) if has_doubles else single.compiled(source)
+
+
+def unfused(source):
     """The results without fusion if they are NumPy's, or else a failure. Not for threads."""
-    notes = []
+    notes, code, numpys = [], compiled(source), for_numpy(source)
     with fusion.disabled():
         ours = attempt("unfused", code, FOR_ANYQ | stepping_in(anyq.numpy, note, notes))
     if isinstance(ours, Failure):
-        theirs = attempt("NumPy", code, FOR_NUMPY)
+        theirs = attempt("NumPy", numpys, FOR_NUMPY)
         return theirs if isinstance(theirs, Failure) else ours
-    theirs = attempt("NumPy", code, FOR_NUMPY | stepping_in(numpy, adopt, iter(notes)))
+    theirs = attempt("NumPy", numpys, FOR_NUMPY | stepping_in(numpy, adopt, iter(notes)))
     if isinstance(theirs, Failure):
         return theirs
     return compare("unfused", "NumPy", ours, theirs) or ours
 
 
-def fused(code, expected):
+def fused(source, expected):
     """How the results with fusion differ from `expected`, or None."""
-    ours = attempt("fused", code, FOR_ANYQ)
+    ours = attempt("fused", compiled(source), FOR_ANYQ)
     return ours if isinstance(ours, Failure) else compare("fused", "unfused", ours, expected)
 
 
 def check(source):
     """What is wrong with a program on the current queue, or None."""
-    code = compile(source, "<program>", "exec")
     with numpy.errstate(all="ignore"):
-        expected = unfused(code)
-        return expected if isinstance(expected, Failure) else fused(code, expected)
+        expected = unfused(source)
+        return expected if isinstance(expected, Failure) else fused(source, expected)

@@ -117,7 +117,7 @@ def inputs_for_parts(source):
 
     noting = ast.unparse(Noting().visit(copy.deepcopy(tree)))
     with numpy.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        runner.attempt("NumPy", noting, runner.FOR_NUMPY | {"note": note})
+        runner.attempt("NumPy", runner.for_numpy(noting), runner.FOR_NUMPY | {"note": note})
     return options_of(source, [(nodes[at], found[at]) for at in sorted(found)])
 
 
