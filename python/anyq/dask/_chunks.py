@@ -54,10 +54,16 @@ def _creator(name: str, keyword: str) -> Any:
     """Dask's function `name`, given an empty array on the current queue as its model."""
 
     def create(*args: Any, **kwargs: Any) -> Any:
-        if kwargs.get(keyword) is None:
-            kwargs[keyword] = xp.empty(0)
+        function, model = getattr(dask.array, name), kwargs.pop(keyword, None)
+        model = xp.empty(0) if model is None else model
         with dask.config.set({"array.backend": "numpy"}):
-            return getattr(dask.array, name)(*args, **kwargs)
+            is_single = isinstance(model, xp.ndarray) and not model.sycl_device.has_aspect_fp64
+            if is_single and any(kwargs.get("dtype") is it for it in (None, float, complex)):
+                # Dask takes its default types from NumPy.
+                kwargs["dtype"] = xp.result_type(
+                    xp.astype(model, bool), function(*args, **kwargs).dtype
+                )
+            return function(*args, **kwargs, **{keyword: model})
 
     return staticmethod(create)
 

@@ -293,7 +293,8 @@ def full_like(
     """
     check_subok(subok, a)
     request = (device, usm_type, sycl_queue, None)
-    fill_value = _filler(fill_value, getattr(a, "dtype", None) if dtype is None else dtype, request)
+    own = portable(a.dtype) if isinstance(getattr(a, "dtype", None), numpy.dtype) else None
+    fill_value = _filler(fill_value, own if dtype is None else dtype, request)
     return _native.create(shape, fill_value, dtype, order, a, request, False)
 
 

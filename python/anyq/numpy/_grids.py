@@ -82,7 +82,9 @@ def vander(
     x = asarray(x, **place)
     if x.ndim != 1:
         raise ValueError(f"vander takes a vector, not an array of {x.ndim} axes")
-    dtype = {"f": float, "c": complex}.get(x.dtype.kind, numpy.promote_types(x.dtype, int))
+    dtype = {"f": float, "c": complex}.get(
+        x.dtype.kind, portable(numpy.promote_types(x.dtype, int))
+    )
     factors = ones((len(x), len(x) if N is None else N), dtype, **placement_of(x))
     factors[:, 1:] = x[:, None]
     powers = factors.cumprod(1)

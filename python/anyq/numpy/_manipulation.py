@@ -10,7 +10,7 @@ from numpy.exceptions import AxisError
 from .._errors import both
 from . import _native
 from ._native import asarrays, ndarray, operands, to_scalar
-from ._support import check_subok, into, kept_scalar, on_host
+from ._support import check_subok, into, kept_scalar, on_host, portable
 from ._typing import ArrayLike, DTypeLike, Ints
 
 __all__ = [
@@ -176,6 +176,7 @@ def _parts(
         return parts
     if dtype is None:
         dtype = numpy.result_type(*(part.dtype for part in parts)) if out is None else out.dtype
+        dtype = portable(dtype)
     return [part.astype(dtype, casting=casting, copy=False) for part in parts]
 
 

@@ -10,7 +10,7 @@ import numpy
 from ..._anyq import SyclQueue
 from .. import _native
 from .._native import ndarray
-from .._support import SCALARS
+from .._support import SCALARS, portable
 from .._typing import ArrayLike, DTypeLike, Ints, Number
 
 #: The types of number that NumPy's generators take as they are.
@@ -46,6 +46,8 @@ def on_host(x: Any) -> Any:
 
 def delivered(drawn: Any, queue: SyclQueue, usm_type: str, dtype: DTypeLike = None) -> Any:
     """What NumPy has drawn, as ours: an array or a scalar on `queue`, or else a Python number."""
+    if type(drawn) in (numpy.float64, numpy.complex128) and dtype is None:
+        dtype = None if queue.sycl_device.has_aspect_fp64 else portable(drawn.dtype)
     if dtype is None:
         return _native.delivered(drawn, (queue, usm_type, None, None))
     array = on_queue(drawn, queue, usm_type, dtype)

@@ -20,7 +20,7 @@ from .._manipulation import broadcast_to, concat, stack
 from .._native import Device, Sampler, ndarray
 from .._operations import exp, log, maximum
 from .._sorting import argsort
-from .._support import into, is_ours
+from .._support import default_float, into, is_ours
 from .._typing import ArrayLike, DeviceLike
 from ._common import has_no_numbers, on_host, on_queue, shape_of
 from ._distributions import Distributions, Size
@@ -268,7 +268,10 @@ class _HostGenerator(Generator):
 def _drawn_by_numpy(name: str) -> Callable[..., Any]:
     def method(self: Generator, *args: Any, **kwargs: Any) -> Any:
         if isinstance(out := kwargs.get("out"), ndarray):
-            out[...] = method(self, *args, **kwargs | {"out": out.asnumpy("K")})
+            host = out.asnumpy("K")
+            if "dtype" not in kwargs and host.dtype == default_float(out):
+                host = host.astype(float, copy=False)  # which NumPy draws by default
+            out[...] = method(self, *args, **kwargs | {"out": host})
             return out
         originals: list[Any] = []
         drawn = getattr(self._host, name)(*lent(args, originals), **lent(kwargs, originals))
