@@ -4,19 +4,21 @@
 and are then the only ones tested. Without it, every visible device is.
 
 A test says what it needs of a device with `@pytest.mark.needs("fp64", ...)`, or from its body with
-the fixture `require`. Either skips it, naming the aspect that is missing.
+the fixture `require`. Either skips it, naming the aspect that is missing. Only a test of doubles
+themselves needs fp64: the fixture `precision` fits any other to a device without it.
 """
 
+import doctest
 import functools
 import os
-import re
 import tempfile
 
+import numpy
 import pytest
 
 import anyq
 
-from . import single
+from . import sessions, single
 
 
 def pytest_configure(config):
@@ -72,7 +74,9 @@ class Precision:
 
     def call(self, function, /, *operands):
         """What NumPy's function or Python's operator gives, in the types that the device has."""
-        return function(*operands) if self.device.has_aspect_fp64 else single.call(function, *operands)
+        return (
+            function(*operands) if self.device.has_aspect_fp64 else single.call(function, *operands)
+        )
 
     def evaluate(self, expression, names):
         """As `eval`, with each of its operators and calls made as by `call`."""
@@ -80,13 +84,19 @@ class Precision:
             return eval(expression, names)
         return eval(single.compiled(expression, "eval"), names | single.NAMES)
 
+    def assert_drawn(self, found, expected):
+        """Random numbers are NumPy's. Without fp64, they are so to 24 bits of their range."""
+        close = self.pick(0, 2**-23 * numpy.abs(expected).max(initial=0.5))
+        numpy.testing.assert_allclose(found, expected, 0, close)
+        assert numpy.shape(found) == numpy.shape(expected)
+
     def pick(self, double, single):
         """The first on a device with fp64, else the second."""
         return double if self.device.has_aspect_fp64 else single
 
-    def allow(self, source):
-        """Skips the test if `source` asks for a double by name, and the device has none."""
-        if re.search(r"float64|complex128|double|\b(f8|c16)\b", source):
+    def allow(self, name):
+        """Skips a test that has a case for each type, if the device lacks the one of this name."""
+        if name == "double" or single.spelled(name) != name:
             skip_without(self.device, "fp64")
 
 
@@ -131,11 +141,26 @@ def cpu_doubles():
 
 @pytest.fixture
 def documented_device():
-    """Makes current a device that prints what the manual shows, which is `float64`."""
-    if not any(device.has_aspect_fp64 for device in anyq.get_devices()):
-        pytest.skip("no device has the aspect fp64")
-    with anyq.device_context(anyq.select_device_with_aspects(["fp64", "online_compiler"])):
-        yield
+    """Makes current a device that prints what the manual shows, which is `float64`, if one does."""
+    has_doubles = any(device.has_aspect_fp64 for device in anyq.get_devices())
+    device = anyq.select_device_with_aspects(["online_compiler"] + ["fp64"] * has_doubles)
+    with anyq.device_context(device):
+        yield device
+
+
+@pytest.fixture
+def run_session(documented_device):
+    """`run_session(text, names, title)` checks that the examples in a text print what it shows."""
+
+    def run(text, names, title, flags=0):
+        checker = None
+        if not documented_device.has_aspect_fp64:
+            text, checker = sessions.in_single_precision(text), sessions.Checker()
+        session = doctest.DocTestParser().get_doctest(text, names, title, None, 0)
+        failed, attempted = doctest.DocTestRunner(checker, False, flags).run(session)
+        assert failed == 0 < attempted
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -43,11 +43,13 @@ def spelled(text):
 
 
 def rounded(value):
-    """The value, with NumPy's arrays and scalars in it in single precision at most."""
+    """The value, with NumPy's arrays, scalars and types in it in single precision at most."""
     if isinstance(value, tuple | list):
         parts = [*map(rounded, value)]
         is_same = all(map(operator.is_, parts, value))
         return value if is_same else parts if isinstance(value, list) else tuple(parts)
+    if isinstance(value, numpy.dtype):
+        return SINGLES.get(value, value)
     if isinstance(value, NUMPYS) and value.dtype in SINGLES:
         with numpy.errstate(over="ignore"):
             return value.astype(SINGLES[value.dtype])
@@ -64,7 +66,9 @@ def loop(function, operands):
     inputs = operands[:1] * 2 if ALIKE.get(function) is numpy.divide else operands[: ufunc.nin]
     if not all(isinstance(it, (*NUMPYS, int, float, complex)) for it in inputs):
         return ()
-    kinds = [numpy.dtype(bool) if type(it) is bool else getattr(it, "dtype", type(it)) for it in inputs]
+    kinds = [
+        numpy.dtype(bool) if type(it) is bool else getattr(it, "dtype", type(it)) for it in inputs
+    ]
     try:
         types = ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout))
     except TypeError:

@@ -76,7 +76,9 @@ def agrees(np, precision):
     """`agrees(source)` checks that statements give what they give under NumPy."""
 
     def check(source):
-        precision.allow(source)
+        if "math.trunc" in source:  # which NumPy has for no other float
+            precision.allow("double")
+        source = precision.spell(source)
         with warnings.catch_warnings(action="ignore"):
             expected = evaluate(source, numpy)
         assert_same(evaluate(source, np), precision.of(expected))

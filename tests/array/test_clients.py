@@ -11,16 +11,19 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-pytestmark = pytest.mark.needs("fp64", "cpu")
+from ..sessions import Checker
+
+pytestmark = pytest.mark.needs("cpu")
 
 
-def inputs(module):
+def inputs(module, precision):
+    real = precision.spell("f8")
     return {
         **{"np": module, "pandas": pandas, "xarray": xarray, "scipy": scipy, "Image": Image},
-        "x": module.array([3.0, 1, 2, 5]),
-        "t": module.arange(4.0),
+        "x": module.array([3.0, 1, 2, 5], real),
+        "t": module.arange(4, dtype=real),
         "i": module.array([3, 1, 2, 1]),
-        "m": module.arange(16.0).reshape(4, 4) ** 2,
+        "m": module.arange(16, dtype=real).reshape(4, 4) ** 2,
         "df": pandas.DataFrame({"a": [1, 2, None, 4], "b": [1, 1, 2, 2]}),
         "da": xarray.DataArray([4.0, 5, 6, 7], coords={"k": [1, 2, 3, 5]}),
     }
@@ -53,17 +56,22 @@ ax.pcolormesh(*np.meshgrid(t, t), m), ax.text(x[1], t[1], f"{x[0]:.1f}")
 
 
 @pytest.mark.parametrize("source", TABLES.strip().splitlines())
-def test_a_library_gives_the_same(np, many_kernels, source):
+def test_a_library_gives_the_same(request, np, many_kernels, precision, source):
+    if "uniform.rvs" in source and not precision.device.has_aspect_fp64:
+        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
     with warnings.catch_warnings(action="ignore"):
-        found, expected = (repr(eval(source, inputs(it))) for it in (np, numpy))
-    assert found == expected
+        found, expected = (repr(eval(source, inputs(it, precision))) for it in (np, numpy))
+    if precision.device.has_aspect_fp64:
+        assert found == expected
+    else:
+        assert Checker().check_output(expected, found, 0), f"{found}\nis not\n{expected}"
 
 
 @pytest.mark.parametrize("source", PLOTS.strip().splitlines())
-def test_a_plot_has_the_same_pixels(np, many_kernels, source):
+def test_a_plot_has_the_same_pixels(np, many_kernels, precision, source):
     def pixels(module):
         canvas = FigureCanvasAgg(Figure((2, 2)))
-        eval(source, inputs(module) | {"ax": canvas.figure.subplots()})
+        eval(source, inputs(module, precision) | {"ax": canvas.figure.subplots()})
         canvas.draw()
         return numpy.array(canvas.buffer_rgba())
 

@@ -1,5 +1,7 @@
 """`dask.array` with our arrays as its chunks gives what it gives with NumPy's."""
 
+import ast
+
 import numpy
 import pytest
 
@@ -10,7 +12,7 @@ dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 pytest.importorskip("anyq.dask")
 
-pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np")]
+pytestmark = pytest.mark.usefixtures("np")
 
 RNG = numpy.random.default_rng(0)
 OPERANDS = {
@@ -21,6 +23,22 @@ OPERANDS = {
 }
 
 
+#: Dask works out types with NumPy, and then asks our chunks for `float64` by name. A device without
+#: it refuses. Beside each expression is what works there, if anything does.
+NEEDS_DOUBLES = {
+    "a * numpy.ones(8)": "a * numpy.ones(8, 'f4')",
+    "a + da.from_array(numpy.ones(8))": "a + da.from_array(numpy.ones(8, 'f4'))",
+    "n / 2": "n.astype('f4') / 2",
+    "n.mean()": "n.mean(dtype='f4')",
+    "da.average(v, weights=n)": "da.average(v, weights=n.astype('f4'))",
+    "da.linalg.svd(a.T.rechunk((8, 6)))[1]": "da.linalg.svd(a.T.rechunk((8, 6)), False)[1]",
+    "da.random.default_rng(1).random((4, 6), chunks=3)": (
+        "da.random.default_rng(1).random((4, 6), 'f4', chunks=3)"
+    ),
+    "da.cov(a)": None,
+}
+
+
 @pytest.fixture(autouse=True)
 def _in_this_thread():
     """The device under test is current in this thread alone."""
@@ -28,8 +46,11 @@ def _in_this_thread():
         yield
 
 
-def evaluate(source, module, backend):
-    names = {name: da.from_array(module.asarray(x), at) for name, (x, at) in OPERANDS.items()}
+def evaluate(source, module, backend, precision):
+    names = {
+        name: da.from_array(module.asarray(precision.of(x)), at)
+        for name, (x, at) in OPERANDS.items()
+    }
     with dask.config.set({"array.backend": backend}):
         return eval(f"[{source}]", {"da": da, "np": module, "numpy": numpy, **names})
 
@@ -58,27 +79,35 @@ def evaluate(source, module, backend):
         "da.bincount(n, minlength=5), da.histogram(v, 4, (-2, 2))[0], da.isin(n, n[:2])",
         "da.fft.fft(a.rechunk((3, 8))), da.linalg.norm(a), da.linalg.svd(a.T.rechunk((8, 6)))[1]",
         "da.ones((3, 4), chunks=2), da.zeros(3, dtype='i2'), da.full(5, 1.5), da.arange(7)",
+        "da.arange(0, 1, 0.25), da.full(2, 1j), da.ones(2, dtype=float), n / 2, n.mean()",
         "da.ones_like(a), da.full_like(n, 3), da.empty(4, chunks=2)[:0]",
         "da.random.default_rng(1).random((4, 6), chunks=3)",
         "da.random.default_rng(1).permutation(v).sum(), da.cov(a), da.unique(n)",
         "da.random.RandomState(2).normal(1, 2, 6, chunks=3)",
     ],
 )
-def test_agrees_with_numpy_chunks(same, queue, source):
-    ours, numpys = evaluate(source, xp, "anyq"), evaluate(source, numpy, "numpy")
-    for lazy, reference in zip(ours, numpys, strict=True):
-        assert lazy.dtype == reference.dtype
+def test_agrees_with_numpy_chunks(same, queue, precision, source):
+    for part in map(ast.unparse, ast.parse(f"[{source}]", mode="eval").body.elts):
+        if part in NEEDS_DOUBLES and not queue.sycl_device.has_aspect_fp64:
+            with pytest.raises(ValueError, match="no double precision"):
+                evaluate(part, xp, "anyq", precision)[0].compute()
+            if not (part := NEEDS_DOUBLES[part]):
+                continue
+        [lazy] = evaluate(part, xp, "anyq", precision)
+        [reference] = evaluate(part, numpy, "numpy", precision)
+        assert lazy.dtype == precision.of(reference._meta).dtype, part
         found = lazy.compute()
         if lazy.ndim:
-            same(found, reference.compute())
+            same(found, precision.of(reference.compute()))
             assert found.sycl_queue == queue
         else:  # Dask passes a scalar through NumPy's functions, so it may come back as NumPy's
-            same(xp.asarray(found), numpy.asarray(reference.compute()))
+            same(xp.asarray(found), numpy.asarray(precision.of(reference.compute())))
 
 
-def test_dask_knows_the_type_of_the_chunks():
+def test_dask_knows_the_type_of_the_chunks(precision):
     source = "a.T @ a, a.mean(0), da.stack([v, v]), da.ones(3), da.random.default_rng().random(3)"
-    assert {type(x._meta) for x in evaluate(source, xp, "anyq")} == {xp.ndarray}
+    source = precision.pick(source, source.replace("random(3)", "random(3, 'f4')"))
+    assert {type(x._meta) for x in evaluate(source, xp, "anyq", precision)} == {xp.ndarray}
 
 
 def test_each_chunk_is_drawn_from_a_stream_of_its_own():
@@ -88,8 +117,8 @@ def test_each_chunk_is_drawn_from_a_stream_of_its_own():
     assert x.compute().tolist() == [it for rng in streams for it in rng.normal(size=5).tolist()]
 
 
-def test_chunks_move_between_back_ends(same):
-    host = OPERANDS["a"][0]
+def test_chunks_move_between_back_ends(same, precision):
+    host = precision.of(OPERANDS["a"][0])
     ours = da.from_array(host, 3).to_backend("anyq")
     same(ours.compute(), host)
     back = ours.to_backend("numpy").compute()

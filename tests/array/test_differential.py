@@ -123,7 +123,9 @@ def test_a_small_error_is_noticed(cpu, cpu_precision, monkeypatch, name, spoil, 
     assert re.match("unfused .* NumPy", runner.check(source).kind)
 
 
-@pytest.mark.parametrize("source", ["v = a / 3", "v = np.sqrt(a)", "v = a > x", "x[0] -= a[0]", "x -= a"])
+@pytest.mark.parametrize(
+    "source", ["v = a / 3", "v = np.fmod(a, 2.0)", "v = a > x", "x[0] -= a[0]", "x -= a"]
+)
 def test_numpy_can_be_made_to_convert_before_it_computes(source):
     """Its double, rounded afterwards, is another number in each of these."""
 

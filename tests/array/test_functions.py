@@ -79,7 +79,8 @@ CONVERSIONS = """
 float(a[0, 3]), int(a[0, 3]), complex(z[0]), bool(v[:1]), [5, 6, 7][i[0]], round(a[0, 3])
 a.item(5), a.item(1, 2), z[:1].item(), m[0].item(), n.tolist(), a.T.tobytes(), a.tobytes("F")
 len(a), a.ndim, a.size, a.nbytes, a.itemsize, list(a), 9 in a, 10 in a, f"{a[0, 3]:.2f}"
-import math; math.trunc(a[0, 3].astype("f8")), list(reversed(v)), a.view(np.ndarray)
+import math; math.trunc(a[0, 3].astype("f8"))
+list(reversed(v)), a.view(np.ndarray)
 np.result_type(a, n), np.result_type(n, 1), np.can_cast(n, "f8"), np.iinfo(n.dtype).max
 """
 

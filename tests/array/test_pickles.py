@@ -1,8 +1,10 @@
 """Pickles and copies, and the stored pickles that every release must open.
 
-Run as a program, this file writes the stored pickles of the present format, if there are none.
+`python -m tests.array.test_pickles` writes the stored pickles of the present format, if there are
+none.
 """
 
+import contextlib
 import copy
 import pickle
 import unittest.mock
@@ -15,6 +17,8 @@ import anyq
 import anyq.numpy as xp
 from anyq import _pickling
 from anyq.memory import MemoryUSMDevice, MemoryUSMHost, MemoryUSMShared
+
+from .. import single
 
 FOLDER = Path(__file__).with_name("pickles")
 FORMATS = range(1, _pickling.VERSION + 1)
@@ -36,7 +40,12 @@ ARRAYS = {
     "strided": lambda np: np.asarray(CUBE)[1:, ::-2, 1::2],
     "broadcast": lambda np: np.broadcast_to(np.arange(3), (2, 3)),
 }
+DOUBLES = ("f8", "c16")
 MEMORY = {"device": MemoryUSMDevice, "shared": MemoryUSMShared, "host": MemoryUSMHost}
+
+
+def narrowed(name):
+    return single.rounded(ARRAYS[name](numpy))
 
 
 def generators(np):
@@ -53,8 +62,12 @@ def everything():
     memory = {kind: make(3) for kind, make in MEMORY.items()}
     for block in memory.values():
         block.copy_from_host(b"abc")
+    has_doubles = queue.sycl_device.has_aspect_fp64
     return {
-        "arrays": {name: make(xp) for name, make in ARRAYS.items()},
+        "arrays": {
+            name: make(xp) if has_doubles or name not in DOUBLES else xp.asarray(narrowed(name))
+            for name, make in ARRAYS.items()
+        },
         "kinds": {kind: xp.arange(3, usm_type=kind) for kind in MEMORY},
         "memory": memory,
         "places": (queue.sycl_device, queue, xp.Device(queue)),
@@ -71,7 +84,8 @@ def assert_same_array(found, expected):
 def assert_everything(found, queue):
     device = queue.sycl_device
     for name, make in ARRAYS.items():
-        assert_same_array(found["arrays"][name], make(numpy))
+        expected = make(numpy) if device.has_aspect_fp64 else narrowed(name)
+        assert_same_array(found["arrays"][name], expected)
         assert found["arrays"][name].sycl_queue == queue
     for kind, memory_type in MEMORY.items():
         x, memory = found["kinds"][kind], found["memory"][kind]
@@ -82,11 +96,23 @@ def assert_everything(found, queue):
     assert (own.sycl_device, own.is_in_order, own.has_enable_profiling) == (device, True, True)
     (new, legacy), (numpys_new, numpys_legacy) = found["generators"], generators(numpy)
     assert_same_array(new.random(4, "float32"), numpys_new.random(4, "float32"))
-    assert_same_array(legacy.randn(4), numpys_legacy.randn(4))
+    assert_same_array(legacy.randn(4), numpys_legacy.randn(4).astype(found["arrays"]["f8"].dtype))
     assert new.device.sycl_queue == legacy.get_sycl_queue() == queue
 
 
-every_aspect = pytest.mark.needs("fp64", "usm_shared_allocations", "usm_host_allocations")
+@contextlib.contextmanager
+def rounding(precision):
+    """Expects the warnings of a device that cannot hold a pickle's doubles."""
+    if precision.device.has_aspect_fp64:
+        yield
+        return
+    with pytest.warns(RuntimeWarning, match="rounded|overflow") as caught:
+        yield
+    assert any("overflow" in str(it.message) for it in caught)  # of 1e300
+    assert any("float64 array is rounded to float32" in str(it.message) for it in caught)
+
+
+every_aspect = pytest.mark.needs("usm_shared_allocations", "usm_host_allocations")
 
 
 @every_aspect
@@ -110,17 +136,18 @@ def test_deep_copies_are_independent(queue):
 
 @pytest.mark.parametrize("version", FORMATS)
 @pytest.mark.filterwarnings("error")
-@pytest.mark.usefixtures("cpu_doubles")
-def test_a_stored_pickle_opens(version):
-    found = pickle.loads((FOLDER / f"{version}-cpu.pickle").read_bytes())
+def test_a_stored_pickle_opens(cpu_precision, version):
+    with rounding(cpu_precision):
+        found = pickle.loads((FOLDER / f"{version}-cpu.pickle").read_bytes())
     assert_everything(found, anyq.get_device_cached_queue("native_cpu"))
 
 
 @every_aspect
 @pytest.mark.usefixtures("np")
 @pytest.mark.parametrize("version", FORMATS)
-def test_a_stored_pickle_opens_without_its_gpu(queue, version):
-    with pytest.warns(RuntimeWarning, match=f"{ABSENT} .* onto {queue.sycl_device.filter_string}"):
+def test_a_stored_pickle_opens_without_its_gpu(queue, precision, version):
+    moved = f"{ABSENT} .* onto {queue.sycl_device.filter_string}"
+    with rounding(precision), pytest.warns(RuntimeWarning, match=moved):
         found = pickle.loads((FOLDER / f"{version}-gpu.pickle").read_bytes())
     assert_everything(found, queue)
 

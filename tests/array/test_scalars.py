@@ -22,9 +22,12 @@ import anyq
 import anyq.numpy as xp
 from anyq.numpy._scalars import CLASSES
 
-pytestmark = pytest.mark.needs("fp64")
 
-DTYPES = [it.dtype for it in CLASSES]
+@pytest.fixture
+def values(np, precision):
+    """For each type that the device has, its edge values as our scalars and as NumPy's."""
+    dtypes = dict.fromkeys(precision.of(numpy.zeros(0, it.dtype)).dtype for it in CLASSES)
+    return {dtype: pairs(dtype) for dtype in dtypes}
 
 
 @pytest.fixture
@@ -78,27 +81,38 @@ def test_python_takes_them_for_numbers(np, x, i):
     assert [1, 2] * i[0] == i[0] * [1, 2] == [1, 2] * 3
     assert set(i) == {1, 2, 3}
     assert dict(zip(*np.unique(i, return_counts=True), strict=True)) == {1: 2, 2: 1, 3: 1}
-    assert json.dumps(x.sum()) == "11.0"
-    assert datetime.timedelta(seconds=x[0]) == datetime.timedelta(seconds=3)
     assert x[0].is_integer()
-    assert isinstance(x.sum(), float)
     assert isinstance(i[0], numbers.Integral)
     assert np.isscalar(x[0])
     numpy.testing.assert_equal(x.sum(), 11.0)
 
 
-def test_pandas_takes_them_for_numbers(np, x, i):
+@pytest.mark.needs("fp64")
+def test_a_double_is_a_python_float(x):
+    assert isinstance(x.sum(), float)
+    assert json.dumps(x.sum()) == "11.0"
+    assert datetime.timedelta(seconds=x[0]) == datetime.timedelta(seconds=3)
+
+
+def test_pandas_takes_them_for_numbers(np, precision, x, i):
     frame = pandas.DataFrame({"a": [1, 2, None, 4], "b": [1, 1, 2, 2]})
     assert frame.b.isin(i).all()
     assert frame.iloc[np.argmax(x)].tolist() == [4, 2]
-    for dtype in ("int32", "int64", "uint8", "float16", "float64", "complex128"):
+    for dtype in (
+        "int32",
+        "int64",
+        "uint8",
+        "float16",
+        *precision.pick(("float64", "complex128"), ()),
+    ):
         value = x.astype(dtype)[0]
         assert frame.assign(c=value).c.dtype == pandas.Series([value, value]).dtype == dtype
 
 
-def test_a_scalar_is_a_kernels_number(queue, require, np, x, i):
+def test_a_scalar_is_a_kernels_number(queue, require, precision, np, x, i):
     require("online_compiler")
-    source = "kernel void set(global double *out, double a, long b) { out[0] = a * b; }"
+    real = precision.pick("double", "float")
+    source = f"kernel void set(global {real} *out, {real} a, long b) {{ out[0] = a * b; }}"
     kernel = anyq.program.create_program_from_source(queue, source).get_sycl_kernel("set")
     queue.submit(kernel, [x, x.sum(), i[0]], 1)
     assert x.tolist() == [33, 1, 2, 5]
@@ -121,7 +135,7 @@ DRAWS = """
         ("np.random.default_rng(1)", "integers(9) integers(9,dtype=int) random(dtype='f4')"),
     ],
 )
-def test_a_single_draw_is_numpys(np, maker, more):
+def test_a_single_draw_is_numpys(np, precision, maker, more):
     ours, theirs = (eval(maker, {"np": module}) for module in (np, numpy))
     for call in (DRAWS + more).split() * 2:
         if "default_rng" in maker:  # its arrays have streams of their own
@@ -129,26 +143,30 @@ def test_a_single_draw_is_numpys(np, maker, more):
         found = eval(f"it.{call}", {"it": ours, "np": np})
         expected = eval(f"it.{call}", {"it": theirs, "np": numpy})
         assert kind(found) == kind(expected), call
+        if precision.of(expected) is not expected:  # a double, on a device that has none
+            expected = pytest.approx(expected, rel=2e-7, abs=2e-7)
+            found = found.item()
         assert found == expected or ("default_rng" in maker and call.endswith("())")), call
 
 
-def test_single_draws_and_arrays_share_the_legacy_stream(np):
+def test_single_draws_and_arrays_share_the_legacy_stream(np, precision):
     def draws(random):
         random.seed(5)
         calls = (random.normal, random.rand, lambda: random.rand(700), lambda: random.randn(2))
-        return [xp.asnumpy(calls[at % 7 % 4]()).tolist() for at in range(30)]
+        return [xp.asnumpy(calls[at % 7 % 4]()) for at in range(30)]
 
-    assert draws(np.random) == draws(numpy.random)
+    for found, expected in zip(draws(np.random), draws(numpy.random), strict=True):
+        precision.assert_drawn(found, expected)
 
 
-def test_threads_never_draw_the_same_number(np, queue):
+def test_threads_never_draw_the_same_number(np, queue, precision):
     def draw(at):
         return np.random.rand(3, device=queue).tolist() if at % 9 == 0 else [np.random.rand()]
 
     np.random.seed(2)
     with ThreadPoolExecutor(4) as pool:
         drawn = sorted(itertools.chain(*pool.map(draw, range(900))))
-    assert drawn == sorted(numpy.random.RandomState(2).rand(len(drawn)))
+    precision.assert_drawn(drawn, sorted(numpy.random.RandomState(2).rand(len(drawn))))
 
 
 def kind(result):
@@ -176,14 +194,14 @@ UNLIKE += ("seterr", "info")
 LENIENT = {"diff", "trim_zeros", "isreal", "fft.fftn", "fft.ifftn"}
 
 
-def test_every_function_gives_a_scalar_where_numpy_does(np, many_kernels):
+def test_every_function_gives_a_scalar_where_numpy_does(np, precision, many_kernels):
     names = [name for name in np.__all__ if getattr(np, name) is not getattr(numpy, name, None)]
     names += [f"{part}.{name}" for part in ("linalg", "fft") for name in getattr(np, part).__all__]
     names += [f".{name}" for name in dir(np.ndarray) if name[0] != "_"]
     names += [f"{f}.{how}" for f in ("add", "hypot", "subtract") for how in ("reduce", "outer")]
 
     def outcome(module, name, form):
-        first, *others = given = [*map(arguments(module).get, form)]
+        first, *others = given = precision.of([*map(arguments(module).get, form)])
         if name[0] == ".":
             return kind(getattr(first, name[1:])(*others))
         return kind(operator.attrgetter(name)(module)(*given))
@@ -197,6 +215,8 @@ def test_every_function_gives_a_scalar_where_numpy_does(np, many_kernels):
                 expected, found = outcome(numpy, name, form), outcome(np, name, form)
         except Exception:
             continue  # the form does not suit this function
+        if expected == "Float64DType" and set(form) - set("foe"):  # some argument has a device
+            expected = precision.pick(expected, "Float32DType")
         compared += 1
         if found != expected and not (
             name in ("dot", ".dot") and len(form) == 3
@@ -321,7 +341,8 @@ def agree(found, expected, ulps=0):
 
 BINARY = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq ne lt le gt ge"
 BOOL, HALF = numpy.dtype(bool), numpy.dtype("f2")
-NUMBERS = [True, 0, 2, -1, 300, 2**63, 10**40, 0.5, -2.0, math.nan, 2j]
+HUGE = 10**40
+NUMBERS = [True, 0, 2, -1, 300, 2**63, HUGE, 0.5, -2.0, math.nan, 2j]
 
 
 def is_known_difference(function, a, b):
@@ -329,7 +350,7 @@ def is_known_difference(function, a, b):
     dtypes = {getattr(it, "dtype", None) for it in (a, b)} - {None}
     if any(type(it) is int and it == 2**63 for it in (a, b)) and dtypes <= {BOOL, HALF}:
         return True  # NumPy cannot compare the one, and overflows the other
-    if function is operator.pow and b == -1 and dtypes and all(it.kind in "iu" for it in dtypes):
+    if function is operator.pow and dtypes and all(it.kind in "iu" for it in dtypes) and b < 0:
         return attempt(function, a, b) is OverflowError  # we find the negative power first
     if "div" in function.__name__ and numpy.iscomplexobj(a) and 0 < abs(b) < 1e-300:
         return True  # NumPy's reciprocal overflows
@@ -345,17 +366,19 @@ def is_known_difference(function, a, b):
 @pytest.mark.parametrize(
     "function", [*(getattr(operator, it) for it in BINARY.split()), divmod], ids=repr
 )
-def test_operators_agree_with_numpys(np, function):
-    choose, values = random.Random(0).choice, {dtype: pairs(dtype) for dtype in DTYPES}
+def test_operators_agree_with_numpys(precision, values, function):
+    choose = random.Random(0).choice
     cases = [
         (choose(values[left]), choose(values[right]))
-        for left, right, _ in itertools.product(DTYPES, DTYPES, range(6))
+        for left, right, _ in itertools.product(values, values, range(6))
     ]
-    for dtype, number in itertools.product(DTYPES, NUMBERS):
+    for dtype, number in itertools.product(values, NUMBERS):
         cases += [(choose(values[dtype]), (number,) * 2), ((number,) * 2, choose(values[dtype]))]
     wrong = []
     for (a, their_a), (b, their_b) in cases:
-        found, expected = attempt(function, a, b), attempt(function, their_a, their_b)
+        # No operand holds 10**40, so a scalar leaves that to NumPy's own.
+        call = operator.call if any(it is HUGE for it in (a, b)) else precision.call
+        found, expected = attempt(function, a, b), attempt(call, function, their_a, their_b)
         is_rounded = function is operator.pow or numpy.iscomplexobj(expected)
         is_right = agree(found, expected, 32 * is_rounded)
         if not is_right and not is_known_difference(function, their_a, their_b):
@@ -363,17 +386,19 @@ def test_operators_agree_with_numpys(np, function):
     assert wrong == []
 
 
-def test_ufuncs_agree_with_numpys(np):
-    choose, values = random.Random(1).choice, {dtype: pairs(dtype) for dtype in DTYPES}
-    wrong = []
+def test_ufuncs_agree_with_numpys(np, precision, values):
+    choose, wrong = random.Random(1).choice, []
     for name, ours in vars(np._operations).items():
         theirs = getattr(numpy, name, None)
         if not isinstance(theirs, numpy.ufunc):
             continue
-        for dtypes in itertools.product(DTYPES, repeat=ours.nin):
+        for dtypes in itertools.product(values, repeat=ours.nin):
             for _ in range(8 // ours.nin**3):
                 given, their_given = zip(*(choose(values[it]) for it in dtypes), strict=True)
-                found, expected = attempt(ours, *given), attempt(theirs, *their_given)
+                found, expected = (
+                    attempt(ours, *given),
+                    attempt(precision.call, theirs, *their_given),
+                )
                 if not agree(found, expected, 32):
                     is_undefined = name == "reciprocal" and their_given == (0,)
                     if not (
@@ -398,18 +423,21 @@ USES = """
     numpy.dtype(type(s)); type(s)(1); copy.copy(s); copy.deepcopy(s); pickle.loads(pickle.dumps(s))
     json.dumps(s); [isinstance(s, it) for it in KINDS]
 """
+ON_THE_DEVICE = {"s + [1, 2]", "numpy.float32(2) * s", "s - numpy.int8(1)"}
 KINDS = (int, float, complex, bool, numpy.generic, numpy.floating, numpy.integer, numpy.bool)
 KINDS += (numpy.float32, numbers.Number, numbers.Integral, numbers.Real, numbers.Complex)
 
 
 @pytest.mark.parametrize("use", [it.strip() for it in USES.strip().replace("\n", ";").split(";")])
-def test_a_use_agrees_with_numpys(np, use):
+def test_a_use_agrees_with_numpys(precision, values, use):
     names = {it.__name__: it for it in (copy, decimal, fractions, json, math, operator, pickle)}
-    function = eval(f"lambda s: {use}", {"numpy": numpy, "KINDS": KINDS, **names})
+    source, names = f"lambda s: {precision.spell(use)}", {"numpy": numpy, "KINDS": KINDS, **names}
+    function = eval(source, names)
+    # What NumPy or Python computes of a scalar on the host may be a double on any device.
+    oracle = precision.evaluate(source, names) if use in ON_THE_DEVICE else function
     outcomes = [
-        (theirs, attempt(function, ours), attempt(function, theirs))
-        for dtype in DTYPES
-        for ours, theirs in pairs(dtype)
+        (theirs, attempt(function, ours), attempt(oracle, theirs))
+        for ours, theirs in itertools.chain(*values.values())
     ]
     assert [it for it in outcomes if not agree(*it[1:], 4)] == []
 

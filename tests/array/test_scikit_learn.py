@@ -16,21 +16,22 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA  # n
 from sklearn.linear_model import Ridge  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 
-pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("many_kernels")]
+pytestmark = pytest.mark.usefixtures("many_kernels")
 
 WINE = datasets.load_wine(return_X_y=True)
 DIABETES = datasets.load_diabetes(return_X_y=True)
 
 
 @pytest.fixture
-def agree(queue):
+def agree(queue, precision):
     """`agree(run, data)` compares `run(*data)`, a list of results, on the device and on NumPy.
 
     The device is not made current: every array must follow the data there.
     """
 
     def check(run, data, rtol=1e-7):
-        expected = run(*data)
+        data, rtol = precision.of(data), precision.pick(rtol, max(rtol, 1e-4))
+        expected = precision.of(run(*data))
         with sklearn.config_context(array_api_dispatch=True):
             found = run(*(xp.asarray(x, device=queue) for x in data))
         for ours, numpys in zip(found, expected, strict=True):

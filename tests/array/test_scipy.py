@@ -6,7 +6,7 @@ import scipy
 
 import anyq.numpy as xp
 
-pytestmark = [pytest.mark.needs("fp64"), pytest.mark.usefixtures("np", "many_kernels")]
+pytestmark = pytest.mark.usefixtures("np", "many_kernels")
 
 RNG = numpy.random.default_rng(0)
 OPERANDS = {
@@ -26,7 +26,8 @@ ON_THE_DEVICE = [
     "special.logsumexp(a, axis=0), special.softmax(a, axis=1), special.log_softmax(v)",
     "special.xlogy(v, p), special.rel_entr(p, p[::-1])",
     "fft.fft(v), fft.irfft(fft.rfft(v)), fft.fftn(a, norm='ortho'), fft.hfft(v), fft.fftshift(a)",
-    "fft.fftfreq(8, 0.5, xp=np), signal.windows.hann(8, xp=np)",
+    "fft.fftfreq(8, 0.5, xp=np)",
+    "signal.windows.hann(8, xp=np)",
     "signal.fftconvolve(v, w), signal.oaconvolve(v, w[:4], 'same'), signal.hilbert(v)",
     "signal.resample(v, 20), signal.vectorstrength(v, 2.0)",
     "cluster.vq.whiten(a)",
@@ -45,41 +46,60 @@ ON_THE_HOST = [
     "special.erf(v), special.gammaln(p), special.ndtri(p), special.expit(v)",
     "fft.dct(v), fft.idstn(a)",
     "signal.lfilter(p[:3], p[3:5] / 2, v), signal.convolve(v, w), signal.detrend(v)",
-    "cluster.vq.kmeans2(a, a[:3], minit='matrix'), cluster.hierarchy.linkage(a, 'ward')",
+    "cluster.vq.kmeans2(a, a[:3], minit='matrix')",
+    "cluster.hierarchy.linkage(a, 'ward')",
     "ndimage.gaussian_filter(a, 1), ndimage.median_filter(v, 3)",
 ]
 
+#: These ask the namespace for `float64` by name, whatever they are given.
+NEEDS_DOUBLES = ("signal.windows.hann", "cluster.hierarchy.linkage")
 
-def evaluate(source, module):
+
+def evaluate(source, module, precision):
     names = {name: getattr(scipy, name) for name in scipy.submodules if f"{name}." in source}
-    names |= {name: module.asarray(x) for name, x in OPERANDS.items()}
+    names |= {name: module.asarray(precision.of(x)) for name, x in OPERANDS.items()}
     return eval(source, {"np": module, **names})
 
 
-def assert_close(found, expected, queue):
+def assert_close(found, expected, queue, tolerances):
     if isinstance(expected, tuple):
         for pair in zip(found, expected, strict=True):
-            assert_close(*pair, queue)
+            assert_close(*pair, queue, tolerances)
         return
     # SciPy takes a `float64` scalar for a Python number, and may go on from it with NumPy.
     if type(found) is not numpy.float64:
         assert found.sycl_queue == queue
         assert type(found) is xp.ndarray or numpy.ndim(expected) == 0
-    numpy.testing.assert_allclose(xp.asnumpy(found), expected, 1e-9, 1e-12, strict=True)
+    numpy.testing.assert_allclose(xp.asnumpy(found), expected, *tolerances, strict=True)
+
+
+@pytest.fixture
+def agree(queue, precision):
+    def check(source):
+        if source.startswith(NEEDS_DOUBLES) and not queue.sycl_device.has_aspect_fp64:
+            with pytest.raises(ValueError, match="no double precision"):
+                evaluate(source, xp, precision)
+            return
+        found, expected = (evaluate(source, it, precision) for it in (xp, numpy))
+        assert_close(
+            found, precision.of(expected), queue, precision.pick((1e-9, 1e-12), (2e-5, 2e-6))
+        )
+
+    return check
 
 
 @pytest.mark.parametrize("source", ON_THE_DEVICE)
-def test_on_the_device(queue, source):
-    assert_close(evaluate(source, xp), evaluate(source, numpy), queue)
+def test_on_the_device(agree, source):
+    agree(source)
 
 
 @pytest.mark.parametrize("source", ON_THE_HOST)
-def test_compiled_code_reads_a_cpus_arrays_and_is_refused_a_gpus(device, queue, source):
+def test_compiled_code_reads_a_cpus_arrays_and_is_refused_a_gpus(device, precision, agree, source):
     if device.is_cpu:
-        assert_close(evaluate(source, xp), evaluate(source, numpy), queue)
+        agree(source)
     else:
         with pytest.raises(TypeError, match="asnumpy"):
-            evaluate(source, xp)
+            evaluate(source, xp, precision)
 
 
 @pytest.mark.parametrize("source", ["stats.gmean(p)", "stats.skew(v)", "stats.tmean(v, (-1, 1))"])
@@ -93,8 +113,10 @@ def test_single_precision_scalars_stay_ours(queue, source):
     assert found == pytest.approx(run(numpy), rel=1e-4)
 
 
-@pytest.mark.xfail(raises=TypeError, strict=True, reason="SciPy asks a scalar for its namespace")
 @pytest.mark.parametrize("source", ["stats.mode(np.round(v))", "stats.normaltest(v)"])
-def test_what_scalars_lose(queue, source):
+def test_what_scalars_lose(request, device, agree, source):
     """The manual lists these, with the column vector that works in their place."""
-    assert_close(evaluate(source, xp), evaluate(source, numpy), queue)
+    if "mode" in source or device.has_aspect_fp64:  # a `float32` scalar is seen to be ours
+        reason = "SciPy asks a scalar for its namespace"
+        request.applymarker(pytest.mark.xfail(raises=TypeError, reason=reason))
+    agree(source)

@@ -49,7 +49,6 @@ n / 2, n + 0.5, n * 1j, n + True, divmod(n, 3)
 a + numpy.float64(1), numpy.float32(2) * n, a + numpy.array(1.0)
 a + [1, 2, 3, 4], numpy.ones(4, "f4") - a
 a * 10**30, a / 10**40, n < 2**40, a == None, a != None
-np.add(1, 2.5), np.add(numpy.float64(1), 2)
 np.add(numpy.float32(1), 2.5), np.sqrt([4, 9])
 np.where(m, 1, 0.5), np.where(m, a, 0)
 b = a; a += 1; a *= v; a -= a[0]; a /= 2; a **= 2; a //= 3; a %= 5; b
@@ -128,3 +127,7 @@ def test_an_unknown_operand_gets_its_turn(np):
             return "mine"
 
     assert np.zeros(1) + Other() == "mine"
+
+
+def test_numbers_alone_are_computed_on_the_host_in_double_precision(np, same):
+    same([np.add(1, 2.5), np.add(numpy.float64(1), 2)], [numpy.float64(3.5), numpy.float64(3)])

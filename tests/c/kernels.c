@@ -7,7 +7,7 @@
 static const char *SOURCE =
     "typedef struct { int a; float b; } Pair;\n"
     "kernel void numbers(global long *out, char a, uchar b, short c, ushort d, int e, uint f,\n"
-    "                    long g, ulong h, float i, double j, Pair pair) {\n"
+    "                    long g, ulong h, float i, WIDEST j, Pair pair) {\n"
     "    long all[] = {a, b, c, d, e, f, g, h, i, j, pair.a, pair.b};\n"
     "    size_t at = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
     "    out[at] = all[at] * get_global_size(0);\n"
@@ -20,7 +20,8 @@ static const char *SOURCE =
     "    out[get_global_id(0)] = first[3 - id] + second[3 - id];\n"
     "}\n";
 
-static void numbers(DPCTLSyclKernelRef kernel, DPCTLSyclQueueRef queue, DPCTLSyclUSMRef out) {
+static void numbers(DPCTLSyclKernelRef kernel, DPCTLSyclQueueRef queue, DPCTLSyclUSMRef out,
+                    bool has_doubles) {
     struct {
         int32_t a;
         float b;
@@ -42,6 +43,11 @@ static void numbers(DPCTLSyclKernelRef kernel, DPCTLSyclQueueRef queue, DPCTLSyc
                                   DPCTL_INT16_T,   DPCTL_UINT16_T,  DPCTL_INT32_T,
                                   DPCTL_UINT32_T,  DPCTL_INT64_T,   DPCTL_UINT64_T,
                                   DPCTL_FLOAT32_T, DPCTL_FLOAT64_T, DPCTL_RAW_KERNEL_ARG};
+    float narrow = 10;
+    if (!has_doubles) {
+        args[10] = &narrow;
+        types[10] = DPCTL_FLOAT32_T;
+    }
     int64_t got[12], expected[] = {-1, 200, -3, 60000, -5, 4000000000, -7, 8, 9, 10, 11, 12};
     size_t range[3] = {3, 4};
     CHECK(DPCTLRawKernelArg_Available() && DPCTLKernel_GetNumArgs(kernel) == 12);
@@ -87,8 +93,10 @@ int main(int count, char **words) {
     DPCTLSyclContextRef context = DPCTLQueue_GetContext(queue);
     CHECK(!DPCTLKernelBundle_CreateFromOCLSource(context, device, "kernel void f( {", ""));
     CHECK(!DPCTLKernelBundle_CreateFromSpirv(context, device, "not SPIR-V at all...", 20, NULL));
+    bool has_doubles = DPCTLDevice_HasAspect(device, fp64);
+    const char *options = has_doubles ? "-DSCALE=10 -DWIDEST=double" : "-DSCALE=10 -DWIDEST=float";
     DPCTLSyclKernelBundleRef built =
-        DPCTLKernelBundle_CreateFromOCLSource(context, device, SOURCE, "-DSCALE=10");
+        DPCTLKernelBundle_CreateFromOCLSource(context, device, SOURCE, options);
     DPCTLSyclKernelBundleRef bundle = DPCTLKernelBundle_Copy(built);
     CHECK(DPCTLKernelBundle_HasKernel(bundle, "mirror") &&
           !DPCTLKernelBundle_HasKernel(bundle, "f"));
@@ -100,7 +108,7 @@ int main(int count, char **words) {
     DPCTLKernelBundle_Delete(bundle);
 
     DPCTLSyclUSMRef out = DPCTLmalloc_device(12 * sizeof(int64_t), queue);
-    numbers(first, queue, out);
+    numbers(first, queue, out, has_doubles);
     mirror(copy, queue, out);
     DPCTLfree_with_queue(out, queue);
     DPCTLKernel_Delete(copy);

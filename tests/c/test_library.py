@@ -76,8 +76,8 @@ def test_the_programs_call_every_function(programs):
 
 @pytest.mark.parametrize("name", [*PORTABLE, "fills", "ipc", "mistakes"])
 def test_on_each_device(programs, name, device, tmp_path):
-    if name == "kernels" and not (device.has_aspect_online_compiler and device.has_aspect_fp64):
-        pytest.skip("needs the aspects online_compiler and fp64")
+    if name == "kernels" and not device.has_aspect_online_compiler:
+        pytest.skip("needs the aspect online_compiler")
     run(programs[name], device.filter_string, cwd=tmp_path)
 
 

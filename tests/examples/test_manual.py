@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from .. import sessions
+
 ROOT = Path(__file__).parents[2]
 BLOCKS = {
     page.name: re.findall(r"```(python|pycon)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
@@ -14,8 +16,7 @@ BLOCKS = {
 
 
 @pytest.mark.parametrize("page", sorted({"tutorial.md", *filter(BLOCKS.get, BLOCKS)}))
-@pytest.mark.usefixtures("documented_device")
-def test_examples_in_the_manual(page, tmp_path, monkeypatch):
+def test_examples_in_the_manual(documented_device, run_session, page, tmp_path, monkeypatch):
     (kind,) = {kind for kind, _ in BLOCKS[page]}
     code = "".join(block for _, block in BLOCKS[page])
     for library in re.findall(r"^import (dask|numba)$", code, re.MULTILINE):
@@ -23,11 +24,23 @@ def test_examples_in_the_manual(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     if kind == "python":
+        code = code if documented_device.has_aspect_fp64 else sessions.in_single_precision(code)
         script = tmp_path / "examples.py"  # Python kernels are compiled from their source
         script.write_text(code, "utf-8")
         exec(compile(code, script, "exec"), {})
     else:
-        session = doctest.DocTestParser().get_doctest(code, {}, page, None, 0)
-        runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
-        failed, attempted = runner.run(session)
-        assert failed == 0 < attempted
+        run_session(code, {}, page, doctest.ELLIPSIS)
+
+
+@pytest.mark.parametrize(
+    ("got", "is_right"),
+    [
+        ("array([0.33333334, 2.        ], dtype=float32)", True),
+        ("array([0.3333, 2.    ], dtype=float32)", False),
+        ("array([-0.33333334, 2.], dtype=float32)", False),
+        ("array([[0.33333334, 2.]], dtype=float32)", False),
+        ("array([0.33333334, 2.], dtype=float16)", False),
+    ],
+)
+def test_what_single_precision_may_print(got, is_right):
+    assert sessions.Checker().check_output("array([0.33333333, 2.        ])", got, 0) == is_right

@@ -7,6 +7,7 @@ private and local arrays, calls, vectors and indices that wrap. `random(in, out,
 """
 
 import random
+import re
 
 SIZE, GROUP = 88, 22
 INTEGERS = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"]
@@ -15,15 +16,17 @@ VECTORS = ["uint4", "float2", "short3"]
 TYPES = INTEGERS + REALS + VECTORS
 RESULTS = len(TYPES)
 
-HEAD = f"""#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#pragma OPENCL FP_CONTRACT OFF
+DOUBLES = """#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+ulong bits(double x) { return isnan(x) ? 1 : as_ulong(x + 0.0); }
+"""
+SINGLES = "ulong bits(float x) { return isnan(x) ? 1 : (ulong)as_uint(x + 0.0f) << 32; }\n"
+HEAD = f"""#pragma OPENCL FP_CONTRACT OFF
 typedef struct {{ uchar tag; long count; float weight; }} Entry;
 Entry bumped(Entry entry, uint *by) {{
     if (entry.tag & 1) return entry;
     entry.count ^= (*by)++;
     return entry;
 }}
-ulong bits(double x) {{ return isnan(x) ? 1 : as_ulong(x + 0.0); }}
 kernel void random(global const uint *in, global ulong *out, uint seed) {{
     local uint shared[{GROUP}];
     uint own[5] = {{1, 2, 3}};
@@ -164,7 +167,8 @@ class Generator:
                 label = f"skip{self.labels}"
                 return f"if {self.condition(1)} goto {label}; {self.block(inner, False)} {label}:;"
 
-    def kernel(self):
+    def kernel(self, doubles=True):
+        """The source. Without `doubles`, what would be a `double` is another `float`."""
         starts = ["seed", "id", "in[id]", "3"]
         lines = [f"{ctype} v_{ctype} = ({ctype})({self.pick(starts)});" for ctype in TYPES]
         lines += [self.statement(3, True) for _ in range(8)]
@@ -176,4 +180,5 @@ class Generator:
             "short3": "as_ulong((short4)(v_short3, own[2] + entry.count % 9))",
         }
         lines += [f"out[{row * SIZE} + id] = {results[it]};" for row, it in enumerate(TYPES)]
-        return HEAD + "\n".join(lines) + "\n}\n"
+        source = HEAD + "\n".join(lines) + "\n}\n"
+        return DOUBLES + source if doubles else SINGLES + re.sub(r"\bdouble\b", "float", source)

@@ -13,7 +13,7 @@ import anyq
 from .generator import GROUP, RESULTS, SIZE, Generator
 from .launching import build, is_reference, run, uses_own_compiler
 
-pytestmark = pytest.mark.needs("online_compiler", "fp64")
+pytestmark = pytest.mark.needs("online_compiler")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def results(queue, source, seed, options=""):
 def test_a_random_kernel(queue, reference, seed):
     if not uses_own_compiler(queue.sycl_device):
         pytest.skip(f"{queue.sycl_device.filter_string} has a compiler of its own")
-    source = Generator(seed).kernel()
+    source = Generator(seed).kernel(queue.sycl_device.has_aspect_fp64)
     ours, theirs = results(queue, source, seed), results(reference, source, seed)
     if not np.array_equal(ours, theirs):  # Intel's vectoriser misses some integers that wrap
         theirs = results(reference, source, seed, "-cl-opt-disable")

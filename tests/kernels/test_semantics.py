@@ -10,7 +10,7 @@ import anyq
 
 from .launching import build, is_reference, run, uses_own_compiler
 
-pytestmark = pytest.mark.needs("online_compiler", "fp64")
+pytestmark = pytest.mark.needs("online_compiler")
 
 FOLDER = Path(__file__).parent / "semantics"
 
@@ -26,6 +26,7 @@ def only_where_it_tells(device):
 def test_checks_hold(queue, path):
     text = path.read_text(encoding="utf-8")
     options = "-cl-std=CL2.0" if text.startswith("// OpenCL C 2.0") else ""
+    options += " -DNO_DOUBLES" * (not queue.sycl_device.has_aspect_fp64)
     kernel = build(queue, (FOLDER / "check.h").read_text() + text, "check", options)
     local = [anyq.WorkGroupMemory(1024), anyq.WorkGroupMemory(1024)]
     arguments = [*np.zeros((2, 1024), np.int32), *local, np.int32(0)]
@@ -93,7 +94,8 @@ def evaluate(queue, ctype, calls, *operands):
 
 
 @pytest.mark.parametrize(("ctype", "dtype"), [("float", np.float32), ("double", np.float64)])
-def test_real_functions(queue, ctype, dtype):
+def test_real_functions(queue, precision, ctype, dtype):
+    precision.allow(ctype)
     a, b = np.random.default_rng(2).uniform([0.1, 1.1], [0.9, 3.9], (64, 2)).T.astype(dtype)
     tolerance = 32 * np.finfo(dtype).eps
     for call, got in evaluate(queue, ctype, REAL, a, b).items():
@@ -102,7 +104,8 @@ def test_real_functions(queue, ctype, dtype):
 
 
 @pytest.mark.parametrize(("ctype", "dtype"), [("float", np.float32), ("double", np.float64)])
-def test_elementary_functions_over_their_whole_range(queue, ctype, dtype):
+def test_elementary_functions_over_their_whole_range(queue, precision, ctype, dtype):
+    precision.allow(ctype)
     rng, info = np.random.default_rng(3), np.finfo(dtype)
     edges = [0, -0.0, 1, np.inf, -np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal, -1]
     anything = np.frombuffer(rng.bytes(5000 * info.dtype.itemsize), dtype)

@@ -8,7 +8,8 @@ evaluated with `xp` as each library, on the `INPUTS` below in each of the `LAYOU
     raises xp.rot90(v)                  the same class of exception
 
 A result must be a scalar where NumPy's is, and an array where NumPy's is.
-On a device without fp64, both libraries get the inputs in single precision.
+On a device without fp64, both libraries get the inputs, and the types that a case names, in single
+precision.
 Where NumPy refuses an empty input, so must we. An OpenCL driver for the CPU takes 0.1 s or more for
 each kernel, so there a fixed fifth of the cases runs, in one layout, unless `ANYQ_TEST_ALL` is set.
 """
@@ -116,7 +117,7 @@ def compare(device, queue, precision):
     is_slow = device.is_cpu and device.backend != anyq.backend_type.native_cpu
 
     def check(case):
-        precision.allow(case)
+        case = precision.spell(case)
         layouts = ["contiguous"] if case.startswith("raises ") else list(LAYOUTS)
         if is_slow and not os.environ.get("ANYQ_TEST_ALL"):
             draw, share = divmod(zlib.crc32(case.encode()), 5)

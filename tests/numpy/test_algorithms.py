@@ -107,8 +107,7 @@ def test_functions_of_one_operand_repeat_at_indices(agree, random):
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "u1", "i8"])
 def test_histograms_have_numpys_bin_for_every_value(agree, precision, random, dtype):
-    if dtype != "f4":
-        precision.allow("float64")  # the type of the edges
+    precision.allow(dtype)
     edges = numpy.linspace(0.1, 200.3, 778, dtype=dtype if dtype[0] == "f" else float)
     near = [edges, numpy.nextafter(edges, 0), numpy.nextafter(edges, 999)]
     x = numpy.concatenate([*near, random.random(150_000) * 250]).astype(dtype)
@@ -272,11 +271,10 @@ def test_extremes_that_pass_over_nans(agree, random, dtype):
 
 
 @pytest.mark.parametrize("rank", [70, 69])
-def test_least_squares_with_many_columns(agree, require, random, rank):
-    if rank < 70:
-        require("fp64")  # Rounding the matrix to single precision gives it full rank.
+def test_least_squares_with_many_columns(agree, precision, random, rank):
+    least = precision.pick(None, 1e-5)  # NumPy's default would take the rounding for a full rank
     a = random.normal(size=(150, rank)) @ random.normal(size=(rank, 70))
     for b in random.normal(size=150), random.normal(size=(150, 2)) * 1j:
-        agree(lambda np, a, b: np.linalg.lstsq(a, b)[:2], a, b, tolerance=1e-8)
-        agree(lambda np, a, b: np.linalg.lstsq(a, b)[3], a, b, tolerance=1e-8)
-        assert xp.linalg.lstsq(a, b)[2] == rank
+        agree(lambda np, a, b: np.linalg.lstsq(a, b, least)[:2], a, b, tolerance=1e-8)
+        agree(lambda np, a, b: np.linalg.lstsq(a, b, least)[3], a, b, tolerance=1e-8)
+        assert xp.linalg.lstsq(a, b, least)[2] == rank

@@ -139,9 +139,8 @@ def test_no_other_mode_is_taken(mode):
         xp.seterr(all="loud")
 
 
-@pytest.mark.needs("fp64")
 @pytest.mark.parametrize("name", ["MT19937", "PCG64DXSM", "Philox", "SFC64"])
-def test_another_bit_generator_gives_numpys_numbers(queue, name):
+def test_another_bit_generator_gives_numpys_numbers(queue, precision, name):
     def draws(module):
         rng, x = module.random.Generator(getattr(module.random, name)(1)), module.arange(5.0)
         rng.shuffle(x)
@@ -149,7 +148,7 @@ def test_another_bit_generator_gives_numpys_numbers(queue, name):
         return x, rng.normal(x), rng.random(out=module.empty(2)), clone.integers(9, size=3)
 
     with anyq.device_context(queue):
-        for ours, theirs in zip(draws(xp), draws(numpy), strict=True):
+        for ours, theirs in zip(draws(xp), precision.of(draws(numpy)), strict=True):
             assert (ours.tolist(), ours.sycl_queue) == (theirs.tolist(), queue)
         legacy = (it.random.RandomState(it.random.MT19937(1)).rand(2) for it in (xp, numpy))
-        assert next(legacy).tolist() == next(legacy).tolist()
+        precision.assert_drawn(next(legacy).tolist(), next(legacy))

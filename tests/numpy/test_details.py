@@ -154,7 +154,6 @@ def test_dpnps_own_keywords_and_results(queue, device):
         xp.count_nonzero(x, 0, out=x[0])
 
 
-@pytest.mark.needs("fp64")
 def test_whole_uniform_numbers(queue):
     low = xp.asarray([1.9], device=anyq.SyclQueue(queue.sycl_device))
     drawn = xp.random.RandomState(3, sycl_queue=queue).uniform(low, 10.5, 50, "i4")

@@ -67,7 +67,6 @@ def test_cases(case, compare):
     compare(case)
 
 
-@pytest.mark.needs("fp64")
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize(
     "function",
@@ -79,7 +78,8 @@ def test_cases(case, compare):
         xp.scipy.special.erfcinv,
     ],
 )
-def test_error_functions(queue, function, dtype):
+def test_error_functions(queue, precision, function, dtype):
+    precision.allow(dtype)
     info = numpy.finfo(dtype)
     tiny = numpy.geomspace(float(info.tiny), 0.5, 40)
     unit = [*tiny, *(1 - tiny), *numpy.linspace(-1.5, 2.5, 41), numpy.nan]

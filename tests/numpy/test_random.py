@@ -16,6 +16,8 @@ import anyq
 import anyq.numpy as xp
 from anyq.numpy import asnumpy
 
+from .. import single
+
 #: Streams are seeded, so this is the share of seeds for which a right law would fail its test.
 LEVEL = 1e-4
 
@@ -32,16 +34,24 @@ def rng(cpu):
 
 
 def same(ours, theirs):
-    assert_array_equal(asnumpy(ours), theirs, strict=True)
+    """A device without fp64 has NumPy's doubles to 24 bits of their range."""
+    is_single = hasattr(ours, "sycl_device") and not ours.sycl_device.has_aspect_fp64
+    if is_single and (rounded := single.rounded(theirs)) is not theirs:
+        close = 2**-22 * abs(theirs).max(initial=1)
+        assert_allclose(asnumpy(ours), rounded, 0, close, strict=True)
+    else:
+        assert_array_equal(asnumpy(ours), theirs, strict=True)
 
 
-@pytest.mark.needs("fp64")
-def test_uniform_numbers_are_those_of_numpys_pcg64(queue):
+def test_uniform_numbers_are_those_of_numpys_pcg64(request, queue, precision):
     ours, theirs = xp.random.default_rng(7, sycl_queue=queue), numpy.random.default_rng(7)
     # Odd counts of float32 leave half a word for later.
     for size in [(), 1, 0, (3, 5), 2, 8193, (1 << 22) + 77]:
-        for dtype in ["float32", "float64"]:
+        for dtype in ["float32", precision.pick("float64", float)]:
             same(ours.random(size, dtype), numpy.asarray(theirs.random(size, dtype)))
+    same(ours.random(9), theirs.random(9))
+    if not queue.sycl_device.has_aspect_fp64:
+        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
     same(ours.uniform(-2, 5, 100), theirs.uniform(-2, 5, 100))
     low = numpy.arange(6.0).reshape(2, 3).T[::-1]
     same(ours.uniform(low, [7, 9]), theirs.uniform(low, [7, 9]))
@@ -50,7 +60,6 @@ def test_uniform_numbers_are_those_of_numpys_pcg64(queue):
     assert ours.random(()).sycl_queue == queue
 
 
-@pytest.mark.needs("fp64")
 def test_uniform_numbers_are_those_of_numpys_mt19937(queue):
     ours, theirs = xp.random.RandomState(7, sycl_queue=queue), numpy.random.RandomState(7)
     # The draws end within a block and at its end, from even and from odd positions.
@@ -111,7 +120,6 @@ LEGACY = [
 ]
 
 
-@pytest.mark.needs("fp64")
 @pytest.mark.filterwarnings("ignore:This function is deprecated")
 def test_the_modules_functions_follow_numpys_stream(queue):
     xp.random.seed(3)
@@ -229,7 +237,7 @@ def assert_follows(sample, law):
 def test_a_distribution_follows_its_law(rng, cpu_precision, name, args, law):
     # These laws are too narrow for a float32, or reach below its least number.
     if args and (args[0] >= 1e12 or (name, args) == ("standard_gamma", (0.05,))):
-        cpu_precision.allow("float64")
+        cpu_precision.allow("double")
     sample = asnumpy(getattr(rng, name)(*args, size=30_000))
     expected = getattr(numpy.random.default_rng(), name)(*args, size=1)
     assert sample.dtype == cpu_precision.of(expected).dtype
@@ -243,7 +251,6 @@ def test_the_test_of_a_law_can_fail(rng):
         assert_follows(asnumpy(rng.poisson(4.6, 30_000)), stats.poisson(4.5))
 
 
-@pytest.mark.needs("fp64")
 def test_every_device_draws_the_same(queue, cpu):
     calls = [("normal", 2, 3), ("gamma", 0.5), ("poisson", 4.5), ("integers", 9), ("choice", 50)]
     # A compiler for the CPU takes a while over each kernel.
@@ -365,7 +372,7 @@ def test_out_and_usm_type(cpu):
     )
     out = xp.empty((2, 3), order="F", sycl_queue=cpu)
     assert ours.random(out=out) is out
-    same(out, theirs.random(dtype=out.dtype, out=numpy.empty((2, 3), out.dtype, "F")))
+    same(out, theirs.random(out=numpy.empty((2, 3), order="F")))
     assert ours.standard_normal(2, "float32").dtype == "float32"
     assert {ours.poisson(size=2).usm_type, ours.permutation(3).usm_type} == {"host"}
     legacy = xp.random.RandomState(1, cpu).normal(size=2, dtype="float32", usm_type="shared")

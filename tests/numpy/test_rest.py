@@ -52,7 +52,7 @@ raises xp.broadcast(x, v)
 xp.shares_memory(x, x[1:, ::-1]), xp.shares_memory(v[::2], v[1::2]), xp.shares_memory(x, y)
 xp.shares_memory(v[::-2], v[1:2]), xp.may_share_memory(v[::2], v[1::2], max_work=-1)
 i.byteswap(), z.byteswap().byteswap(), (i.byteswap(True), i), x.argpartition(0)[:, 0]
-z.getfield("f8", 8), i.getfield("u1"), i.setfield(7, "u1", 1)
+z.getfield("f8", z.itemsize // 2), i.getfield("u1"), i.setfield(7, "u1", 1)
 raises x.getfield("f8", 1)
 (c := xp.arange(6)).resize((2, 3)), c, x.flags["CA"], x.flags.behaved
 i.astype("f4", casting="same_value"), (i + 0j).astype("u1", casting="same_value")
@@ -107,7 +107,6 @@ def test_an_array_keeps_its_size():
         xp.arange(4).resize(5)
 
 
-@pytest.mark.needs("fp64")
 def test_a_fit_that_is_not_determined_warns(queue):
     with pytest.warns(xp.exceptions.RankWarning), anyq.device_context(queue):
         xp.polyfit([1, 1, 1], [1, 2, 3], 2)

@@ -97,7 +97,6 @@ def test_cases(case, compare):
     compare(case)
 
 
-@pytest.mark.needs("fp64")
 def test_many_elements_in_few_bins(queue):
     k = numpy.random.default_rng(0).integers(7, size=10_001)
     on_device = xp.asarray(k, device=queue)

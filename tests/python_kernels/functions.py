@@ -7,10 +7,13 @@ loop, but for a total that starts as a Python number.
 
 import ast
 import math
+import operator
 import random
 import warnings
 
 import numpy
+
+from .. import single
 
 INTEGERS = [getattr(numpy, f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)]
 FLOATS = [numpy.float16, numpy.float32, numpy.float64]
@@ -206,10 +209,11 @@ class Writer:
         return "\n".join(self.lines) + "\n", stand_in
 
 
-def random_function(seed):
+def random_function(seed, doubles=True):
     """The source of `f`, arrays of arguments, and what `interpreted` gives for them.
 
-    At least a third of the arguments give a result.
+    At least a third of the arguments give a result. Without `doubles`, it is for a device that
+    has none.
     """
     rng, numbers = random.Random(seed), numpy.random.default_rng(seed)
     while True:
@@ -217,7 +221,9 @@ def random_function(seed):
         helper, stand_in = Writer(rng, "helper", [1, *others[1:]], {}).write(2)
         main, _ = Writer(rng, "f", own, {"helper": stand_in}).write(6)
         source, arrays = f"{helper}\n\n{main}", [operands(numbers, type(it), 96) for it in own]
-        outcomes = interpreted(source, arrays)
+        if not doubles:
+            source, arrays = single.spelled(source), single.rounded(arrays)
+        outcomes = interpreted(source, arrays, doubles)
         if sum(isinstance(it, tuple) for it in outcomes) >= 32:
             return source, arrays, outcomes
 
@@ -270,11 +276,29 @@ def _shift(value, count):
     return _watch(value << count)
 
 
-def interpreted(source, arrays):
+def _in_single_precision(function, /, *operands):
+    """As `single.call`, where Python's floats have 32 bits too."""
+    operands = [float(numpy.float32(it)) if type(it) is float else it for it in operands]
+    is_python = not any(isinstance(it, numpy.generic) for it in operands)
+    if function in single.UFUNCS and is_python:
+        if function is operator.truediv or float in map(type, operands):
+            function(*operands)  # for its errors
+            return function(*map(numpy.float32, operands)).item()
+    elif function is math.sqrt:
+        operands = [numpy.float32(*operands)]
+    result = single.call(function, *operands)
+    return float(numpy.float32(result)) if type(result) is float else result
+
+
+def interpreted(source, arrays, doubles):
     """For each position, the results of `f`, the class of what it raises, or `None` to skip it."""
     tree = ast.fix_missing_locations(_Watch().visit(ast.parse(source)))
     names = {"numpy": numpy, "math": math, "watch": _watch, "shift": _shift}
-    exec(compile(tree, "<watched>", "exec"), names)
+    if doubles:
+        exec(compile(tree, "<watched>", "exec"), names)
+    else:
+        names |= single.NAMES | {"_call": _in_single_precision}
+        exec(single.compiled(ast.unparse(tree)), names)
     outcomes = []
     for args in zip(*arrays, strict=True):
         try:

@@ -81,21 +81,18 @@ def test_ufuncs_agree_with_numpy(dtype, define, put, precision):
 
 @pytest.mark.parametrize("types", ["i8 u8", "u1 i1", "i4 f4", "f4 c16"])
 def test_operators_promote_as_numpy_does(types, define, put, precision):
-    precision.allow(types)
+    types = precision.spell(types)
     x, y = pairs(*(samples(numpy.dtype(it)) for it in types.split()))
-    if types == "i4 f4":
-        x = precision.pick(x, x.clip(-100, 100))  # or NumPy's doubles keep more of it
     if "c" in types:
         x, y = x[numpy.isfinite(x)], y[numpy.isfinite(x)]
     expressions = ["x + y", "x * y", "x == y", "x != y", "x + 1", "y * 0.1", "x * 1j", "x + True"]
     expressions += ["x < y", "y <= x", "x // y", "x % y", "x < -1", "y > 300"] * ("c" not in types)
     for name, result in zip(expressions, each(define, expressions)(put(x), put(y)), strict=True):
         with numpy.errstate(all="ignore"):
-            assert_agrees(result, precision.of(eval(name, {"x": x, "y": y})), name)
+            assert_agrees(result, precision.evaluate(name, {"x": x, "y": y}), name)
 
 
-@pytest.mark.needs("fp64")
-def test_math_and_cmath_agree_with_python(define, put):
+def test_math_and_cmath_agree_with_python(define, put, precision):
     two = ["atan2", "copysign", "fmod", "remainder", "pow", "nextafter", "hypot", "isclose", "log"]
     special = {it: "math.{}(int(x * 40), int(y * 40))" for it in ("gcd", "lcm")}
     special |= {"isqrt": "math.isqrt(int(x * 1e18))", "ldexp": "math.ldexp(x, int(y * 9))"}
@@ -109,12 +106,15 @@ def test_math_and_cmath_agree_with_python(define, put):
         elif name not in ("rect", "polar"):
             expressions.append(f"cmath.{name}(complex(x, -y))")
     x, y = pairs([0.05, 0.25, 0.5, 0.9], [0.25, 0.7])
+    if not precision.device.has_aspect_fp64:  # numbers whose products need no rounding
+        x, y = precision.of(pairs([0.0625, 0.25, 0.5, 0.875], [0.25, 0.75]))
+        expressions = [it.replace("1e18", "2.0**60") for it in expressions]
     for name, result in zip(expressions, each(define, expressions)(put(x), put(y)), strict=True):
         values = [
             eval(name, {"math": math, "cmath": cmath, "x": a, "y": b})
-            for a, b in zip(x, y, strict=True)
+            for a, b in zip(x.astype(float), y.astype(float), strict=True)
         ]
-        assert_agrees(result, numpy.array(values), name)
+        assert_agrees(result, precision.of(numpy.array(values)), name)
 
 
 def test_pythons_errors_are_raised_where_python_raises_them(put):

@@ -17,9 +17,8 @@ FIRST = int(os.environ.get("ANYQ_TEST_SEED", "0"))
 @pytest.mark.parametrize(
     "seed", range(FIRST, FIRST + int(os.environ.get("ANYQ_TEST_PROGRAMS", "16")))
 )
-@pytest.mark.needs("fp64")
-def test_a_random_function_agrees_with_the_interpreter(seed, define, put):
-    source, arrays, outcomes = random_function(seed)
+def test_a_random_function_agrees_with_the_interpreter(seed, device, precision, define, put):
+    source, arrays, outcomes = random_function(seed, device.has_aspect_fp64)
     print(source, [it.dtype for it in arrays])
     f = anyq.vectorize(define(source)["f"])
     try:
@@ -32,7 +31,7 @@ def test_a_random_function_agrees_with_the_interpreter(seed, define, put):
     good = [at for at, it in enumerate(outcomes) if isinstance(it, tuple)]
     results = f(*(put(it[good]) for it in arrays))
     for column, result in enumerate(results):
-        expected = numpy.array([outcomes[at][column] for at in good])
+        expected = precision.of(numpy.array([outcomes[at][column] for at in good]))
         result = xp.asnumpy(result)
         numpy.testing.assert_array_equal(result, expected, strict=True, err_msg=f"result {column}")
         is_zero = expected == 0

@@ -1,6 +1,5 @@
 """Every public name has a docstring, and its examples run. `make lint` checks the stubs."""
 
-import doctest
 import importlib
 import importlib.util
 import inspect
@@ -62,13 +61,12 @@ EXAMPLES = {it.__doc__: name for name, it in PUBLIC.items() if ">>>" in (it.__do
 
 
 @pytest.mark.parametrize("name", sorted(EXAMPLES.values()))
-@pytest.mark.usefixtures("documented_device")
-def test_examples_in_docstrings(name):
+def test_examples_in_docstrings(request, documented_device, run_session, name):
+    if name.endswith("Generator.uniform") and not documented_device.has_aspect_fp64:
+        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
     value = PUBLIC[name]
     names = {"anyq": anyq, "np": anyq.numpy, name.rpartition(".")[2]: value}
-    example = doctest.DocTestParser().get_doctest(value.__doc__, names, name, None, 0)
-    failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
-    assert failed == 0 < attempted
+    run_session(value.__doc__, names, name)
 
 
 def test_importing_the_namespace_loads_little(python):

@@ -60,10 +60,10 @@ RESULTS = {
 
 
 @pytest.mark.parametrize("statement", RESULTS.values(), ids=RESULTS)
-@pytest.mark.usefixtures("cpu_doubles")
-def test_nothing_is_lost_or_done_twice(on_cpu, statement):
+def test_nothing_is_lost_or_done_twice(on_cpu, cpu_precision, statement):
+    dtype, close = cpu_precision.pick(("f8", "rtol=1e-9"), ("f4", "rtol=1e-5, atol=1e-4"))
     code = f"""
-    host = numpy.random.default_rng(0).random((8000, 1000))
+    host = numpy.random.default_rng(0).random((8000, 1000), "{dtype}")
     def compute(np):
         x, row, y = np.array(host), np.array(host[0]), np.array(host)
         {statement}
@@ -72,6 +72,6 @@ def test_nothing_is_lost_or_done_twice(on_cpu, statement):
     with ctrl_c(0.005):
         ours[1][0].sum().item()
     for found, expected in zip(ours, compute(numpy)):
-        numpy.testing.assert_allclose(xp.asnumpy(found), expected, rtol=1e-9)
+        numpy.testing.assert_allclose(xp.asnumpy(found), expected, {close})
     """
     on_cpu(code)

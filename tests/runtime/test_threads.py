@@ -50,9 +50,8 @@ def test_the_c_library_has_each_threads_current_queue():
     assert library.DPPLQueueMgr_GetNumActivatedQueues() == 0
 
 
-@pytest.mark.usefixtures("cpu_doubles")
 def test_scalars_are_made_on_one_thread_and_dropped_on_another():
-    x, passed = np.arange(THREADS, dtype="f8", device="native_cpu"), [None] * THREADS
+    x, passed = np.arange(THREADS, dtype=float, device="native_cpu"), [None] * THREADS
 
     def work(me):
         total = x[0]
@@ -64,9 +63,8 @@ def test_scalars_are_made_on_one_thread_and_dropped_on_another():
     assert together(work) == [(2 * me + 1) * ROUNDS for me in range(THREADS)]
 
 
-@pytest.mark.usefixtures("cpu_doubles")
 def test_elements_are_not_torn_or_lost_under_whole_updates():
-    x = np.zeros((2, 40), "c16", device="native_cpu")
+    x = np.zeros((2, 40), complex, device="native_cpu")
 
     def work(me):
         for at in range(ROUNDS):
@@ -74,7 +72,7 @@ def test_elements_are_not_torn_or_lost_under_whole_updates():
                 x[1] = x[1].conj() * 1j  # which exchanges the parts
             else:
                 x[0, me] += 1
-                x[1, 0] = np.complex128(complex(at, at))
+                x[1, 0] = x.dtype.type(complex(at, at))
                 assert (seen := x[1, 0]).real == seen.imag
 
     together(work)
@@ -108,8 +106,7 @@ def test_a_shape_is_assigned_while_others_take_views():
 
 
 @pytest.mark.parametrize("kind", ["module", "RandomState", "default_rng"])
-@pytest.mark.usefixtures("cpu_doubles")
-def test_threads_divide_one_random_stream(kind):
+def test_threads_divide_one_random_stream(cpu_precision, kind):
     def seeded(random):
         return random.seed(5) or random if kind == "module" else getattr(random, kind)(5)
 
@@ -121,7 +118,7 @@ def test_threads_divide_one_random_stream(kind):
         return [source.random(), *(it for n in sizes for it in source.random(n).tolist())]
 
     drawn = sorted(it for part in together(work) for it in part)
-    assert drawn == sorted(seeded(numpy.random).random(len(drawn)))
+    cpu_precision.assert_drawn(drawn, sorted(seeded(numpy.random).random(len(drawn))))
 
 
 def test_first_uses_race(python):

@@ -51,7 +51,10 @@ def draws(request, device):
 
 
 def assert_same(precision, ours, expected, tolerance=None):
-    """Shapes, types and values agree. Errors count against the greatest finite value."""
+    """Shapes, types and values agree. Errors count against the greatest finite value.
+
+    Integers must be equal, or with a `tolerance` of 1, neighbours.
+    """
     if isinstance(expected, tuple):
         for pair in zip(ours, expected, strict=True):
             assert_same(precision, *pair, tolerance)
@@ -66,6 +69,8 @@ def assert_same(precision, ours, expected, tolerance=None):
             close = max(close, SINGLE_TOLERANCE)
         scale = abs(expected[numpy.isfinite(expected)]).max(initial=1)
         numpy.testing.assert_allclose(ours, expected, close, close * scale)
+    elif tolerance == 1:
+        assert abs(ours.astype(int) - expected).max(initial=0) <= 1
     else:
         numpy.testing.assert_array_equal(ours, expected)
 
@@ -80,9 +85,7 @@ def agree(same, precision):
     """`agree("ndimage.sobel", x)` checks the result of that call, and that `x` is left alone."""
 
     def check(path, *args, tolerance=None, **kwargs):
-        precision.allow(
-            repr([it for it in kwargs.values() if isinstance(it, str | type | numpy.dtype)])
-        )
+        kwargs = {k: precision.spell(v) if isinstance(v, str) else v for k, v in kwargs.items()}
         find = operator.attrgetter(path)
         args = [precision.of(it) if isinstance(it, numpy.ndarray) else it for it in args]
         with warnings.catch_warnings(action="ignore"):

@@ -68,7 +68,7 @@ def test_kernels_along_an_axis(name, draws, agree):
         agree(f"ndimage.{name}", x, weights, axis, origin=origin, **border(random))
 
 
-def test_gaussian(draws, agree):
+def test_gaussian(draws, agree, precision):
     for random in draws:
         x = image(random, [*REAL, "c16"])
         count, axes = some_axes(random, x)
@@ -76,8 +76,12 @@ def test_gaussian(draws, agree):
         sigma = pick(random, [1.5, random.choice([0, 0.6, 2], count).tolist()])
         order = random.integers(0, 4, count).tolist() if x.dtype.kind in "fc" else [0] * count
         modes = {"mode": [pick(random, MODES) for _ in range(count)]}
-        agree("ndimage.gaussian_filter", x, sigma, order, **options | axes | modes)
-        agree("ndimage.gaussian_filter1d", x, 0.8, 0, order[0], **options, **output(random, x))
+        # A sum that is nearly whole may be truncated to either side in single precision.
+        close = precision.pick(None, 1) if x.dtype.kind in "iu" else None
+        agree("ndimage.gaussian_filter", x, sigma, order, tolerance=close, **options | axes | modes)
+        options |= output(random, x)
+        close = None if options["output"] else close
+        agree("ndimage.gaussian_filter1d", x, 0.8, 0, order[0], tolerance=close, **options)
 
 
 @pytest.mark.parametrize("name", ["gaussian_laplace", "gaussian_gradient_magnitude"])

@@ -60,7 +60,7 @@ def alike(same):
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_expressions(expression, draws, alike, precision):
-    precision.allow(expression)
+    expression = precision.spell(expression)
     for random in draws:
         shape = (110, 90) if random.random() < 0.1 else tuple(random.integers(2, 8, 2).tolist())
         dtype, kinds = random.choice(["f8", "i8", "c16"]), random.choice(KINDS, 2)

@@ -63,15 +63,17 @@ def test_functions_of_two_numbers(name, dtype, precision):
     assert_close(name, pairs.astype(dtype), ulps, name == "betaln")
 
 
-@pytest.mark.needs("fp64")
-def test_beta_keeps_its_digits_where_gamma_overflows():
-    a = numpy.array([1e3, 1e6, 1e12, 1e100])
-    numpy.testing.assert_allclose(xp.asnumpy(special.beta(a, 2)), 1 / (a * (a + 1)), 1e-13)
+def test_beta_keeps_its_digits_where_gamma_overflows(precision):
+    a, close = (
+        numpy.array([1e3, 1e6, 1e12, precision.pick(1e100, 1e18)]),
+        precision.pick(1e-13, 1e-5),
+    )
+    numpy.testing.assert_allclose(xp.asnumpy(special.beta(a, 2)), 1 / (a * (a + 1)), close)
 
 
-@pytest.mark.needs("fp64")
-def test_gamma_gives_small_factorials_exactly():
-    assert special.gamma(xp.arange(1, 17)).tolist() == [math.factorial(n) for n in range(16)]
+def test_gamma_gives_small_factorials_exactly(precision):
+    count = precision.pick(16, 12)
+    assert special.gamma(xp.arange(count) + 1).tolist() == [*map(math.factorial, range(count))]
 
 
 def test_types_and_shapes(agree):

@@ -16,4 +16,11 @@
 #else
 #define TRANSLATED(...)
 #endif
+// For what takes doubles.
+#ifdef NO_DOUBLES
+#define DOUBLES(...)
+#else
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define DOUBLES(...) __VA_ARGS__
+#endif
 #line 1

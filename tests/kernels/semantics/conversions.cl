@@ -1,5 +1,4 @@
 // convert_, as_, and the storage of half.
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 TEST {
     float4 v = (float4)(-2.5f, -0.5f, 1.5f, 2.5f) + zero;
@@ -14,7 +13,8 @@ TEST {
     SAME(convert_int4_sat(wild), (int4)(0, INT_MIN, INT_MAX, 254));
     TRANSLATED(SAME(convert_uint4_sat(wild), (uint4)(0, 0, UINT_MAX, 254)));
     SAME(convert_long4_sat_rte(wild), (long4)(0, LONG_MIN, LONG_MAX, 254));
-    CHECK(convert_int_sat(0x1p31f + zero) == INT_MAX && convert_ulong_sat(0x1p64 + zero) == ULONG_MAX);
+    CHECK(convert_int_sat(0x1p31f + zero) == INT_MAX);
+    DOUBLES(CHECK(convert_ulong_sat(0x1p64 + zero) == ULONG_MAX));
 
     int2 ints = (int2)(-300, 300 + zero);
     SAME(convert_uchar2(ints), (uchar2)(212, 44));
@@ -28,13 +28,14 @@ TEST {
     SAME(convert_float2_rtp(odd), (float2)(0x1000002, -0x1000002));
     SAME(convert_float2_rtn(odd), (float2)(0x1000000, -0x1000004));
     CHECK(convert_float_rtz(ULONG_MAX - zero) == 0x1.fffffep63f && convert_float_rtp(INT_MAX - zero) == 0x1p31f);
-    CHECK(convert_double_rtn(LONG_MAX - zero) == 0x1.fffffffffffffp62 && convert_float_rtp(zero) == 0);
-    CHECK(convert_float_rtz(1e300 + zero) == FLT_MAX && convert_float_rtn(-1e300 + zero) == -INFINITY);
-    CHECK(convert_float_rtp(1 + 1e-10 + zero) == 1 + FLT_EPSILON && isnan(convert_float_rtz((double)wild.x)));
+    DOUBLES(CHECK(convert_double_rtn(LONG_MAX - zero) == 0x1.fffffffffffffp62));
+    CHECK(convert_float_rtp(zero) == 0);
+    DOUBLES(CHECK(convert_float_rtz(1e300 + zero) == FLT_MAX && convert_float_rtn(-1e300 + zero) == -INFINITY));
+    DOUBLES(CHECK(convert_float_rtp(1 + 1e-10 + zero) == 1 + FLT_EPSILON && isnan(convert_float_rtz((double)wild.x))));
 
     CHECK(as_int(1.0f + zero) == 0x3f800000 && as_float(0x40000000 + zero) == 2);
     SAME(as_uchar4(0x04030201 + zero), (uchar4)(1, 2, 3, 4));
-    SAME(as_uint2(1.0 + zero), (uint2)(0, 0x3ff00000));
+    DOUBLES(SAME(as_uint2(1.0 + zero), (uint2)(0, 0x3ff00000)));
     SAME(as_float3(v), v.xyz);
 
     ushort storage[8] __attribute__((aligned(16))) = {0x3c00, 0xc000, 0x7c00, 1, 0x3800, 0x4200, 0x4400};
@@ -55,6 +56,7 @@ TEST {
     TRANSLATED(CHECK(storage[7] == 0x8001));
     vstore_half_rtp(1.0003f + zero, 0, halves);
     // Through float this would be a tie, and round down.
-    vstore_half(1 + 0x1p-11 + 0x1p-40 + zero, 1, halves);
-    CHECK(storage[0] == 0x3c01 && storage[1] == 0x3c01);
+    DOUBLES(vstore_half(1 + 0x1p-11 + 0x1p-40 + zero, 1, halves));
+    DOUBLES(CHECK(storage[1] == 0x3c01));
+    CHECK(storage[0] == 0x3c01);
 }

@@ -1,5 +1,4 @@
 // The built-in functions that C lacks, at the edges of their ranges.
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 TEST {
     int top = INT_MAX - zero, bottom = INT_MIN + zero;
@@ -21,8 +20,8 @@ TEST {
     int extra;
     CHECK(fract(x, &whole) == 0.25f && whole == -3 && modf(x, &whole) == -0.75f && whole == -2);
     CHECK(fract(-1e-20f + zero, &whole) < 1 && fract(INFINITY + zero, &whole) == 0);
-    double wide;
-    CHECK(fract(-2.75 + zero, &wide) == 0.25 && modf(-2.75 + zero, &wide) == -0.75 && wide == -2);
+    DOUBLES(double wide);
+    DOUBLES(CHECK(fract(-2.75 + zero, &wide) == 0.25 && modf(-2.75 + zero, &wide) == -0.75 && wide == -2));
     CHECK(remquo(100.0f + zero, -1.0f, &extra) == 0 && extra < 0 && -extra % 8 == 4);
     CHECK(ilogb(x) == 1 && ilogb((float)zero) == FP_ILOGB0 && ilogb(NAN + zero) == FP_ILOGBNAN);
     CHECK(maxmag(x, 2.0f) == x && minmag(x, 2.0f) == 2 && fmax(NAN, x) == x && isnan(nan(1u + zero)));
@@ -30,7 +29,8 @@ TEST {
     CHECK(pown(NAN, zero) == 1 && isnan(powr(x, 2.0f)));
     TRANSLATED(CHECK(pown(-1.0f + zero, 0x1000001) == -1));
     CHECK(isnan(rootn(x, 2)) && isnan(rootn(1.0f, zero)) && rootn(-0.0f, -3 + zero) == -INFINITY);
-    CHECK(isnormal(x) && !isnormal(DBL_MIN / (2 + zero)) && isunordered(x, NAN) && !isfinite(x / zero));
+    DOUBLES(CHECK(!isnormal(DBL_MIN / (2 + zero))));
+    CHECK(isnormal(x) && isunordered(x, NAN) && !isfinite(x / zero));
     NEAR(rootn(-8.0f + zero, 3), -2.0f);
     NEAR(pown(x, 3), -20.796875f);
     NEAR(sincos(x, &whole), -0.38166099f);

@@ -1,5 +1,4 @@
 // Where C and C++ differ, and the rest of the language.
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 typedef unsigned int uint;
 typedef struct Point { int x, y; } Point;

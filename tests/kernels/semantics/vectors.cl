@@ -1,5 +1,4 @@
 // Vector literals, swizzles and operators.
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 typedef struct { int x, xy, lo; float4 v; } Mixed;
 
@@ -44,7 +43,7 @@ TEST {
 
     SAME(2 * v - v / 2 + -v, (float4)(0.5f, 1, 1.5f, 2));
     SAME(v > 2, (int4)(0, 0, -1, -1));
-    SAME((double2)(1, 2) == 2.0, (long2)(0, -1));
+    DOUBLES(SAME((double2)(1, 2) == 2.0, (long2)(0, -1)));
     SAME((uchar2)(1, 200) > (uchar2)(100), (char2)(0, -1));
     SAME((float2)(NAN, 1) != (float2)(NAN, 1), (int2)(-1, 0));
     int4 i = (int4)(0, 1, -1, 6 + zero);
@@ -70,7 +69,7 @@ TEST {
     CHECK(calls == 1 && select(1.0f, 2.0f, 1 + zero) == 2);
     CHECK(any(i) && !all(i) && !any(i.xy) && !any(1 + zero) && all(zero - 1));
     SAME(isnan((float2)(NAN, 0)), (int2)(-1, 0));
-    SAME(isless((double2)(1, 2), (double2)(2)), (long2)(-1, 0));
+    DOUBLES(SAME(isless((double2)(1, 2), (double2)(2)), (long2)(-1, 0)));
     CHECK(isnan(NAN) == 1 && isless(1.0, 2.0) == 1);
     TRANSLATED(SAME(shuffle(v, (uint2)(3, 5)), (float2)(4, 2)));
     SAME(shuffle(v, (uint2)(3, 1)), (float2)(4, 2));
