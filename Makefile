@@ -55,14 +55,16 @@ test-simd: $(VENV)/test-tools
 # Devices that pose as ones without float64.
 FP32 := ANYQ_TEST_NO_FP64=1 $(BIN)/pytest
 NATIVE := ONEAPI_DEVICE_SELECTOR='native_cpu:*' ANYQ_TEST_DEVICES=native_cpu
-FP32_QUICK := $(patsubst %,tests/numpy/test_%.py,creation linalg products rest statistics)
+FP32_QUICK := $(patsubst %,tests/numpy/test_%.py,creation linalg products rest single_precision statistics)
+FP32_QUICK += tests/array/test_differential.py::test_fused_equals_unfused_equals_numpy
 
 test-fp32: test-fp32-quick
 	$(NATIVE) $(FP32)
-	ANYQ_TEST_DEVICES=opencl:cpu $(FP32) tests/numpy tests/scipy
+	ANYQ_TEST_DEVICES=opencl:cpu $(FP32) tests/numpy tests/scipy tests/array/test_differential.py
+	ANYQ_TEST_DEVICES=native_cpu,opencl:cpu $(FP32) tests/kernels
 
 test-fp32-quick: $(VENV)/test-tools
-	$(NATIVE) $(FP32) $(FP32_QUICK)
+	$(NATIVE) ANYQ_TEST_PROGRAMS=1000 $(FP32) $(FP32_QUICK)
 ifneq ($(findstring opencl-cpu,$(TEST_EXTRAS)),)
 	ANYQ_TEST_DEVICES=opencl:cpu ANYQ_SMALL_ON_HOST=1 ANYQ_TEST_ALL=1 $(FP32) tests/numpy/test_statistics.py
 endif

@@ -47,7 +47,7 @@ ON_THE_HOST = [
     "fft.dct(v), fft.idstn(a)",
     "signal.lfilter(p[:3], p[3:5] / 2, v), signal.convolve(v, w), signal.detrend(v)",
     "cluster.vq.kmeans2(a, a[:3], minit='matrix')",
-    "cluster.hierarchy.linkage(a, 'ward')",
+    "cluster.vq.kmeans2(a, a[:3], minit='matrix'), cluster.hierarchy.linkage(a, 'ward')",
     "ndimage.gaussian_filter(a, 1), ndimage.median_filter(v, 3)",
 ]
 
@@ -76,7 +76,7 @@ def assert_close(found, expected, queue, tolerances):
 @pytest.fixture
 def agree(queue, precision):
     def check(source):
-        if source.startswith(NEEDS_DOUBLES) and not queue.sycl_device.has_aspect_fp64:
+        if any(it in source for it in NEEDS_DOUBLES) and not queue.sycl_device.has_aspect_fp64:
             with pytest.raises(ValueError, match="no double precision"):
                 evaluate(source, xp, precision)
             return

@@ -251,15 +251,18 @@ def test_the_test_of_a_law_can_fail(rng):
         assert_follows(asnumpy(rng.poisson(4.6, 30_000)), stats.poisson(4.5))
 
 
-def test_every_device_draws_the_same(queue, cpu):
+def test_every_device_draws_the_same(queue, cpu, precision):
     calls = [("normal", 2, 3), ("gamma", 0.5), ("poisson", 4.5), ("integers", 9), ("choice", 50)]
     # A compiler for the CPU takes a while over each kernel.
     if queue.sycl_device.is_gpu:
         calls += [(name, *args) for name, args in {law[0]: law[1] for law in LAWS}.items()]
+    # In single precision, a method that rejects samples gives other numbers.
+    calls = precision.pick(calls, [calls[0], ("exponential", 2), ("integers", 9), ("choice", 50)])
+    close = precision.pick((1e-9, 1e-12), (1e-4, 1e-3))
     here, there = (xp.random.default_rng(1, sycl_queue=q) for q in (queue, cpu))
     for name, *args in calls:
         ours, theirs = (asnumpy(getattr(it, name)(*args, size=3000)) for it in (here, there))
-        assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12, err_msg=name)
+        assert_allclose(ours, theirs, *close, err_msg=name)
     same(here.permutation(1000), asnumpy(there.permutation(1000)))
 
 

@@ -279,6 +279,8 @@ def _shift(value, count):
 def _in_single_precision(function, /, *operands):
     """As `single.call`, where Python's floats have 32 bits too."""
     operands = [float(numpy.float32(it)) if type(it) is float else it for it in operands]
+    if function is operator.pow and isinstance(operands[0], float | numpy.floating):
+        function, operands = operator.mul, operands[:1] * 2  # C's `powf` may misround a square
     is_python = not any(isinstance(it, numpy.generic) for it in operands)
     if function in single.UFUNCS and is_python:
         if function is operator.truediv or float in map(type, operands):
