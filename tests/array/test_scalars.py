@@ -350,7 +350,7 @@ def is_known_difference(function, a, b):
     dtypes = {getattr(it, "dtype", None) for it in (a, b)} - {None}
     if any(type(it) is int and it == 2**63 for it in (a, b)) and dtypes <= {BOOL, HALF}:
         return True  # NumPy cannot compare the one, and overflows the other
-    if function is operator.pow and dtypes and all(it.kind in "iu" for it in dtypes) and b < 0:
+    if function is operator.pow and dtypes and all(it.kind in "iu" for it in dtypes) and b.real < 0:
         return attempt(function, a, b) is OverflowError  # we find the negative power first
     if "div" in function.__name__ and numpy.iscomplexobj(a) and 0 < abs(b) < 1e-300:
         return True  # NumPy's reciprocal overflows

@@ -15,6 +15,8 @@ from dask.sizeof import sizeof
 import anyq
 import anyq.numpy as xp
 from anyq._pickling import address
+from anyq.numpy._native import dtype_for
+from anyq.numpy._support import portable
 
 dask.array.register_chunk_type(xp.ndarray)
 dispatch.empty_lookup.register(xp.ndarray, xp.empty)
@@ -59,10 +61,8 @@ def _creator(name: str, keyword: str) -> Any:
         with dask.config.set({"array.backend": "numpy"}):
             is_single = isinstance(model, xp.ndarray) and not model.sycl_device.has_aspect_fp64
             if is_single and any(kwargs.get("dtype") is it for it in (None, float, complex)):
-                # Dask takes its default types from NumPy.
-                kwargs["dtype"] = xp.result_type(
-                    xp.astype(model, bool), function(*args, **kwargs).dtype
-                )
+                numpys = function(*args, **kwargs).dtype  # where Dask gets its default types
+                kwargs["dtype"] = dtype_for(portable(numpys), model)
             return function(*args, **kwargs, **{keyword: model})
 
     return staticmethod(create)
