@@ -15,6 +15,8 @@ from dask.sizeof import sizeof
 import anyq
 import anyq.numpy as xp
 from anyq._pickling import address
+from anyq.numpy._native import dtype_for
+from anyq.numpy._support import portable
 
 dask.array.register_chunk_type(xp.ndarray)
 dispatch.empty_lookup.register(xp.ndarray, xp.empty)
@@ -54,10 +56,14 @@ def _creator(name: str, keyword: str) -> Any:
     """Dask's function `name`, given an empty array on the current queue as its model."""
 
     def create(*args: Any, **kwargs: Any) -> Any:
-        if kwargs.get(keyword) is None:
-            kwargs[keyword] = xp.empty(0)
+        function, model = getattr(dask.array, name), kwargs.pop(keyword, None)
+        model = xp.empty(0) if model is None else model
         with dask.config.set({"array.backend": "numpy"}):
-            return getattr(dask.array, name)(*args, **kwargs)
+            is_single = isinstance(model, xp.ndarray) and not model.sycl_device.has_aspect_fp64
+            if is_single and any(kwargs.get("dtype") is it for it in (None, float, complex)):
+                numpys = function(*args, **kwargs).dtype  # where Dask gets its default types
+                kwargs["dtype"] = dtype_for(portable(numpys), model)
+            return function(*args, **kwargs, **{keyword: model})
 
     return staticmethod(create)
 
