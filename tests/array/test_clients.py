@@ -56,9 +56,7 @@ ax.pcolormesh(*np.meshgrid(t, t), m), ax.text(x[1], t[1], f"{x[0]:.1f}")
 
 
 @pytest.mark.parametrize("source", TABLES.strip().splitlines())
-def test_a_library_gives_the_same(request, np, many_kernels, precision, source):
-    if "uniform.rvs" in source and not precision.device.has_aspect_fp64:
-        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
+def test_a_library_gives_the_same(np, many_kernels, precision, source):
     with warnings.catch_warnings(action="ignore"):
         found, expected = (repr(eval(source, inputs(it, precision))) for it in (np, numpy))
     if precision.device.has_aspect_fp64:

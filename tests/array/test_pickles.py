@@ -4,7 +4,6 @@
 none.
 """
 
-import contextlib
 import copy
 import pickle
 import unittest.mock
@@ -100,18 +99,6 @@ def assert_everything(found, queue):
     assert new.device.sycl_queue == legacy.get_sycl_queue() == queue
 
 
-@contextlib.contextmanager
-def rounding(precision):
-    """Expects the warnings of a device that cannot hold a pickle's doubles."""
-    if precision.device.has_aspect_fp64:
-        yield
-        return
-    with pytest.warns(RuntimeWarning, match="rounded|overflow") as caught:
-        yield
-    assert any("overflow" in str(it.message) for it in caught)  # of 1e300
-    assert any("float64 array is rounded to float32" in str(it.message) for it in caught)
-
-
 every_aspect = pytest.mark.needs("usm_shared_allocations", "usm_host_allocations")
 
 
@@ -136,18 +123,22 @@ def test_deep_copies_are_independent(queue):
 
 @pytest.mark.parametrize("version", FORMATS)
 @pytest.mark.filterwarnings("error")
-def test_a_stored_pickle_opens(cpu_precision, version):
-    with rounding(cpu_precision):
-        found = pickle.loads((FOLDER / f"{version}-cpu.pickle").read_bytes())
-    assert_everything(found, anyq.get_device_cached_queue("native_cpu"))
+def test_a_stored_pickle_opens_whole_or_is_refused(version):
+    stored = (FOLDER / f"{version}-cpu.pickle").read_bytes()
+    queue = anyq.get_device_cached_queue("native_cpu")
+    if queue.sycl_device.has_aspect_fp64:
+        assert_everything(pickle.loads(stored), queue)
+    else:
+        with pytest.raises(ValueError, match="float64"):
+            pickle.loads(stored)
 
 
 @every_aspect
 @pytest.mark.usefixtures("np")
 @pytest.mark.parametrize("version", FORMATS)
-def test_a_stored_pickle_opens_without_its_gpu(queue, precision, version):
-    moved = f"{ABSENT} .* onto {queue.sycl_device.filter_string}"
-    with rounding(precision), pytest.warns(RuntimeWarning, match=moved):
+def test_a_stored_pickle_opens_without_its_gpu(queue, require, version):
+    require("fp64")
+    with pytest.warns(RuntimeWarning, match=f"{ABSENT} .* onto {queue.sycl_device.filter_string}"):
         found = pickle.loads((FOLDER / f"{version}-gpu.pickle").read_bytes())
     assert_everything(found, queue)
 

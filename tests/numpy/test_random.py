@@ -43,15 +43,13 @@ def same(ours, theirs):
         assert_array_equal(asnumpy(ours), theirs, strict=True)
 
 
-def test_uniform_numbers_are_those_of_numpys_pcg64(request, queue, precision):
+def test_uniform_numbers_are_those_of_numpys_pcg64(queue, precision):
     ours, theirs = xp.random.default_rng(7, sycl_queue=queue), numpy.random.default_rng(7)
     # Odd counts of float32 leave half a word for later.
     for size in [(), 1, 0, (3, 5), 2, 8193, (1 << 22) + 77]:
         for dtype in ["float32", precision.pick("float64", float)]:
             same(ours.random(size, dtype), numpy.asarray(theirs.random(size, dtype)))
     same(ours.random(9), theirs.random(9))
-    if not queue.sycl_device.has_aspect_fp64:
-        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
     same(ours.uniform(-2, 5, 100), theirs.uniform(-2, 5, 100))
     low = numpy.arange(6.0).reshape(2, 3).T[::-1]
     same(ours.uniform(low, [7, 9]), theirs.uniform(low, [7, 9]))

@@ -110,10 +110,7 @@ def test_a_double_by_name_is_refused_with_the_type_to_use(source):
     "make",
     [
         xp.random.RandomState,
-        pytest.param(
-            lambda seed: xp.random.seed(seed) or xp.random,
-            marks=pytest.mark.xfail(reason="ROUNDS_UP: few numbers are rounded to nearest"),
-        ),
+        lambda seed: xp.random.seed(seed) or xp.random,
     ],
 )
 def test_a_uniform_number_is_below_one(make):

@@ -61,9 +61,7 @@ EXAMPLES = {it.__doc__: name for name, it in PUBLIC.items() if ">>>" in (it.__do
 
 
 @pytest.mark.parametrize("name", sorted(EXAMPLES.values()))
-def test_examples_in_docstrings(request, documented_device, run_session, name):
-    if name.endswith("Generator.uniform") and not documented_device.has_aspect_fp64:
-        request.applymarker(pytest.mark.xfail(reason="OTHER_STREAM: two numbers from each word"))
+def test_examples_in_docstrings(documented_device, run_session, name):
     value = PUBLIC[name]
     names = {"anyq": anyq, "np": anyq.numpy, name.rpartition(".")[2]: value}
     run_session(value.__doc__, names, name)

@@ -4,7 +4,6 @@
 """
 
 import operator
-import warnings
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
@@ -13,7 +12,6 @@ import numpy
 from .._pickling import VERSION, address, place_named, versioned
 from . import _native
 from ._native import ndarray
-from ._support import portable
 
 
 def reduce_array(
@@ -40,13 +38,4 @@ def restore_array(
 ) -> ndarray:
     queue, usm_type = place_named(filter_string, usm_type)
     host = numpy.frombuffer(data, dtype).reshape(shape, order=order)
-    array = _native.asarray(
-        host, portable(numpy.dtype(host.dtype.name)), None, None, (queue, usm_type, None, None)
-    )
-    if array.itemsize != host.itemsize:
-        message = (
-            f"{address(queue)} has no double precision, so a pickled {host.dtype.name} array is "
-            f"rounded to {array.dtype}; ONEAPI_DEVICE_SELECTOR=native_cpu:* keeps its digits"
-        )
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return array
+    return _native.asarray(host, host.dtype.name, None, None, (queue, usm_type, None, None))

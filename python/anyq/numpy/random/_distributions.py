@@ -1,6 +1,5 @@
 """The distributions of single numbers. Each is NumPy's signature for one of `anyq-array`'s."""
 
-import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -44,14 +43,6 @@ class Distributions(NumpysGenerator):
             engine["state"], spare = sampler.state()
             self._bits.state = saved | {"has_uint32": spare is not None, "uinteger": spare or 0}
         return result
-
-    def _unit(self, shape: tuple[int, ...], dtype: DTypeLike) -> ndarray:
-        """Uniform numbers. `float` asks for NumPy's doubles, or as many bits of them as fit."""
-        if dtype is not float or self._queue.sycl_device.has_aspect_fp64:
-            return self._draw(Sampler.random, shape, dtype)
-        # NumPy's own `float32` takes two numbers from each word, and so is another stream.
-        words = self._draw(Sampler.bits, (math.prod(shape),))
-        return ((words >> 40).astype("float32") * 2.0**-24).reshape(shape)
 
     def _single(self, name: str, *args: Any, **kwargs: Any) -> ndarray:
         """NumPy's draw of one number, or of too few uniform ones for a device."""
@@ -118,9 +109,9 @@ class Distributions(NumpysGenerator):
             return self._single("random", size)
         size, dtype = self._output(size, dtype, out)
         if out is not None and out.flags.fnc:  # NumPy fills memory in order
-            out.T[...] = self._unit(out.T.shape, dtype)
+            out.T[...] = self._draw(Sampler.random, out.T.shape, dtype)
             return out
-        return into(... if out is None else out, self._unit(shape_of(size), dtype))
+        return into(... if out is None else out, self._draw(Sampler.random, shape_of(size), dtype))
 
     def standard_normal(
         self, size: Size = None, dtype: DTypeLike = None, out: ndarray | None = None
