@@ -40,11 +40,12 @@ fn reserve() -> Result<(), usize> {
         return Ok(());
     }
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let factor = Mat::<f64>::zeros(2 * SMALL, 2 * SMALL);
-    let (mut product, mut block) = (factor.clone(), Vec::<u8>::new());
+    let mut block = Vec::<u8>::new();
     block.try_reserve_exact(*BYTES).map_err(|_| *BYTES)?;
     // The optimiser takes an allocation that is never used to succeed.
     drop(std::hint::black_box(block));
+    let factor = Mat::<f64>::zeros(2 * SMALL, 2 * SMALL);
+    let mut product = factor.clone();
     faer::linalg::matmul::matmul(&mut product, Accum::Replace, &factor, &factor, 1.0, Par::Seq);
     RESERVED.set(true);
     Ok(())
