@@ -2,8 +2,10 @@
 
 import collections
 import ctypes
+import functools
 import importlib
 import importlib.util
+import itertools
 import shutil
 import statistics
 import subprocess
@@ -44,6 +46,30 @@ def arrays(library: Library, is_gpu: bool) -> Times:
         large, _, times["256 MiB up"] = measure(lambda: library.upload(host), library.wait)
         back, _, times["256 MiB down"] = measure(lambda: library.download(large), len)
         assert numpy.array_equal(back, host)
+    return times
+
+
+def conjugate_gradients(library: Library) -> Times:
+    """A step on a tridiagonal system, whose sums are scalars or, with `keepdims`, arrays."""
+    np, steps, times = library.np, 50, {}
+
+    def solve(b: Any, keepdims: bool) -> Any:
+        x, r, p = np.zeros_like(b), b, b
+        squared = (r * r).sum(keepdims=keepdims)
+        for _ in range(steps):
+            product = 2.1 * p - np.roll(p, 1) - np.roll(p, -1)
+            length = squared / (p * product).sum(keepdims=keepdims)
+            x, r = x + length * p, r - length * product
+            earlier, squared = squared, (r * r).sum(keepdims=keepdims)
+            p = r + squared / earlier * p
+        return x
+
+    for size, keepdims in itertools.product([10**5, 10**7], [False, True]):
+        b = numpy.random.default_rng(0).random(size)
+        x, _, seconds = measure(functools.partial(solve, library.upload(b), keepdims), library.wait)
+        x = library.download(x)
+        assert numpy.allclose(2.1 * x - numpy.roll(x, 1) - numpy.roll(x, -1), b, atol=1e-4)
+        times[f"a step of CG on {size:,}, {keepdims=}"] = seconds / steps
     return times
 
 
@@ -119,6 +145,8 @@ def importing(module: str) -> Times:
 def time_all(device: anyq.SyclDevice, libraries: dict[str, Library]) -> dict[str, Any]:
     eager = {name: library for name, library in libraries.items() if name != "jax"}
     tables = [{name: arrays(library, device.is_gpu) for name, library in eager.items()}]
+    if device.is_gpu:
+        tables.append({n: conjugate_gradients(eager[n]) for n in eager if n in ("anyq", "cupy")})
     if device.has_aspect_online_compiler:
         tables.append(launches(device, libraries))
     tables.append({n: importing(eager[n].np.__name__) for n in eager if n in ("anyq", "dpnp")})
