@@ -57,7 +57,7 @@ def test_every_public_name_has_a_docstring():
 
 
 #: A method and an alias have the docstring of their function, which runs once.
-EXAMPLES = {it.__doc__: name for name, it in PUBLIC.items() if ">>>" in (it.__doc__ or "")}
+EXAMPLES = {it.__doc__: name for name, it in sorted(PUBLIC.items()) if ">>>" in (it.__doc__ or "")}
 
 
 @pytest.mark.parametrize("name", sorted(EXAMPLES.values()))
