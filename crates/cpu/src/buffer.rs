@@ -1,13 +1,11 @@
 //! Memory for intermediate results.
 
+use crate::machine::prefer_huge_pages;
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 /// The bytes in a cache line.
 pub const LINE: usize = 64;
-
-#[cfg(target_os = "linux")]
-const HUGE_PAGE: usize = 2 << 20;
 
 /// The system refused this many bytes of working memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,19 +13,6 @@ pub struct OutOfMemory(pub usize);
 
 #[repr(align(64))]
 struct Line(#[expect(dead_code, reason = "it gives the size")] MaybeUninit<[u8; LINE]>);
-
-/// Asks for huge pages for a new allocation, if it is large. Faulting in small pages can take longer
-/// than the work that fills them.
-#[inline]
-#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-pub fn prefer_huge_pages(first: usize, bytes: usize) {
-    #[cfg(target_os = "linux")]
-    if bytes >= 2 * HUGE_PAGE {
-        let start = first.next_multiple_of(HUGE_PAGE);
-        // SAFETY: this advice changes no contents, whatever the range.
-        unsafe { libc::madvise(start as _, first + bytes - start, libc::MADV_HUGEPAGE) };
-    }
-}
 
 /// Uninitialised bytes that start a cache line.
 #[derive(Default)]

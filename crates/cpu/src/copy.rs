@@ -1,6 +1,7 @@
 //! Moving elements between strided memory and tiles. Only their size matters here.
 
 use crate::loops::with_avx2;
+use crate::machine::opaque;
 
 /// An extent and its stride in bytes.
 pub type Dimension = (usize, isize);
@@ -192,17 +193,6 @@ macro_rules! in_pieces {
     }};
 }
 
-/// Keeps the optimiser from turning a loop of copies back into a call.
-#[inline(always)]
-fn opaque(mut value: usize) -> usize {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: the assembly is only a comment, so it touches no memory and no register.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
-    }
-    value
-}
-
 /// Moves contiguous rows to the tile if it is to `LOAD`, and otherwise from it.
 #[inline(never)]
 unsafe fn copy_rows<const LOAD: bool>(rows: &BoxRows) {
@@ -280,17 +270,4 @@ pub unsafe fn gather(size: usize, tile: usize, base: usize, offsets: usize, coun
             bytes(tile + at * N, base.wrapping_add(offset as usize), N);
         }
     });
-}
-
-/// Asks for the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub fn prefetch(address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address as *const i8);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

@@ -15,6 +15,7 @@ mod histogram;
 mod host;
 mod intervals;
 mod loops;
+mod machine;
 mod math;
 mod matmul;
 mod pipeline;
@@ -34,7 +35,7 @@ mod threads;
 mod tiling;
 mod worker;
 
-pub use buffer::{OutOfMemory, prefer_huge_pages};
+pub use buffer::OutOfMemory;
 pub use compact::compact;
 pub use eager::{
     EagerExecutor, NativeArithmetic, OutOfRange, Picked, Positions, SMALL, Strided, apply_to_pair,
@@ -43,6 +44,7 @@ pub use eager::{
 pub use histogram::histogram;
 pub use host::host_primitive;
 pub use loops::simd_level;
+pub use machine::prefer_huge_pages;
 pub use matmul::matmul;
 pub use pipeline::{LONGEST_ROW, pipeline};
 pub use random::random;

@@ -187,7 +187,7 @@ impl Worker<'_> {
                     let start = at(slot.into()) + ahead * usize::from(size);
                     (start..start + share * usize::from(size))
                         .step_by(LINE)
-                        .for_each(copy::prefetch);
+                        .for_each(crate::machine::prefetch);
                 }
                 (due, ahead) = (due + every, ahead + share);
             }

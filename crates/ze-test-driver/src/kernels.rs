@@ -39,7 +39,7 @@ struct LaunchSettings {
 }
 
 /// # Safety
-/// `desc` is as the specification demands.
+/// The code, flags and constants that `desc` points to are readable.
 unsafe fn build(context: Arc<Context>, device: Handle, desc: &module_desc) -> Result<Module> {
     // SAFETY: the input has that size.
     let input = unsafe { given(desc.inputSize, desc.pInputModule) };
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn create_module(
 ) -> u32 {
     let context = get::<Context>(context);
     context.check_device(device);
-    // SAFETY: the caller keeps to the specification.
+    // SAFETY: Level Zero requires the code, flags and constants in `desc` to be readable.
     let module = unsafe { build(context, device, desc) };
     let words = module.as_ref().err().map(ToString::to_string).unwrap_or_default();
     publish(Log((words + "\0").into_bytes()), log);

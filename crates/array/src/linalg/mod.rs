@@ -22,6 +22,12 @@ mod stack;
 mod systems;
 mod through_host;
 
-pub use decompositions::*;
-pub use norms::*;
-pub use systems::*;
+pub use decompositions::{
+    Basis, LeastSquares, cholesky, eig, eigh, eigvals, eigvalsh, lstsq, matrix_rank, pinv, qr,
+    qr_raw, svd, svdvals,
+};
+pub use norms::{MatrixNorm, cond, matrix_norm, vector_norm};
+pub use systems::{
+    Transposition, Triangle, det, inv, lu_factor, lu_solve, matrix_power, slogdet, solve,
+    solve_triangular,
+};

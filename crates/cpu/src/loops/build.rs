@@ -16,7 +16,7 @@ pub enum Associativity {
 }
 
 /// A type that bodies compute with.
-pub trait Lane: Copy + Default {
+pub trait LoopElement: Copy + Default {
     /// The same in memory, where every pattern of bits is allowed.
     type Stored: Copy;
     const KIND: Associativity = Associativity::Exact;
@@ -26,7 +26,7 @@ pub trait Lane: Copy + Default {
     fn store(self) -> Self::Stored;
 }
 
-impl Lane for bool {
+impl LoopElement for bool {
     type Stored = u8;
 
     #[inline(always)]
@@ -42,7 +42,7 @@ impl Lane for bool {
 
 macro_rules! lanes {
     ($kind:ident: $($lane:ty),*) => {$(
-        impl Lane for $lane {
+        impl LoopElement for $lane {
             type Stored = Self;
             const KIND: Associativity = Associativity::$kind;
 
@@ -63,7 +63,7 @@ lanes!(Real: f32, f64);
 lanes!(Complex: Complex32, Complex64);
 
 /// A type that has NaNs.
-pub trait Inexact: Lane {
+pub trait Inexact: LoopElement {
     fn has_nan(self) -> bool;
 }
 
@@ -131,7 +131,7 @@ macro_rules! pick {
 
 at_each_level! {
     /// Applies the body to each element. Operand number `ONE`, from 1, is a single element.
-    fn map[O: Lane, A: Lane, B: Lane, C: Lane, F: Fn(A, B, C) -> O + Copy, const ONE: u8]
+    fn map[O: LoopElement, A: LoopElement, B: LoopElement, C: LoopElement, F: Fn(A, B, C) -> O + Copy, const ONE: u8]
     (out: &mut [O::Stored], a: &[A::Stored], b: &[B::Stored], c: &[C::Stored]) {
         let (count, apply) = (out.len(), body::<F>());
         let (for_a, for_b) = (if ONE == 1 { 1 } else { count }, if ONE == 2 { 1 } else { count });
@@ -180,7 +180,7 @@ fn repair<O: Inexact, A: Copy, B: Copy>(
 
 at_each_level! {
     /// Applies the fast body to each element, and then the exact one unless it handled them all.
-    fn guarded[O: Lane<Stored = O>, A: Lane<Stored = A>, B: Lane<Stored = B>,
+    fn guarded[O: LoopElement<Stored = O>, A: LoopElement<Stored = A>, B: LoopElement<Stored = B>,
         Fast: Fn(A, B, ()) -> (O, bool) + Copy, Exact: Fn(A, B, ()) -> O + Copy]
     (out: &mut [O], a: &[A], b: &[B], c: &[()]) {
         let (count, fast) = (out.len(), body::<Fast>());
@@ -207,7 +207,13 @@ impl Loops {
     }
 
     /// One loop for all levels.
-    pub fn rare<O: Lane, A: Lane, B: Lane, C: Lane, F: Fn(A, B, C) -> O + Copy>(
+    pub fn rare<
+        O: LoopElement,
+        A: LoopElement,
+        B: LoopElement,
+        C: LoopElement,
+        F: Fn(A, B, C) -> O + Copy,
+    >(
         _: Level,
         _: F,
     ) -> Self {
@@ -215,7 +221,13 @@ impl Loops {
     }
 
     /// A loop for each level.
-    pub fn simd<O: Lane, A: Lane, B: Lane, C: Lane, F: Fn(A, B, C) -> O + Copy>(
+    pub fn simd<
+        O: LoopElement,
+        A: LoopElement,
+        B: LoopElement,
+        C: LoopElement,
+        F: Fn(A, B, C) -> O + Copy,
+    >(
         level: Level,
         _: F,
     ) -> Self {
@@ -224,7 +236,10 @@ impl Loops {
     }
 
     /// As [`simd`](Self::simd), with loops that keep a single operand in a register.
-    pub fn binary<O: Lane, T: Lane, F: Fn(T, T, ()) -> O + Copy>(level: Level, apply: F) -> Self {
+    pub fn binary<O: LoopElement, T: LoopElement, F: Fn(T, T, ()) -> O + Copy>(
+        level: Level,
+        apply: F,
+    ) -> Self {
         let loops = Self::simd(level, apply);
         let first = pick!(level, map[O, T, T, (), F, 1], return loops);
         Self { scalar: Some([first, pick!(level, map[O, T, T, (), F, 2], return loops)]), ..loops }
@@ -234,8 +249,8 @@ impl Loops {
     pub fn vector<O, A, B, Fast, Exact>(level: Level, _: Fast, exact: Exact) -> Self
     where
         O: Inexact,
-        A: Lane,
-        B: Lane,
+        A: LoopElement,
+        B: LoopElement,
         Fast: Fn(A, B, ()) -> O + Copy,
         Exact: Fn(A, B, ()) -> O + Copy,
     {
@@ -246,9 +261,9 @@ impl Loops {
     /// Loops over a function of [`guarded`](crate::math::guarded) and its plain twin.
     pub fn guarded<O, A, B, Fast, Exact>(level: Level, _: Fast, exact: Exact) -> Self
     where
-        O: Lane<Stored = O>,
-        A: Lane<Stored = A>,
-        B: Lane<Stored = B>,
+        O: LoopElement<Stored = O>,
+        A: LoopElement<Stored = A>,
+        B: LoopElement<Stored = B>,
         Fast: Fn(A, B, ()) -> (O, bool) + Copy,
         Exact: Fn(A, B, ()) -> O + Copy,
     {

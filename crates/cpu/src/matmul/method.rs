@@ -19,13 +19,8 @@ const THIN_BLOCK: usize = 128 << 10;
 const LEFT_PANELS: usize = 4;
 
 /// The bytes of a block that stays in the second-level cache while other data streams through.
-static L2_BLOCK: LazyLock<usize> = LazyLock::new(|| {
-    let kibibytes = cfg_select! {
-        target_arch = "x86_64" => std::arch::x86_64::__cpuid(0x8000_0006).ecx as usize >> 16,
-        _ => 512,
-    };
-    (kibibytes.clamp(256, 2048) << 10) / 2
-});
+static L2_BLOCK: LazyLock<usize> =
+    LazyLock::new(|| crate::machine::l2_bytes().clamp(256 << 10, 2 << 20) / 2);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Strategy {

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::keys::Word;
 use crate::buffer::LINE;
-use crate::copy::prefetch;
+use crate::machine::prefetch;
 
 /// The most vectors that the network sorts.
 pub const NETWORK: usize = 16;

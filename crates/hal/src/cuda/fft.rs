@@ -160,7 +160,7 @@ impl Fft for Plans {
         let _current = self.card.enter()?;
         let (id, precision) = (self.plan(fourier)?.id, usize::from(fourier.double));
         let Functions { set_work_area, complex, real, .. } = self.functions;
-        // SAFETY: the plan is live, and the caller vouches for the memory.
+        // SAFETY: the plan is live, and `Fft::run` requires three valid, aligned ranges that are apart.
         unsafe {
             check("cufftSetWorkArea", set_work_area(id, workspace))?;
             let status = match fourier.real {

@@ -79,7 +79,7 @@ impl Properties<'_> {
             (Aspect::UsmAtomicHostAllocations, self.has(HOST_ATOMICS)),
             (Aspect::UsmAtomicSharedAllocations, self.has(CONCURRENT_MANAGED)),
             // Tegra's drivers share events between processes, but not memory.
-            (Aspect::IpcMemory, cfg!(target_os = "linux") && !self.has(INTEGRATED)),
+            (Aspect::IpcMemory, crate::system::HAS_IPC && !self.has(INTEGRATED)),
         ];
         // The rest is fixed by the instruction sets: lanes are scalar and arithmetic is IEEE 754.
         let (char, short, int, long, float, double) = (1, 1, 1, 1, 1, 1);

@@ -181,7 +181,8 @@ impl SolverSession {
         let singular_vectors = (if k == 0 { b'N' } else if k == n { b'S' } else { b'A' }) as i8;
         (0..job.batch).try_for_each(|index| {
             let ([a, b, c, d], status) = (job.addresses(index), job.statuses + 4 * index);
-            // SAFETY: the types are those of the header, and the caller vouches for the memory.
+            // SAFETY: the types are those of the header. `Solver::run` requires valid operands
+            // that are apart, and a workspace of the size that the library asked for.
             unsafe {
                 match job.routine {
                     Routine::Lu => call!(self, name, handle, m, n, a, m, work, b, status),
@@ -229,7 +230,8 @@ impl SolverSession {
             let count = GROUP.min(job.batch - index) as i32;
             // `getrsBatched` names a bad argument here, on the host, besides failing.
             let mut bad_argument = 0i32;
-            // SAFETY: the types are those of the headers, and the caller vouches for the memory.
+            // SAFETY: the types are those of the headers. `Solver::run` requires valid operands
+            // that are apart, and a workspace of the size that the library asked for.
             unsafe {
                 match job.routine {
                     Routine::Lu => call!(self, name, handle, n, matrices, n, b, status, count),

@@ -150,7 +150,8 @@ impl Kernel {
             None => suggest(&owned, range.global, self.limits.work_group_size)?,
         };
         let counts = self.group_counts(range.global, [x, y, z])?;
-        // SAFETY: the kernel is valid and locked; the caller vouches for the rest.
+        // SAFETY: the kernel is valid and locked, and its arguments were set above. The caller
+        // holds `list`, and keeps their memory alive until the launch is done.
         unsafe {
             api.zeKernelSetGroupSize(handle, x, y, z)?;
             api.zeCommandListAppendLaunchKernel(list, handle, &counts, Handle::default(), 0, null())

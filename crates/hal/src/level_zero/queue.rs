@@ -90,7 +90,8 @@ impl crate::Queue for Queue {
         args: &[Arg<'_>],
     ) -> Result<()> {
         let kernel = ours::<Kernel>(kernel)?;
-        // SAFETY: the list is valid and locked, and the caller vouches for the launch.
+        // SAFETY: the list is valid and locked, and `Queue::launch` requires arguments that
+        // match the signature, and a range within the limits.
         self.append(|_, list| unsafe { kernel.launch(list, range, args) })?;
         self.list.keep(&kernel.native);
         Ok(())

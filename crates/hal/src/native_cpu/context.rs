@@ -3,7 +3,7 @@
 use super::info::ALIGNMENT;
 use super::kernels;
 use super::queue::Queue;
-use crate::{Binary, Module, Result, Source, ThreadPool, UsmKind, bail, error};
+use crate::{Binary, Module, Result, Source, ThreadPool, UsmKind, bail, error, system};
 use std::alloc::Layout;
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ impl crate::Context for Context {
             return Err(refused());
         }
         if layout.align() >= HUGE_PAGE {
-            crate::system::prefer_huge_pages(pointer, bytes);
+            system::prefer_huge_pages(pointer, bytes);
         }
         Ok(pointer)
     }
@@ -47,12 +47,10 @@ impl crate::Context for Context {
         }
     }
 
-    #[cfg(target_os = "linux")]
     fn export_granularity(&self) -> usize {
-        super::ipc::page_size()
+        system::export_granularity()
     }
 
-    #[cfg(target_os = "linux")]
     unsafe fn export(
         &self,
         _: usize,
@@ -61,12 +59,11 @@ impl crate::Context for Context {
         bytes: usize,
     ) -> Result<Box<dyn crate::Export>> {
         // SAFETY: the granularity is a page, so the caller has all the pages of the range.
-        Ok(Box::new(unsafe { super::ipc::Exported::new(pointer.add(offset), bytes) }?))
+        unsafe { system::export_pages(pointer.add(offset), bytes) }
     }
 
-    #[cfg(target_os = "linux")]
     fn import(&self, _: usize, handle: &[u8], bytes: usize) -> Result<Box<dyn crate::Mapping>> {
-        Ok(Box::new(super::ipc::Mapped::open(handle, bytes)?))
+        system::import_pages(handle, bytes)
     }
 
     fn queue(&self, device: usize, profiling: bool) -> Result<Box<dyn crate::Queue>> {

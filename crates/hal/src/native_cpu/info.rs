@@ -38,7 +38,7 @@ pub(super) fn describe(threads: usize, cores: &[usize]) -> DeviceInfo {
         version: format!("{architecture} {simd}").trim_end().into(),
         backend_version: env!("CARGO_PKG_VERSION").into(),
         driver_version: env!("CARGO_PKG_VERSION").into(),
-        aspects: vec![
+        aspects: [
             Cpu,
             Fp16,
             Fp64,
@@ -51,9 +51,10 @@ pub(super) fn describe(threads: usize, cores: &[usize]) -> DeviceInfo {
             UsmAtomicHostAllocations,
             UsmAtomicSharedAllocations,
             HostDebuggable,
-            #[cfg(target_os = "linux")]
-            IpcMemory,
-        ],
+        ]
+        .into_iter()
+        .chain(crate::system::HAS_IPC.then_some(IpcMemory))
+        .collect(),
         is_available: true,
         address_bits: usize::BITS,
         max_clock_frequency: host::clock(cores[0]),

@@ -118,7 +118,8 @@ impl Launcher {
                 Some(queue) => queue,
                 none => none.insert(context.queue(0, false)?),
             };
-            // SAFETY: the caller vouches for the launch, and this device takes any host pointer.
+            // SAFETY: the caller checked the arguments and the range against this kernel, and
+            // this device takes any host pointer.
             unsafe { queue.launch(&*kernel, &range, args) }?;
             queue.mark()
         };

@@ -3,8 +3,6 @@
 mod context;
 mod host;
 mod info;
-#[cfg(target_os = "linux")]
-mod ipc;
 mod kernels;
 mod queue;
 

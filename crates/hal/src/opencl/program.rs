@@ -279,7 +279,8 @@ impl Kernel {
         }
         let local = range.local.as_ref().map_or(null(), |local| local.as_ptr());
         let global = range.global.as_ptr();
-        // SAFETY: the sizes have three dimensions; the caller vouches for the rest.
+        // SAFETY: the sizes have three dimensions, and the arguments were set above. The caller
+        // keeps `queue` and their memory alive until the launch is done.
         unsafe {
             api.clEnqueueNDRangeKernel(
                 queue,

@@ -111,7 +111,8 @@ impl crate::Queue for Queue {
         args: &[Arg<'_>],
     ) -> Result<()> {
         let kernel = ours::<Kernel>(kernel)?;
-        // SAFETY: the queue is valid, and the caller vouches for the launch.
+        // SAFETY: the queue is valid, and `Queue::launch` requires arguments that
+        // match the signature, and a range within the limits.
         unsafe { self.enqueue(|_, queue| kernel.launch(queue, range, args)) }
     }
 

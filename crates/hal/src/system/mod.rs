@@ -1,30 +1,30 @@
-//! What differs between operating systems. `unix.rs` and `windows.rs` have the same items, and
-//! `linux.rs` has what the others do without. They build on `portable.rs`.
+//! What differs between operating systems. `unix.rs` and `windows.rs` have the same items, and build
+//! on `portable.rs`. `linux.rs` and `shared_pages.rs` have what `not_linux.rs` does without.
 
-#[cfg(target_os = "linux")]
-mod linux;
 mod portable;
+pub(crate) use portable::{describe, entries, symbol};
+
 #[cfg(unix)]
 mod unix;
-#[cfg(windows)]
-mod windows;
-
-#[cfg(target_os = "linux")]
-pub(crate) use linux::*;
-#[cfg(not(target_os = "linux"))]
-pub(crate) use not_linux::*;
-pub(crate) use portable::{describe, entries, symbol};
 #[cfg(unix)]
 pub use unix::*;
+
+#[cfg(windows)]
+mod windows;
 #[cfg(windows)]
 pub use windows::*;
 
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+mod shared_pages;
+#[cfg(target_os = "linux")]
+pub(crate) use {linux::*, shared_pages::*};
+
 #[cfg(not(target_os = "linux"))]
-mod not_linux {
-    pub(crate) fn confine_thread(_cores: &[usize]) {}
-    pub(crate) fn prefer_huge_pages(_start: *mut u8, _bytes: usize) {}
-    pub(crate) fn spare_children_the_exit_handlers() {}
-}
+mod not_linux;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use not_linux::*;
 
 #[cfg(test)]
 mod tests {

@@ -4,13 +4,15 @@ mod order;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use super::build::{Associativity, Lane, erase};
+use super::build::{Associativity, LoopElement, erase};
 use super::{ErasedLoop, Folds, Level, Loops};
 use order::{LANES, SETS, combine, each_row};
 
 /// Combines the chunks lane by lane, and then the lanes by halves.
 #[inline(always)]
-fn side_by_side<T: Lane, F: Fn(T, T, ()) -> T + Copy>(chunks: &[[T::Stored; LANES]]) -> T::Stored {
+fn side_by_side<T: LoopElement, F: Fn(T, T, ()) -> T + Copy>(
+    chunks: &[[T::Stored; LANES]],
+) -> T::Stored {
     let combine_into = |lanes: &mut [T::Stored; LANES], chunk: &[T::Stored; LANES]| {
         for lane in 0..LANES {
             lanes[lane] = combine::<T, F>(lanes[lane], chunk[lane]);
@@ -43,7 +45,7 @@ fn side_by_side<T: Lane, F: Fn(T, T, ()) -> T + Copy>(chunks: &[[T::Stored; LANE
 
 at_each_level! {
     /// See [`Folds::rows`].
-    fn rows[T: Lane, F: Fn(T, T, ()) -> T + Copy, const OP: u8]
+    fn rows[T: LoopElement, F: Fn(T, T, ()) -> T + Copy, const OP: u8]
     (out: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
         each_row::<T, F, OP>(out, values, #[inline(always)] |chunks| side_by_side::<T, F>(chunks));
     }
@@ -51,7 +53,7 @@ at_each_level! {
 
 at_each_level! {
     /// See [`Folds::accumulate`].
-    fn accumulate[T: Lane, F: Fn(T, T, ()) -> T + Copy]
+    fn accumulate[T: LoopElement, F: Fn(T, T, ()) -> T + Copy]
     (totals: &mut [T::Stored], values: &[T::Stored], _: &[()], _: &[()]) {
         let (len, mut rest) = (totals.len(), values);
         // Several rows at once spare loads and stores of the totals.
@@ -77,7 +79,7 @@ at_each_level! {
 }
 
 /// See [`Folds::scan`].
-unsafe fn scan<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
+unsafe fn scan<T: LoopElement, F: Fn(T, T, ()) -> T + Copy>(
     output: usize,
     input: usize,
     [rows, columns, pitch]: [usize; 3],
@@ -122,7 +124,7 @@ pub fn counting(level: Level) -> ErasedLoop {
 
 impl Loops {
     /// Adds the loops of a reducer, operation number `OP`. Memory bounds them, so they stop at AVX2.
-    pub fn folding<const OP: u8, T: Lane, F>(self, level: Level, _: F) -> Self
+    pub fn folding<const OP: u8, T: LoopElement, F>(self, level: Level, _: F) -> Self
     where
         F: Fn(T, T, ()) -> T + Copy,
     {

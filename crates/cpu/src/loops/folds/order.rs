@@ -1,6 +1,6 @@
 //! The order in which the elements of a row are combined, which every SIMD level keeps.
 
-use crate::loops::build::{Associativity, Lane, body};
+use crate::loops::build::{Associativity, LoopElement, body};
 use anyq_ir::Op;
 
 /// The number of partial results that a row is combined in, side by side.
@@ -11,7 +11,7 @@ pub(super) const SETS: usize = 4;
 
 /// Combines each row. Where the order matters, `whole` does so for its whole chunks, if it has any.
 #[inline(always)]
-pub(super) fn each_row<T: Lane, F: Fn(T, T, ()) -> T + Copy, const OP: u8>(
+pub(super) fn each_row<T: LoopElement, F: Fn(T, T, ()) -> T + Copy, const OP: u8>(
     out: &mut [T::Stored],
     values: &[T::Stored],
     whole: impl Fn(&[[T::Stored; LANES]]) -> T::Stored,
@@ -49,7 +49,7 @@ pub(super) fn each_row<T: Lane, F: Fn(T, T, ()) -> T + Copy, const OP: u8>(
 }
 
 #[inline(always)]
-pub(super) fn combine<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
+pub(super) fn combine<T: LoopElement, F: Fn(T, T, ()) -> T + Copy>(
     a: T::Stored,
     b: T::Stored,
 ) -> T::Stored {
@@ -58,7 +58,7 @@ pub(super) fn combine<T: Lane, F: Fn(T, T, ()) -> T + Copy>(
 
 /// Combines rows of a length that the compiler knows, and so takes several side by side.
 #[inline(always)]
-pub(super) fn short_rows<T: Lane, F: Fn(T, T, ()) -> T + Copy, const LEN: usize>(
+pub(super) fn short_rows<T: LoopElement, F: Fn(T, T, ()) -> T + Copy, const LEN: usize>(
     out: &mut [T::Stored],
     values: &[T::Stored],
 ) {

@@ -6,10 +6,10 @@ use std::arch::x86_64::*;
 use anyq_ir::Op;
 
 use super::order::{LANES, SETS, each_row};
-use crate::loops::build::{Lane, erase};
+use crate::loops::build::{LoopElement, erase};
 use crate::loops::{ErasedLoop, Level};
 
-pub trait RowFolds: Lane {
+pub trait RowFolds: LoopElement {
     /// The loop of operation number `OP`, whose body is `F`, for a level above the base.
     fn rows<F: Fn(Self, Self, ()) -> Self + Copy, const OP: u8>(level: Level) -> ErasedLoop;
 }

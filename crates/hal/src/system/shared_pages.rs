@@ -9,6 +9,9 @@ use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
+/// Whether processes can share memory.
+pub(crate) const HAS_IPC: bool = true;
+
 /// Where the file is open, and which file it is: numbers of processes and descriptors are reused.
 #[derive(Serialize, Deserialize)]
 struct SharedFile {
@@ -21,7 +24,8 @@ fn identity(file: &File) -> io::Result<(u64, u64)> {
     file.metadata().map(|status| (status.dev(), status.ino()))
 }
 
-pub(super) fn page_size() -> usize {
+/// The bytes in a page.
+pub(crate) fn export_granularity() -> usize {
     // SAFETY: `sysconf` takes any name and touches no memory.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
@@ -53,33 +57,30 @@ fn refused(cause: io::Error) -> Error {
     }
 }
 
-pub(super) struct Exported {
+struct Exported {
     _file: File,
     handle: SharedFile,
     address: usize,
     bytes: usize,
 }
 
-impl Exported {
-    /// # Safety
-    /// The pages of the range are the caller's alone, and nothing writes them during the call.
-    pub unsafe fn new(start: *mut u8, bytes: usize) -> Result<Self> {
-        // SAFETY: the name is a C string, and a descriptor that the call gives is new.
-        let mut file = unsafe {
-            match libc::memfd_create(c"anyq".as_ptr(), libc::MFD_CLOEXEC) {
-                -1 => return Err(refused(io::Error::last_os_error())),
-                descriptor => File::from_raw_fd(descriptor),
-            }
-        };
-        // SAFETY: the range is live, and does not change meanwhile.
-        file.write_all(unsafe { std::slice::from_raw_parts(start, bytes) }).map_err(refused)?;
-        let (process, descriptor) = (std::process::id(), file.as_raw_fd());
-        let handle =
-            SharedFile { process, descriptor, identity: identity(&file).map_err(refused)? };
-        // SAFETY: the pages are the caller's, and the new ones have the same contents.
-        let address = unsafe { map(start.addr(), bytes, Some(&file)) }.map_err(refused)?;
-        Ok(Self { _file: file, handle, address, bytes })
-    }
+/// # Safety
+/// The pages of the range are the caller's alone, and nothing writes them during the call.
+pub(crate) unsafe fn export_pages(start: *mut u8, bytes: usize) -> Result<Box<dyn Export>> {
+    // SAFETY: the name is a C string, and a descriptor that the call gives is new.
+    let mut file = unsafe {
+        match libc::memfd_create(c"anyq".as_ptr(), libc::MFD_CLOEXEC) {
+            -1 => return Err(refused(io::Error::last_os_error())),
+            descriptor => File::from_raw_fd(descriptor),
+        }
+    };
+    // SAFETY: the range is live, and does not change meanwhile.
+    file.write_all(unsafe { std::slice::from_raw_parts(start, bytes) }).map_err(refused)?;
+    let (process, descriptor) = (std::process::id(), file.as_raw_fd());
+    let handle = SharedFile { process, descriptor, identity: identity(&file).map_err(refused)? };
+    // SAFETY: the pages are the caller's, and the new ones have the same contents.
+    let address = unsafe { map(start.addr(), bytes, Some(&file)) }.map_err(refused)?;
+    Ok(Box::new(Exported { _file: file, handle, address, bytes }))
 }
 
 impl Export for Exported {
@@ -89,47 +90,46 @@ impl Export for Exported {
 
     /// Processes that have the file mapped keep it, and never see what the pages hold next.
     unsafe fn revoke(&self) -> Result<()> {
-        // SAFETY: these are the pages that `new` mapped, and nothing uses them.
+        // SAFETY: these are the pages that `export_pages` mapped, and nothing uses them.
         unsafe { map(self.address, self.bytes, None) }.map(drop).map_err(refused)
     }
 }
 
-pub(super) struct Mapped {
+struct Mapped {
     address: usize,
     bytes: usize,
 }
 
-impl Mapped {
-    pub fn open(handle: &[u8], bytes: usize) -> Result<Self> {
-        let handle: SharedFile = rmp_serde::from_slice(handle)
-            .map_err(|_| error!(Value, "these bytes are not an IPC handle of native_cpu"))?;
-        let gone = || {
-            error!(
-                Driver,
-                "the memory of this IPC handle is gone: process {} has freed it or ended, or is on \
+pub(crate) fn import_pages(handle: &[u8], bytes: usize) -> Result<Box<dyn Mapping>> {
+    let handle: SharedFile = rmp_serde::from_slice(handle)
+        .map_err(|_| error!(Value, "these bytes are not an IPC handle of native_cpu"))?;
+    let gone = || {
+        error!(
+            Driver,
+            "the memory of this IPC handle is gone: process {} has freed it or ended, or is on \
                  another machine or in another container",
-                handle.process
-            )
-        };
-        let failed = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::NotFound => gone(),
-            _ => refused(cause),
-        };
-        // This only pins the file. It is opened once it is known to be the right one.
-        let path = format!("/proc/{}/fd/{}", handle.process, handle.descriptor);
-        let pinned =
-            OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(path).map_err(failed)?;
-        if identity(&pinned).map_err(failed)? != handle.identity {
-            return Err(gone());
-        }
-        let path = format!("/proc/self/fd/{}", pinned.as_raw_fd());
-        let file = OpenOptions::new().read(true).write(true).open(path).map_err(failed)?;
-        if file.metadata().map_err(failed)?.len() != bytes as u64 {
-            bail!(Value, "the memory of this IPC handle does not have {bytes} bytes");
-        }
-        // SAFETY: the system chooses free addresses.
-        Ok(Self { address: unsafe { map(0, bytes, Some(&file)) }.map_err(refused)?, bytes })
+            handle.process
+        )
+    };
+    let failed = |cause: io::Error| match cause.kind() {
+        io::ErrorKind::NotFound => gone(),
+        _ => refused(cause),
+    };
+    // This only pins the file. It is opened once it is known to be the right one.
+    let path = format!("/proc/{}/fd/{}", handle.process, handle.descriptor);
+    let pinned =
+        OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(path).map_err(failed)?;
+    if identity(&pinned).map_err(failed)? != handle.identity {
+        return Err(gone());
     }
+    let path = format!("/proc/self/fd/{}", pinned.as_raw_fd());
+    let file = OpenOptions::new().read(true).write(true).open(path).map_err(failed)?;
+    if file.metadata().map_err(failed)?.len() != bytes as u64 {
+        bail!(Value, "the memory of this IPC handle does not have {bytes} bytes");
+    }
+    // SAFETY: the system chooses free addresses.
+    let address = unsafe { map(0, bytes, Some(&file)) }.map_err(refused)?;
+    Ok(Box::new(Mapped { address, bytes }))
 }
 
 impl Mapping for Mapped {
@@ -140,7 +140,7 @@ impl Mapping for Mapped {
 
 impl Drop for Mapped {
     fn drop(&mut self) {
-        // SAFETY: `open` mapped this range, and nothing uses it.
+        // SAFETY: `import_pages` mapped this range, and nothing uses it.
         unsafe { libc::munmap(self.pointer().cast(), self.bytes) };
     }
 }
