@@ -76,10 +76,13 @@ def test_gamma_gives_small_factorials_exactly(precision):
     assert special.gamma(xp.arange(count) + 1).tolist() == [*map(math.factorial, range(count))]
 
 
-def test_types_and_shapes(agree):
+def test_types_and_shapes(agree, same):
     x = numpy.array([1, 2, 3])
-    for operand in (x, x.astype("i1"), x.astype("f2"), x > 1, x[:0], numpy.array(2.5), 3, 0.5):
+    for operand in (x, x[:0], numpy.array(2.5), 3, 0.5):
         agree("special.gamma", operand)
+    # SciPy's type for these depends on its version.
+    for narrow in (x.astype("i1"), x.astype("f2"), x > 1):
+        same(special.gamma(xp.asarray(narrow)), scipy.special.gamma(narrow.astype(float)))
     agree("special.beta", x[:, None].astype("f4"), x)
     agree("special.xlogy", 2, x)
     agree("special.xlogy", x - 1, x * 1j)

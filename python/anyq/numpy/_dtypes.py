@@ -145,8 +145,8 @@ class finfo:
     smallest_normal: float
     dtype: numpy.dtype[Any]
 
-    def __init__(self, type: DTypeLike, /) -> None:
-        self._limits = numpy.finfo(_type_of(type))
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._limits = numpy.finfo(_type_of(dtype))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -158,10 +158,10 @@ class finfo:
         return repr(self._limits)
 
 
-def iinfo(type: DTypeLike, /) -> "numpy.iinfo[Any]":
+def iinfo(int_type: DTypeLike) -> "numpy.iinfo[Any]":
     """The limits of an integer type, or of an array's: `bits`, `min`, `max` and `dtype`.
 
     >>> np.iinfo(np.int8).max
     127
     """
-    return numpy.iinfo(_type_of(type))
+    return numpy.iinfo(_type_of(int_type))
