@@ -148,6 +148,7 @@ check-windows: lint-windows test-windows
 test-windows:
 	$(CROSS) $@
 	$(CROSS) python-windows examples/quickstart.py
+	$(CROSS) python-windows -m pytest -q tests/runtime/test_interrupts.py -k long_work
 
 test-arm:
 	$(CROSS) $@

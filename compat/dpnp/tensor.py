@@ -154,6 +154,35 @@ def cumulative_logsumexp(
     return _xp.cumlogsumexp(x, axis=axis, dtype=dtype, include_initial=include_initial, out=out)
 
 
+def argsort(  # type: ignore[no-redef]
+    x: _xp.ndarray,
+    axis: int = -1,
+    descending: builtins.bool = False,
+    stable: builtins.bool = True,
+    kind: str | None = None,
+) -> _xp.ndarray:
+    """The positions that sort `x`. Here NaN is the largest number, so it may come first."""
+    if not descending:
+        return _xp.argsort(x, axis, kind)
+    # Flipping before and after keeps equal elements in their order.
+    return x.shape[axis] - 1 - _xp.flip(_xp.argsort(_xp.flip(x, axis), axis, kind), axis)
+
+
+def sort(  # type: ignore[no-redef]
+    x: _xp.ndarray,
+    /,
+    *,
+    axis: int = -1,
+    descending: builtins.bool = False,
+    stable: builtins.bool = True,
+    kind: str | None = None,
+) -> _xp.ndarray:
+    """A sorted copy, in the order of :func:`argsort`."""
+    if not descending:
+        return _xp.sort(x, axis, kind)
+    return _xp.flip(_xp.sort(_xp.flip(x, axis), axis, kind), axis).copy()
+
+
 class TopKResult(NamedTuple):
     """What :func:`top_k` finds."""
 
@@ -161,7 +190,7 @@ class TopKResult(NamedTuple):
     indices: _xp.ndarray
 
 
-def top_k(
+def top_k(  # type: ignore[no-redef]
     x: _xp.ndarray, k: int, /, *, axis: int | None = None, mode: str = "largest"
 ) -> TopKResult:
     """The `k` largest or smallest entries along `axis`, or of all, and their positions."""
@@ -171,7 +200,7 @@ def top_k(
     x, axis = (x.reshape(-1), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
     if not 0 <= operator.index(k) <= x.shape[axis]:
         raise ValueError(f"k must be from 0 to {x.shape[axis]}, not {k}")
-    order = x.argsort(axis, descending=mode == "largest")[_along(axis, slice(k))]
+    order = argsort(x, axis, descending=mode == "largest")[_along(axis, slice(k))]
     return TopKResult(_xp.take_along_axis(x, order, axis), order)
 
 

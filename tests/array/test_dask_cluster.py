@@ -1,5 +1,6 @@
 """Clusters of worker processes, all on 127.0.0.1."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -96,7 +97,9 @@ def test_a_host_joins_with_a_worker_for_each_sub_device():
     with distributed.LocalCluster(**local) as cluster, distributed.Client(cluster) as client:
         command = [sys.executable, "-m", "anyq.dask", cluster.scheduler_address]
         options = ["--host", "127.0.0.1", "--device", "native_cpu", "--partition", "1,1"]
-        host = subprocess.Popen(command + options)
+        # A shell's background jobs ignore Ctrl-C, and their children inherit that.
+        restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        host = subprocess.Popen(command + options, preexec_fn=restore)
         try:
             client.wait_for_workers(2, timeout=120)
             assert places(client) == [("native_cpu:cpu:0", 1)] * 2

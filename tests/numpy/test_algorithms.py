@@ -278,3 +278,25 @@ def test_least_squares_with_many_columns(agree, precision, random, rank):
         agree(lambda np, a, b: np.linalg.lstsq(a, b, least)[:2], a, b, tolerance=1e-8)
         agree(lambda np, a, b: np.linalg.lstsq(a, b, least)[3], a, b, tolerance=1e-8)
         assert xp.linalg.lstsq(a, b, least)[2] == rank
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f2", "c8", "i1", "u4", "?"])
+def test_a_descending_order_is_stable_and_has_nan_last(queue, precision, random, dtype):
+    precision.allow(dtype)
+    x = random.integers(-128, 4, (3, 200)).astype(dtype)
+    if x.dtype.kind in "fc":
+        x[:, ::7] = numpy.nan
+    is_number = x == x
+    keys = numpy.where(is_number, x.real.astype(float), -numpy.inf)
+    order = numpy.argsort(-keys, stable=True)
+    expected, ours = numpy.take_along_axis(x, order, 1), xp.asarray(x, device=queue)
+    assert xp.argsort(ours, descending=True).tolist() == order.tolist()
+    assert_array_equal(xp.asnumpy(xp.sort(ours, descending=True)), expected)
+    assert_array_equal(xp.asnumpy(xp.partition(ours, 9, descending=True)[:, 9]), expected[:, 9])
+    for k in (0, 5, 200):
+        for mode, best in (("largest", expected), ("smallest", numpy.sort(x))):
+            values, places = map(xp.asnumpy, xp.top_k(ours.T, k, axis=0, mode=mode))
+            assert_array_equal(values.T, best[:, :k])
+            assert_array_equal(numpy.take_along_axis(x.T, places, 0), values)
+    with pytest.raises(ValueError, match="from 0 to 200"):
+        xp.top_k(ours, 201)

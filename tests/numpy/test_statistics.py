@@ -7,6 +7,8 @@ import anyq.numpy as xp
 
 CASES = """
 # For empty input NumPy forgets complex and real types, and the axes of `q`: some cases undo that.
+xp.minmax(x) => x.min(), x.max()
+xp.minmax(i, 1, initial=(0, 99)) => (i.min(1, initial=0), i.max(1, initial=99))
 xp.amax(x, 1), xp.amin(i), xp.ptp(x, 0), xp.ptp(i, keepdims=True)
 xp.average(x, 1, returned=True), xp.average(i, weights=i + 1), xp.average(v, 0, w, True)
 xp.average(t, (2, 1), s[:, :3] ** 2, keepdims=True), xp.average(z, 1, [1, 2, 3, 4])

@@ -325,10 +325,15 @@ def _round(self: ndarray, ndigits: int | None = None) -> Any:
 
 
 def _partition(
-    self: ndarray, kth: ArrayLike, axis: int = -1, kind: str = "introselect", order: None = None
+    self: ndarray,
+    kth: ArrayLike,
+    axis: int = -1,
+    kind: str = "introselect",
+    order: None = None,
+    descending: bool = False,
 ) -> None:
     """Partitions the array in place."""
-    self[...] = _sorting.partition(self, kth, operator.index(axis), kind, order)
+    self[...] = _sorting.partition(self, kth, operator.index(axis), kind, order, descending)
 
 
 def _trunc(self: ndarray) -> int:

@@ -4,12 +4,13 @@ import operator
 from typing import NamedTuple
 
 import numpy
+from numpy.lib.array_utils import normalize_axis_index
 
 from .._errors import both
 from . import _native
 from ._creation import asnumpy
 from ._native import asarrays, ndarray
-from ._support import in_order
+from ._support import along, in_order
 from ._typing import ArrayLike
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "searchsorted",
     "sort",
     "sort_complex",
+    "top_k",
     "unique_all",
     "unique_counts",
     "unique_inverse",
@@ -47,6 +49,12 @@ def _sortable(
     return _native.reshape(a, -1, None, None) if axis is None else a
 
 
+def _mirrored(a: ArrayLike) -> ndarray:
+    """Values whose order is the reverse, but with NaN still last. Doing it twice gives `a`."""
+    (x,) = asarrays(a)
+    return asarrays(-x if x.dtype.kind in "fc" else ~x)[0]
+
+
 def sort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -61,7 +69,10 @@ def sort(
     >>> np.sort([3, 1, 2])
     array([1, 2, 3])
     """
-    return _native.sort(_sortable(a, axis, kind, order, stable), axis or 0, descending)
+    a = _sortable(a, axis, kind, order, stable)
+    if descending:
+        return _mirrored(_native.sort(_mirrored(a), axis or 0, False))
+    return _native.sort(a, axis or 0, False)
 
 
 def argsort(
@@ -79,7 +90,8 @@ def argsort(
     array([1, 2, 0])
     """
     (x,) = asarrays(_sortable(a, axis, kind, order, stable))
-    return _native.argsort(x if x.ndim else x[None], axis or 0, descending)
+    x = _mirrored(x) if descending else x
+    return _native.argsort(x if x.ndim else x[None], axis or 0, False)
 
 
 def searchsorted(
@@ -183,6 +195,7 @@ def partition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> ndarray:
     """A copy with no greater element before each position `kth`, and no lesser one after it.
 
@@ -191,7 +204,10 @@ def partition(
     >>> np.partition([30, 10, 20], 1)
     array([10, 20, 30])
     """
-    return _native.partition(_sortable(a, axis, None, order, None), _ranks(kth, kind), axis or 0)
+    a, ranks = _sortable(a, axis, None, order, None), _ranks(kth, kind)
+    if descending:
+        return _mirrored(_native.partition(_mirrored(a), ranks, axis or 0))
+    return _native.partition(a, ranks, axis or 0)
 
 
 def argpartition(
@@ -200,6 +216,7 @@ def argpartition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> ndarray:
     """The positions along `axis` that :func:`partition` the array.
 
@@ -207,7 +224,29 @@ def argpartition(
     array([1, 2, 0])
     """
     (x,) = asarrays(_sortable(a, axis, None, order, None))
+    x = _mirrored(x) if descending else x
     return _native.argpartition(x if x.ndim else x[None], _ranks(kth, kind), axis or 0)
+
+
+def top_k(
+    a: ArrayLike, k: int, /, *, axis: int | None = -1, mode: str = "largest", sorted: bool = True
+) -> tuple[ndarray, ndarray]:
+    """The `k` largest or `"smallest"` elements along `axis`, and their positions. NaN comes last.
+
+    >>> np.top_k([10, 40, 20, 30], 2)
+    (array([40, 30]), array([1, 3]))
+    """
+    if mode not in ("largest", "smallest"):
+        raise ValueError(f"mode is 'largest' or 'smallest', not {mode!r}")
+    (x,) = asarrays(_sortable(a, axis, None, None, None))
+    axis, descending = normalize_axis_index(axis or 0, x.ndim), mode == "largest"
+    if not 0 <= operator.index(k) <= x.shape[axis]:
+        raise ValueError(f"k must be from 0 to {x.shape[axis]}, not {k}")
+    order = argpartition(x, [k - 1][:k], axis, descending=descending)[along(axis, slice(k))]
+    if sorted:
+        ranks = argsort(_native.take_along_axis(x, order, axis), axis, descending=descending)
+        order = _native.take_along_axis(order, ranks, axis)
+    return _native.take_along_axis(x, order, axis), order
 
 
 def lexsort(keys: ArrayLike, axis: int = -1) -> ndarray:

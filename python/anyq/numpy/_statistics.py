@@ -29,6 +29,7 @@ __all__ = [
     "max",
     "mean",
     "min",
+    "minmax",
     "prod",
     "std",
     "sum",
@@ -113,6 +114,26 @@ def max(
     array([3, 4])
     """
     return maximum.reduce(a, axis, None, out, keepdims, initial, where)
+
+
+def minmax(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    out: tuple[ndarray | None, ndarray | None] | None = None,
+    keepdims: bool = False,
+    initial: Number | tuple[Number, Number] = None,
+    where: ArrayLike = True,
+) -> tuple[ndarray, ndarray]:
+    """:func:`min` and :func:`max`. `out` is a pair, and `initial` may be one.
+
+    >>> np.minmax([[1, 4], [3, 2]], axis=0)
+    (array([1, 2]), array([3, 4]))
+    """
+    if out is not None and not isinstance(out, tuple):
+        raise TypeError("'out' must be a tuple of two arrays")
+    (x,), (low, high) = asarrays(a), out or (None, None)
+    first, second = initial if isinstance(initial, tuple) else (initial, initial)
+    return min(x, axis, low, keepdims, first, where), max(x, axis, high, keepdims, second, where)
 
 
 def any(
