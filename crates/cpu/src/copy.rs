@@ -3,6 +3,9 @@
 use crate::loops::with_avx2;
 use crate::machine::opaque;
 
+/// Loads and stores at the same place in pages of this size can be mistaken for each other.
+const PAGE: usize = 4096;
+
 /// An extent and its stride in bytes.
 pub type Dimension = (usize, isize);
 
@@ -35,8 +38,30 @@ pub fn step(address: usize, count: usize, stride: isize) -> usize {
 /// So many can be read at `from` and written at `to`.
 #[inline(always)]
 pub unsafe fn bytes(to: usize, from: usize, bytes: usize) {
-    // SAFETY: both ranges are valid, and `copy` lets them overlap.
-    unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
+    // The C library makes long copies with `rep movsb`. On AMD's Zen 3 that is ten times slower
+    // if the target lies just past the source within a page, as in `y[1:] = x[:-1]`.
+    let stalls = bytes >= PAGE / 2 && (1..PIECE).contains(&(to.wrapping_sub(from) % PAGE));
+    // SAFETY: both ranges are valid. `copy` lets them overlap, and the loop gets ones that do not.
+    unsafe {
+        if stalls && to.abs_diff(from) >= bytes {
+            return bytes_in_pieces(to, from, bytes);
+        }
+        std::ptr::copy(from as *const u8, to as *mut u8, bytes);
+    }
+}
+
+/// As [`bytes`], for ranges of at least a [`PIECE`] that are apart. It goes from the end, so that
+/// no load has the place in its page of a store just before it.
+#[inline(never)]
+unsafe fn bytes_in_pieces(to: usize, from: usize, bytes: usize) {
+    type Piece = [u8; PIECE];
+    // SAFETY: each piece starts at least its length before the end of both ranges.
+    let copy = |at: usize| unsafe { *((to + at) as *mut Piece) = *((from + at) as *const Piece) };
+    with_avx2(
+        #[inline(always)]
+        || (1..=bytes / PIECE).for_each(|piece| copy(bytes - opaque(piece) * PIECE)),
+    );
+    copy(0);
 }
 
 /// Copies `count` elements between lines, each an address and a stride, that are one or are apart.

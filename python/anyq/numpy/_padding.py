@@ -40,6 +40,8 @@ _KEYWORDS: dict[str, tuple[str, Any]] = {
 
 def _pairs(given: Any, ndim: int) -> list[list[Any]]:
     """A value for before and after each axis."""
+    if isinstance(given, int | float | str | None):
+        return [[given, given]] * ndim
     return list(numpy.broadcast_to(numpy.array(on_host(given), object), (ndim, 2)).tolist())
 
 
@@ -101,7 +103,7 @@ def pad(
     if isinstance(pad_width, dict):
         by_axis = {normalize_axis_index(axis, x.ndim): it for axis, it in pad_width.items()}
         pad_width = [_pairs(by_axis.get(axis, 0), 1)[0] for axis in range(x.ndim)]
-    if not numpy.size(numpy.array(on_host(pad_width), object)) and x.ndim:
+    if type(pad_width) is not int and x.ndim and not numpy.array(on_host(pad_width), object).size:
         raise TypeError("pad_width must hold integers, and is empty")
     widths = _pairs(pad_width, x.ndim)
     if any(operator.index(width) < 0 for pair in widths for width in pair):

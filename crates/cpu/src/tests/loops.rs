@@ -256,3 +256,18 @@ fn each_link_of_a_chain_rounds_as_its_loop_and_stays_within_its_length() {
         }
     }
 }
+
+#[test]
+fn copies_are_whole_at_every_distance_within_a_page() {
+    let source: Vec<u8> = (0..20_000u32).map(|at| (at % 251) as u8).collect();
+    for distance in (0..40).chain(8190..8230) {
+        for len in [2047, 2048, 5001] {
+            let (mut found, mut expected) = (source.clone(), source.clone());
+            expected.copy_within(..len, distance);
+            let start = found.as_mut_ptr().expose_provenance();
+            // SAFETY: both ranges end before the vector does.
+            unsafe { crate::copy::bytes(start + distance, start, len) };
+            assert!(found == expected, "{len} bytes, {distance} on");
+        }
+    }
+}
