@@ -13,8 +13,10 @@ import anyq.numpy as _xp
 from anyq import ExecutionPlacementError as ExecutionPlacementError
 from anyq._errors import both as _both
 from anyq.numpy import *  # noqa: F403
+from anyq.numpy import _native
 from anyq.numpy._interchange import DLDeviceType as DLDeviceType
 from anyq.numpy._operations import TABLE as _TABLE
+from anyq.numpy._sorting import _sortable
 from anyq.numpy._support import along as _along
 from anyq.numpy._support import in_result_order as _in_result_order
 from anyq.numpy._support import is_ours as _is_ours
@@ -164,8 +166,7 @@ def argsort(  # type: ignore[no-redef]
     """The positions that sort `x`. Here NaN is the largest number, so it may come first."""
     if not descending:
         return _xp.argsort(x, axis, kind)
-    # Flipping before and after keeps equal elements in their order.
-    return x.shape[axis] - 1 - _xp.flip(_xp.argsort(_xp.flip(x, axis), axis, kind), axis)
+    return _native.argsort(_sortable(x, axis, kind, None, None), axis, True)
 
 
 def sort(  # type: ignore[no-redef]
@@ -180,7 +181,7 @@ def sort(  # type: ignore[no-redef]
     """A sorted copy, in the order of :func:`argsort`."""
     if not descending:
         return _xp.sort(x, axis, kind)
-    return _xp.flip(_xp.sort(_xp.flip(x, axis), axis, kind), axis).copy()
+    return _native.sort(_sortable(x, axis, kind, None, None), axis, True)
 
 
 class TopKResult(NamedTuple):

@@ -242,7 +242,8 @@ def top_k(
     axis, descending = normalize_axis_index(axis or 0, x.ndim), mode == "largest"
     if not 0 <= operator.index(k) <= x.shape[axis]:
         raise ValueError(f"k must be from 0 to {x.shape[axis]}, not {k}")
-    order = argpartition(x, [k - 1][:k], axis, descending=descending)[along(axis, slice(k))]
+    kth = [k - 1] if k else []
+    order = argpartition(x, kth, axis, descending=descending)[along(axis, slice(k))]
     if sorted:
         ranks = argsort(_native.take_along_axis(x, order, axis), axis, descending=descending)
         order = _native.take_along_axis(order, ranks, axis)
